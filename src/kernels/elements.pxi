@@ -1,0 +1,86 @@
+# The element types, and the few things that simd.h does better than the compiler.
+
+from libc.stdint cimport int64_t
+
+
+cdef extern from "simd.h" nogil:
+    # These may sit at any address, so unaligned operands need no path of their own.
+    ctypedef signed char i8
+    ctypedef unsigned char u8
+    ctypedef short i16
+    ctypedef unsigned short u16
+    ctypedef int i32
+    ctypedef unsigned int u32
+    ctypedef long long i64
+    ctypedef unsigned long long u64
+    ctypedef float f32
+    ctypedef double f64
+
+    enum:
+        VECTOR_BYTES
+        LANES
+        HALF_LANES
+        CONVERTS_HALVES
+        CONVERTS_LONGS
+        SQUARE_BYTES
+        SQUARES
+        WIDEST_PIECE
+
+    int leading_zeros "__builtin_clz"(unsigned int)
+    int trailing_zeros "__builtin_ctz"(unsigned int)
+    u16 swapped_16 "__builtin_bswap16"(u16)
+    u32 swapped_32 "__builtin_bswap32"(u32)
+    u64 swapped_64 "__builtin_bswap64"(u64)
+
+    void copy_vectors(const void* source, void* target, size_t size)
+    bint packs_masks(size_t width)
+    void pack_masks(const void* masks, size_t width, void* out)
+    void widen_halves(const void* halves, float* floats)
+    void narrow_to_halves(const float* floats, void* halves)
+    void transpose_squares(const char* source, int64_t source_step, char* target,
+                           int64_t target_pitch, size_t width, int squares)
+
+
+# Structs, so that fused code can tell these from the integers that hold them.
+cdef struct boolean:
+    u8 bits
+
+cdef struct f16:
+    u16 bits
+
+cdef struct bf16:
+    u16 bits
+
+cdef struct c64:
+    f32 real, imag
+
+cdef struct c128:
+    f64 real, imag
+
+
+ctypedef fused integer:
+    i8
+    u8
+    i16
+    u16
+    i32
+    u32
+    i64
+    u64
+
+ctypedef fused unsigned_integer:
+    u8
+    u16
+    u32
+    u64
+
+ctypedef fused half:
+    f16
+    bf16
+
+ctypedef fused element:
+    boolean
+    integer
+    half
+    f32
+    f64

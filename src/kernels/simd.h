@@ -1,0 +1,189 @@
+/* What typed Cython cannot say, or says so that the compiler loses (docs/performance.md). */
+#ifndef PYASCEND_SIMD_H
+#define PYASCEND_SIMD_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#if defined(__AVX2__)
+#include <immintrin.h>
+#elif defined(__SSE2__)
+#include <emmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNALIGNED __attribute__((aligned(1)))
+
+typedef int8_t i8;
+typedef uint8_t u8;
+typedef int16_t UNALIGNED i16;
+typedef uint16_t UNALIGNED u16;
+typedef int32_t UNALIGNED i32;
+typedef uint32_t UNALIGNED u32;
+typedef int64_t UNALIGNED i64;
+typedef uint64_t UNALIGNED u64;
+typedef float UNALIGNED f32;
+typedef double UNALIGNED f64;
+
+#if defined(__AVX512F__)
+#define VECTOR_BYTES 64
+#elif defined(__AVX2__)
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
+
+/* Elements in one step of a kernel. GCC would unroll a loop of 16 instead of vectorising it. */
+#define LANES (VECTOR_BYTES > 32 ? VECTOR_BYTES : 32)
+
+/* Whether 64-bit integers become floats in one vector instruction. */
+#if defined(__AVX512DQ__) || defined(__aarch64__)
+#define CONVERTS_LONGS 1
+#else
+#define CONVERTS_LONGS 0
+#endif
+
+/* ---- A memcpy of constant size in whole vectors, so that small arrays stay in registers ---- */
+#define WIDEST_PIECE 32
+#define UNROLLED _Pragma("GCC unroll 16")
+typedef uint8_t __attribute__((vector_size(VECTOR_BYTES), aligned(1))) whole_vector;
+
+INLINE void copy_vectors(const void *source, void *target, size_t size) {
+    if (size < VECTOR_BYTES) memcpy(target, source, size);
+    UNROLLED for (size_t i = 0; i < size / VECTOR_BYTES; i++)
+        ((whole_vector *)target)[i] = ((const whole_vector *)source)[i];
+}
+
+/* ---- LANES masks of `width` bytes, all ones or all zeros, to bytes of 1 or 0 ----
+ * The compiler truncates and reorders at each halving. Masks can saturate, and be reordered
+ * once. AVX-512 has mask registers and NEON narrows in one instruction, so they need no help. */
+#if defined(__SSE2__) && !defined(__AVX512F__)
+#if defined(__AVX2__)
+#define packs_masks(width) ((width) > 1)
+#define VECTOR(name) _mm256_##name
+#define load_vector(p) _mm256_loadu_si256(p)
+#define store_vector(p, v) _mm256_storeu_si256(p, v)
+typedef __m256i vector;
+
+/* Packing works within 128-bit halves, and so leaves them interleaved. */
+INLINE vector restore_order(vector bytes, size_t width) {
+    if (width == 4) return _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    bytes = _mm256_permute4x64_epi64(bytes, 0xD8);
+    if (width == 2) return bytes;
+    const __m128i pairs = _mm_setr_epi8(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15);
+    return _mm256_shuffle_epi8(bytes, _mm256_broadcastsi128_si256(pairs));
+}
+#else
+#define packs_masks(width) ((width) == 2 || (width) == 4) /* SSE2 has no 64-bit integer compare */
+#define VECTOR(name) _mm_##name
+#define load_vector(p) _mm_loadu_si128(p)
+#define store_vector(p, v) _mm_storeu_si128(p, v)
+#define restore_order(bytes, width) (bytes)
+typedef __m128i vector;
+#endif
+
+INLINE vector masks_as_32(const vector *masks, size_t width) {
+    if (width == 4) return load_vector(masks);
+    return VECTOR(packs_epi32)(load_vector(masks), load_vector(masks + 1));
+}
+
+INLINE vector masks_as_16(const vector *masks, size_t width) {
+    if (width == 2) return load_vector(masks);
+    return VECTOR(packs_epi32)(masks_as_32(masks, width), masks_as_32(masks + width / 4, width));
+}
+
+INLINE void pack_masks(const void *masks, size_t width, void *out) {
+    for (size_t i = 0; i < LANES / VECTOR_BYTES; i++) {
+        const vector *group = (const vector *)masks + i * width;
+        vector bytes = VECTOR(packs_epi16)(masks_as_16(group, width), masks_as_16(group + width / 2, width));
+        store_vector((vector *)out + i, restore_order(bytes, width) & VECTOR(set1_epi8)(1));
+    }
+}
+#else
+#define packs_masks(width) 0
+#define pack_masks(masks, width, out) __builtin_unreachable()
+#endif
+
+/* ---- HALF_LANES conversions between f16 and f32, which GCC does not vectorise ---- */
+#if defined(__F16C__)
+#define CONVERTS_HALVES 1
+#define HALF_LANES 8
+#define widen_halves(halves, floats) \
+    _mm256_storeu_ps(floats, _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(halves))))
+#define narrow_to_halves(floats, halves) \
+    _mm_storeu_si128((__m128i *)(halves), _mm256_cvtps_ph(_mm256_loadu_ps(floats), _MM_FROUND_TO_NEAREST_INT))
+#elif defined(__aarch64__)
+#define CONVERTS_HALVES 1
+#define HALF_LANES 4
+#define widen_halves(halves, floats) \
+    vst1q_f32(floats, vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8((const uint8_t *)(halves)))))
+#define narrow_to_halves(floats, halves) \
+    vst1_u8((uint8_t *)(halves), vreinterpret_u8_f16(vcvt_f16_f32(vld1q_f32(floats))))
+#else
+#define CONVERTS_HALVES 0
+#define HALF_LANES 1
+#define widen_halves(halves, floats) __builtin_unreachable()
+#define narrow_to_halves(floats, halves) __builtin_unreachable()
+#endif
+
+/* ---- Transposing squares of SQUARE_BYTES a side in registers, up to SQUARES side by side ---- */
+#define SQUARE_BYTES 16
+#if defined(__AVX2__)
+#define SQUARES 2
+#define ZIP(half, bits, x, y) _mm256_unpack##half##_epi##bits(x, y)
+typedef __m256i square_row;
+
+INLINE square_row load_square_row(const char *first, int64_t to_second, int squares) {
+    square_row row = _mm256_castsi128_si256(_mm_loadu_si128((const __m128i *)first));
+    if (squares == 1) return row;
+    return _mm256_inserti128_si256(row, _mm_loadu_si128((const __m128i *)(first + to_second)), 1);
+}
+
+INLINE void store_square_row(char *target, square_row row, int squares) {
+    if (squares == 1) _mm_storeu_si128((__m128i *)target, _mm256_castsi256_si128(row));
+    else _mm256_storeu_si256((__m256i *)target, row);
+}
+#else
+#define SQUARES 1
+typedef uint8_t __attribute__((vector_size(SQUARE_BYTES), aligned(1))) square_row;
+#define load_square_row(first, to_second, squares) (*(const square_row *)(first))
+#define store_square_row(target, row, squares) (*(square_row *)(target) = (row))
+#if defined(__SSE2__)
+#define ZIP(half, bits, x, y) (square_row) _mm_unpack##half##_epi##bits((__m128i)(x), (__m128i)(y))
+#else
+/* GCC and Clang turn a constant shuffle like this one into the target's zip instruction. */
+#define ZIP(half, bits, x, y) zip_bytes(x, y, (bits) / 8, ZIP_##half)
+enum { ZIP_lo = 0, ZIP_hi = SQUARE_BYTES / 2 };
+#define ZIPPED(i) ((i) / width % 2 ? y : x)[start + (i) / (2 * width) * width + (i) % width]
+#define ZIPPED4(i) ZIPPED(i), ZIPPED(i + 1), ZIPPED(i + 2), ZIPPED(i + 3)
+
+INLINE square_row zip_bytes(square_row x, square_row y, int width, int start) {
+    return (square_row){ZIPPED4(0), ZIPPED4(4), ZIPPED4(8), ZIPPED4(12)};
+}
+#endif
+#endif
+
+#define ZIP_ANY(half, width, x, y)                                          \
+    ((width) == 1 ? ZIP(half, 8, x, y) : (width) == 2 ? ZIP(half, 16, x, y) \
+     : (width) == 4 ? ZIP(half, 32, x, y) : ZIP(half, 64, x, y))
+
+/* Zipping the top half of the rows with the bottom half, log2(side) times, transposes them. */
+INLINE void transpose_squares(const char *source, int64_t source_step, char *target,
+                              int64_t target_pitch, size_t width, int squares) {
+    const int side = SQUARE_BYTES / width;
+    square_row rows[SQUARE_BYTES], zipped[SQUARE_BYTES];
+    UNROLLED for (int i = 0; i < side; i++)
+        rows[i] = load_square_row(source + i * source_step, side * source_step, squares);
+    UNROLLED for (int pass = 0; pass < __builtin_ctz(side); pass++) {
+        UNROLLED for (int i = 0; i < side / 2; i++) {
+            zipped[2 * i] = ZIP_ANY(lo, width, rows[i], rows[i + side / 2]);
+            zipped[2 * i + 1] = ZIP_ANY(hi, width, rows[i], rows[i + side / 2]);
+        }
+        UNROLLED for (int i = 0; i < side; i++) rows[i] = zipped[i];
+    }
+    UNROLLED for (int i = 0; i < side; i++) store_square_row(target + i * target_pitch, rows[i], squares);
+}
+
+#endif

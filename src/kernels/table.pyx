@@ -1,0 +1,1 @@
+"""The enums of table.pxd, so that Python can name them."""
