@@ -1,0 +1,91 @@
+"""CANN's comparison operators and Ascend C's Ors, on the host CPU.
+
+pyascend          one call on arrays: lt, le, gt, ge, eq, ne, bitwise_or
+pyascend.aclnn    CANN's two-phase operator calls
+pyascend.acl      tensors, scalars, memory and streams
+pyascend.ascendc  Ascend C's Ors and Ands
+"""
+
+# ruff: noqa: E402
+import importlib as _importlib
+import pkgutil as _pkgutil
+import typing as _typing
+
+from pyascend import _build
+
+# In a checkout this folder shadows the installed package, which has the compiled modules.
+__path__ = _pkgutil.extend_path(__path__, __name__)
+__version__ = _build.verified_version(__path__)
+
+from pyascend import _settings, _threadpoolctl
+from pyascend._config import show_config
+from pyascend._engine.dispatch import get_isa
+from pyascend._errors import AclnnError
+from pyascend._explain import Explanation
+from pyascend._functions import explain
+from pyascend._operations import (
+    bitwise_or,
+    bitwise_or_,
+    eq,
+    eq_,
+    ge,
+    ge_,
+    gt,
+    gt_,
+    le,
+    le_,
+    lt,
+    lt_,
+    ne,
+    ne_,
+)
+from pyascend._settings import (
+    get_num_threads,
+    get_platform,
+    set_num_threads,
+    set_platform,
+    use_platform,
+)
+from pyascend._shapes import infer_shape
+
+__all__ = [
+    "AclnnError",
+    "Explanation",
+    "bitwise_or",
+    "bitwise_or_",
+    "eq",
+    "eq_",
+    "explain",
+    "ge",
+    "ge_",
+    "get_isa",
+    "get_num_threads",
+    "get_platform",
+    "gt",
+    "gt_",
+    "infer_shape",
+    "le",
+    "le_",
+    "lt",
+    "lt_",
+    "ne",
+    "ne_",
+    "set_num_threads",
+    "set_platform",
+    "show_config",
+    "use_platform",
+]
+
+_settings.read_environment()
+_threadpoolctl.register(__version__)
+
+if _typing.TYPE_CHECKING:
+    from pyascend import acl as acl
+    from pyascend import aclnn as aclnn
+    from pyascend import ascendc as ascendc
+else:
+
+    def __getattr__(name: str) -> object:
+        if name in ("acl", "aclnn", "ascendc"):  # imported on first use, to keep start-up short
+            return _importlib.import_module(f"pyascend.{name}")
+        raise AttributeError(f"module 'pyascend' has no attribute {name!r}")

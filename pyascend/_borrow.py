@@ -1,0 +1,34 @@
+"""Holds on to a caller's memory, whatever library it came from, as a NumPy array."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pyascend import _dtypes, _torch
+from pyascend._engine.reader import Use, read
+from pyascend._errors import Refusal
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+class Borrowed(NamedTuple):
+    array: NDArray[Any]
+    torch_tensor: Any  # to be told of writes; None unless the memory is a torch tensor's
+
+
+def borrow(value: object, name: str, use: Use = Use.BORROWED) -> Borrowed:
+    operand = read(value, name, use)
+    tensor = operand.torch_tensor
+    array = None if operand.is_scalar else operand.as_array()
+    if array is None or array.dtype.hasobject:
+        known = f"of dtype {operand.dtype} and rank {operand.ndim}"
+        found = "a scalar" if operand.is_scalar else known
+        raise Refusal(f"{name} is {found}; pass an array of {_dtypes.names(_dtypes.ALL)}")
+    if operand.fault is not None:
+        raise Refusal(f"{name} {operand.fault}")
+    if tensor is None:
+        return Borrowed(array, None)
+    if use != Use.COPYABLE and (tensor.is_neg() or tensor.is_conj()):
+        raise Refusal(f"{name} is a lazily negated view, whose memory does not hold its values")
+    return Borrowed(_torch.to_array(tensor), tensor)

@@ -1,0 +1,85 @@
+"""Dask operands: checked at once, computed later, block by block, wherever the blocks are."""
+
+from __future__ import annotations
+
+import math
+import sys
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pyascend._borrow import borrow
+from pyascend._engine.door import Door
+from pyascend._engine.operand import describe
+from pyascend._engine.reader import Use, read
+from pyascend._errors import Refusal
+from pyascend._operators import BY_NAME
+from pyascend._platforms import PLATFORMS
+
+if TYPE_CHECKING:
+    from pyascend._engine.call import Call
+
+
+def is_lazy(value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get("dask.array"), "Array", ()))
+
+
+def stand_in(value: Any, name: str) -> Any:
+    """For a Dask array, an operand with its dtype and shape, but no memory. Unknown sizes are 1."""
+    if not is_lazy(value):
+        return value
+    read(value._meta, name, Use.COPYABLE)  # refuses masked blocks and those on other devices
+    shape = tuple(1 if math.isnan(size) else int(size) for size in value.shape)
+    strides = tuple(math.prod(shape[axis + 1 :]) * value.itemsize for axis in range(len(shape)))
+    return describe(value.dtype, shape, tuple(min(stride, 2**56) for stride in strides), None, 0)
+
+
+def check(door: Door, a: Any, b: Any, out: Any, dtype: Any, platform: str | None) -> Call:
+    """As Door.prepare, for operands that may be lazy."""
+    if (is_lazy(a) or is_lazy(b)) and (out is not None or door.in_place):
+        raise Refusal(
+            "a Dask operand gives a new, lazy result, so there can be no out and no in-place "
+            "form; use dtype=, or compute the operand first"
+        )
+    return door.prepare(stand_in(a, "a"), stand_in(b, "b"), out, dtype, platform)
+
+
+@cache
+def _block_door(name: str) -> Door:
+    return Door(BY_NAME[name], name, ("a", "b", "out"), in_place=False, borrows=False)
+
+
+def _compute_block(name: str, platform: str, dtype: Any, scalars: Any, *blocks: Any) -> Any:
+    # A 0-d block may arrive as a NumPy scalar, but it must count as a tensor.
+    tensors = (np.asanyarray(block) for block in blocks)
+    a, b = (next(tensors) if scalar is None else scalar for scalar in scalars)
+    try:
+        call = _block_door(name).prepare(a, b, None, dtype, platform, allocate=True)
+    except Refusal as refusal:
+        raise refusal.as_error(name) from None
+    call.run()
+    return call.out.owner
+
+
+def apply(door: Door, a: Any, b: Any, out: Any, dtype: Any, platform: str | None) -> Any:
+    """Returns the call that was checked, and the lazy result."""
+    import dask.array as da
+
+    call = check(door, a, b, out, dtype, platform)
+    rank, dtype = call.out.ndim, call.out.dtype
+    scalars = (a if call.a.is_scalar else None, b if call.b.is_scalar else None)
+    arguments: list[Any] = []
+    for value, operand, name in ((a, call.a, "a"), (b, call.b, "b")):
+        if not operand.is_scalar:
+            lazy = value if is_lazy(value) else da.asarray(borrow(value, name, Use.COPYABLE).array)
+            arguments += [lazy, tuple(range(rank - lazy.ndim, rank))]
+    # The platform is bound here, since a worker's own may be another.
+    function = partial(_compute_block, door.label, PLATFORMS[call.platform].name, dtype, scalars)
+    meta = np.empty((0,) * rank, dtype)
+    try:
+        return call, da.blockwise(
+            function, tuple(range(rank)), *arguments, token=door.label, dtype=dtype, meta=meta
+        )
+    except ValueError as error:
+        raise Refusal(f"the chunks of a and b cannot be aligned: {error}") from None

@@ -1,0 +1,4 @@
+from pyascend._kernels.table cimport Kernels
+
+
+cdef const Kernels* active_kernels() noexcept nogil

@@ -1,0 +1,55 @@
+from libc.stdint cimport int64_t
+
+from pyascend._engine.axes cimport OPERANDS, Space
+from pyascend._engine.view cimport MAX_RANK, View
+from pyascend._kernels.table cimport CastKernel, DType, Kernels, Operation, Tile
+
+
+cdef enum:
+    BUFFER_BYTES = 128 << 10  # no staged tile is larger
+    CACHE_BYTES = 256 << 10  # for the tiles of one input that are staged once and used again
+    MAX_SLOTS = 256
+
+
+cpdef enum Strategy:
+    DENSE       # one long row
+    ROWS        # many long rows
+    FOLDED      # short axes are folded into long rows
+    TRANSPOSED  # an operand lies across the others, so tiles are roughly square
+
+
+cdef struct Stream:
+    # How one operand's tile gets to or from the kernel.
+    DType dtype
+    int64_t itemsize, kernel_itemsize
+    bint scalar  # constant along each row
+    bint moved  # copied through a dense buffer
+    bint swapped
+    CastKernel cast
+    # A staged input has this many buffers. A tile's is sum(tile index * slot_steps).
+    int64_t slots, slot_bytes
+    int64_t slot_steps[MAX_RANK + 1]
+
+
+cdef struct Plan:
+    # The first `row_rank` axes make up a row, and the next one counts rows.
+    const Kernels* kernels
+    Strategy strategy
+    DType compute
+    Tile kernel_call
+    int row_rank
+    int64_t tile_count
+    int64_t cost  # roughly the bytes that pass through the core
+    bint staged
+    Space space
+    int64_t tile[MAX_RANK + 1]  # a full tile's extents
+    int64_t grid[MAX_RANK + 1]  # tiles along each axis
+    Stream streams[OPERANDS]
+
+
+cdef void make_plan(Plan* plan, Operation operation, DType compute,
+                    const View* a, const View* b, const View* out) noexcept nogil
+
+
+cdef inline bint is_staged(const Stream* stream) noexcept nogil:
+    return stream.moved or stream.cast != NULL

@@ -1,0 +1,15 @@
+from libc.stdint cimport int64_t
+
+
+cdef struct Share:
+    # One thread's place in a job. Only the pool looks inside.
+    int seat, threads, emptied
+    int64_t items, grain, largest_piece
+
+
+# Calls `take` until it returns False. It must get through all the items if it runs alone.
+ctypedef void (*Task)(const void* context, Share* share) noexcept nogil
+
+cdef int threads_for(int64_t items, int64_t cost) noexcept nogil
+cdef void share_out(Task task, const void* context, int64_t items, int64_t cost) noexcept nogil
+cdef bint take(Share* share, int64_t* first, int64_t* stop) noexcept nogil

@@ -1,0 +1,4 @@
+from pyascend._engine.plan cimport Plan
+
+
+cdef int run(const Plan* plan) except -1

@@ -1,0 +1,92 @@
+"""Runs a plan: walks its tiles, on as many threads as pay, and calls the kernel on each."""
+
+from libc.stdint cimport int64_t, uint64_t
+
+from pyascend._engine.axes cimport A, B, OPERANDS, OUT, Axis
+from pyascend._engine.machine cimport enter_ieee_mode, leave_ieee_mode
+from pyascend._engine.plan cimport Plan, is_staged
+from pyascend._engine.pool cimport Share, share_out, take
+from pyascend._engine.stage cimport (
+    Region, Scratch, deliver_results, forget_tiles, stage_input, thread_scratch,
+)
+from pyascend._kernels.table cimport Tile
+
+
+cdef enum:
+    RELEASE_GIL_FROM = 256 << 10  # a few microseconds of cost
+
+
+cdef void run_tile(const Plan* plan, Region* region, Scratch* scratch) noexcept nogil:
+    cdef const Axis* axes = &plan.space.axes[0]
+    cdef char* data[OPERANDS]
+    cdef int64_t pitches[OPERANDS]
+    cdef int64_t start
+    cdef int axis, i
+    for i in range(OPERANDS):
+        data[i], pitches[i] = plan.space.data[i], axes[plan.row_rank].strides[i]
+    region.columns = 1
+    for axis in range(plan.space.rank + 1):
+        start = region.index[axis] * plan.tile[axis]
+        region.extents[axis] = min(plan.tile[axis], axes[axis].extent - start)
+        for i in range(OPERANDS):
+            data[i] += start * axes[axis].strides[i]
+        if axis < plan.row_rank:
+            region.columns *= region.extents[axis]
+    region.rows = region.extents[plan.row_rank]
+
+    cdef char* out = data[OUT]
+    for i in range(OUT):
+        if is_staged(&plan.streams[i]):
+            data[i] = stage_input(plan, i, region, data[i], scratch, &pitches[i])
+    if is_staged(&plan.streams[OUT]):
+        data[OUT] = scratch.results
+        pitches[OUT] = region.columns * plan.streams[OUT].kernel_itemsize
+    cdef Tile tile = plan.kernel_call
+    tile.columns, tile.rows = region.columns, region.rows
+    tile.a_pitch, tile.b_pitch, tile.out_pitch = pitches[A], pitches[B], pitches[OUT]
+    plan.kernels.binary[<int>plan.compute](data[A], data[B], data[OUT], &tile)
+    if is_staged(&plan.streams[OUT]):
+        deliver_results(plan, region, out, scratch)
+
+
+cdef void run_tiles(const Plan* plan, int64_t first, int64_t stop, Scratch* scratch) noexcept nogil:
+    cdef Region region
+    cdef int64_t rest = first
+    cdef int axis
+    for axis in range(plan.space.rank + 1):
+        region.index[axis] = 0
+        if rest:
+            region.index[axis], rest = rest % plan.grid[axis], rest // plan.grid[axis]
+    for _ in range(first, stop):
+        run_tile(plan, &region, scratch)
+        for axis in range(plan.space.rank):
+            region.index[axis] += 1
+            if region.index[axis] < plan.grid[axis]:
+                break
+            region.index[axis] = 0
+
+
+cdef void work(const void* context, Share* share) noexcept nogil:
+    cdef const Plan* plan = <const Plan*>context
+    cdef Scratch* scratch = NULL
+    cdef int64_t first, stop
+    if plan.staged:
+        scratch = thread_scratch()
+        if scratch == NULL:  # only in a worker: the caller, which has checked, takes its tiles
+            return
+        forget_tiles(plan, scratch)
+    cdef uint64_t mode = enter_ieee_mode()
+    while take(share, &first, &stop):
+        run_tiles(plan, first, stop, scratch)
+    leave_ieee_mode(mode)
+
+
+cdef int run(const Plan* plan) except -1:
+    if plan.staged and thread_scratch() == NULL:
+        raise MemoryError("no memory for this thread's staging buffers")
+    if plan.cost < RELEASE_GIL_FROM:
+        share_out(work, plan, plan.tile_count, plan.cost)
+    else:
+        with nogil:
+            share_out(work, plan, plan.tile_count, plan.cost)
+    return 0

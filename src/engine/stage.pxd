@@ -1,0 +1,34 @@
+from libc.stdint cimport int64_t
+
+from pyascend._engine.axes cimport OUT
+from pyascend._engine.box cimport Box
+from pyascend._engine.plan cimport BUFFER_BYTES, CACHE_BYTES, MAX_SLOTS, Plan
+from pyascend._engine.view cimport MAX_RANK
+
+
+cdef struct Region:
+    # One tile: where it is in the grid, and its extents, which are short at an edge.
+    int64_t index[MAX_RANK + 1]
+    int64_t extents[MAX_RANK + 1]
+    int64_t columns, rows
+
+
+cdef struct Contents:
+    const char* source
+    int64_t columns, rows
+
+
+cdef struct Scratch:
+    # One for each thread: all the extra memory that a call without overlap uses.
+    char inputs[OUT][CACHE_BYTES]
+    char results[BUFFER_BYTES]
+    char uncast[BUFFER_BYTES]
+    Contents contents[OUT][MAX_SLOTS]
+
+
+cdef Scratch* thread_scratch() noexcept nogil
+cdef void forget_tiles(const Plan*, Scratch*) noexcept nogil
+cdef void describe_box(const Plan*, int operand, const int64_t* extents, Box*) noexcept nogil
+cdef char* stage_input(const Plan*, int operand, const Region*, const char* source, Scratch*,
+                       int64_t* pitch) noexcept nogil
+cdef void deliver_results(const Plan*, const Region*, char* target, Scratch*) noexcept nogil

@@ -1,0 +1,123 @@
+"""Takes one tile of an operand to or from the kernel's form: move, swap bytes, cast."""
+
+from libc.stdint cimport int64_t
+from libc.stdlib cimport free
+from posix.stdlib cimport posix_memalign
+
+from pyascend._engine.axes cimport OUT
+from pyascend._engine.box cimport Box, Edge, copy
+from pyascend._engine.machine cimport (
+    pthread_getspecific, pthread_key_create, pthread_key_t, pthread_setspecific,
+)
+from pyascend._engine.plan cimport Plan, Stream, is_staged
+from pyascend._kernels.table cimport C64, CastKernel
+
+cdef pthread_key_t scratch_key
+if pthread_key_create(&scratch_key, free):
+    raise ImportError("pyascend needs a thread-local key, and the process has none left")
+
+
+cdef Scratch* thread_scratch() noexcept nogil:
+    """NULL if there is no memory. It is not on the stack, since a thread's may be tiny."""
+    cdef void* scratch = pthread_getspecific(scratch_key)
+    if scratch != NULL:
+        return <Scratch*>scratch
+    if posix_memalign(&scratch, 64, sizeof(Scratch)):
+        return NULL
+    if pthread_setspecific(scratch_key, scratch):
+        free(scratch)
+        return NULL
+    return <Scratch*>scratch
+
+
+cdef void forget_tiles(const Plan* plan, Scratch* scratch) noexcept nogil:
+    """Nothing staged by one call is used by the next."""
+    cdef int64_t slot
+    cdef int operand
+    for operand in range(OUT):
+        if is_staged(&plan.streams[operand]):
+            for slot in range(plan.streams[operand].slots):
+                scratch.contents[operand][slot].source = NULL
+
+
+cdef void describe_box(const Plan* plan, int operand, const int64_t* extents,
+                       Box* box) noexcept nogil:
+    """Between an operand's tile and a dense buffer. A scalar or a shared row is held just once."""
+    cdef int64_t dense = plan.streams[operand].itemsize, extent, stride
+    cdef int axis
+    box.itemsize, box.rank = dense, plan.row_rank + 1
+    for axis in range(box.rank):
+        extent, stride = extents[axis], plan.space.axes[axis].strides[operand]
+        if stride == 0 and (axis == plan.row_rank or plan.streams[operand].scalar):
+            extent = 1
+        box.edges[axis] = (
+            Edge(extent, dense, stride) if operand == OUT else Edge(extent, stride, dense))
+        dense *= extent
+
+
+cdef void swap_bytes(const Plan* plan, const Stream* stream, char* data,
+                     int64_t count) noexcept nogil:
+    cdef int64_t parts = 2 if stream.dtype >= C64 else 1
+    if stream.swapped:
+        plan.kernels.swap_bytes[stream.itemsize // parts](data, count * parts)
+
+
+cdef void cast_rows(CastKernel cast, const char* source, int64_t source_pitch, char* target,
+                    int64_t target_pitch, int64_t columns, int64_t rows,
+                    bint adjacent) noexcept nogil:
+    cdef int64_t row
+    if adjacent:
+        columns, rows = columns * rows, 1
+    for row in range(rows):
+        cast(source + row * source_pitch, target + row * target_pitch, columns)
+
+
+cdef char* stage_input(const Plan* plan, int operand, const Region* region, const char* source,
+                       Scratch* scratch, int64_t* pitch) noexcept nogil:
+    """Returns the staged tile, and turns `pitch` from the operand's into the buffer's."""
+    cdef const Stream* stream = &plan.streams[operand]
+    cdef int64_t source_pitch = pitch[0], slot = 0
+    cdef int64_t columns = 1 if stream.scalar else region.columns
+    cdef int64_t rows = region.rows if source_pitch else 1
+    cdef int axis
+    cdef Box box
+    for axis in range(plan.space.rank if stream.slots > 1 else 0):
+        slot += region.index[axis] * stream.slot_steps[axis]
+    cdef char* staged = &scratch.inputs[operand][slot * stream.slot_bytes]
+    cdef Contents* contents = &scratch.contents[operand][slot]
+    if source_pitch:
+        pitch[0] = columns * stream.kernel_itemsize
+    if contents.source == source and contents.columns == columns and contents.rows == rows:
+        return staged
+    contents.source, contents.columns, contents.rows = source, columns, rows
+
+    cdef char* moved = &scratch.uncast[0] if stream.cast else staged
+    if stream.moved:
+        describe_box(plan, operand, region.extents, &box)
+        box.source, box.target = source, moved
+        copy(plan.kernels, &box)
+        swap_bytes(plan, stream, moved, columns * rows)
+        source, source_pitch = moved, columns * stream.itemsize
+    if stream.cast:
+        cast_rows(stream.cast, source, source_pitch, staged, pitch[0], columns, rows,
+                  source_pitch == columns * stream.itemsize)
+    return staged
+
+
+cdef void deliver_results(const Plan* plan, const Region* region, char* target,
+                          Scratch* scratch) noexcept nogil:
+    """From `scratch.results`, where the kernel left them, to `out`."""
+    cdef const Stream* stream = &plan.streams[OUT]
+    cdef int64_t columns = region.columns, dense_pitch = columns * stream.itemsize
+    cdef int64_t pitch = dense_pitch if stream.moved else plan.space.axes[plan.row_rank].strides[OUT]
+    cdef char* results = scratch.results
+    cdef Box box
+    if stream.cast:
+        results = &scratch.uncast[0] if stream.moved else target
+        cast_rows(stream.cast, scratch.results, columns * stream.kernel_itemsize, results, pitch,
+                  columns, region.rows, pitch == dense_pitch)
+    if stream.moved:
+        swap_bytes(plan, stream, results, columns * region.rows)
+        describe_box(plan, OUT, region.extents, &box)
+        box.source, box.target = results, target
+        copy(plan.kernels, &box)
