@@ -1,0 +1,123 @@
+"""Device memory, which here is host memory that knows its size and whether it was freed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from pyascend._borrow import borrow
+from pyascend._engine.reader import mark_written
+from pyascend._errors import Refusal
+from pyascend.acl._constants import aclError, aclrtMemcpyKind, aclrtMemMallocPolicy
+from pyascend.acl._device import require_device
+from pyascend.acl._status import byte_count, instance, member, returns_status, returns_status_and
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+ALIGNMENT = 64
+
+
+class DeviceMemory:
+    """What `aclrtMalloc` returns. `numpy.asarray` shows its bytes."""
+
+    __slots__ = ("__weakref__", "_bytes", "_size")
+
+    def __init__(self, size: int) -> None:
+        padded = np.empty(size + ALIGNMENT - 1, np.uint8)
+        start = -padded.ctypes.data % ALIGNMENT
+        # Whoever is using the bytes holds them too, so freeing never pulls them away.
+        self._bytes: NDArray[np.uint8] | None = padded[start : start + size]
+        self._size = size
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return self._size
+
+    @property
+    def freed(self) -> bool:
+        return self._bytes is None
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        if (block := self._bytes) is None:
+            raise ValueError("this memory was freed")
+        return np.array(block, dtype) if copy else np.asarray(block.view(), dtype)
+
+    def __repr__(self) -> str:
+        return f"<DeviceMemory of {self._size} bytes{', freed' if self.freed else ''}>"
+
+
+class Region(NamedTuple):
+    """The bytes of an argument that stands for a C pointer."""
+
+    bytes: NDArray[np.uint8]
+    memory: DeviceMemory | None
+    torch_tensor: Any
+
+
+def region_of(value: object, name: str, *, writable: bool = False) -> Region:
+    if isinstance(value, DeviceMemory):
+        if (block := value._bytes) is None:
+            raise Refusal(f"{name} is memory that was freed")
+        return Region(block, value, None)
+    if value is None or isinstance(value, int):
+        found = "None" if value is None else "a bare address"
+        raise Refusal(f"{name} is {found}; pass device memory, a contiguous array or a buffer")
+    array, torch_tensor = borrow(value, name)
+    if not array.flags.forc:
+        raise Refusal(f"{name} is not contiguous; pass a contiguous array")
+    if writable and not array.flags.writeable:
+        raise Refusal(f"{name} is read-only or requires grad, but must be writable")
+    return Region(array.ravel("K").view(np.uint8), None, torch_tensor)
+
+
+@returns_status_and
+def aclrtMalloc(
+    size: int, policy: int = aclrtMemMallocPolicy.ACL_MEM_MALLOC_HUGE_FIRST
+) -> DeviceMemory:
+    """`(status, memory)`: `size` uninitialised bytes, 64-byte aligned."""
+    size = byte_count(size, "size")
+    if size == 0:
+        raise Refusal("size is 0; it must be at least 1")
+    member(aclrtMemMallocPolicy, policy, "policy")
+    require_device()
+    try:
+        return DeviceMemory(size)
+    except (MemoryError, ValueError):  # the latter where NumPy cannot even count that high
+        status = aclError.ACL_ERROR_RT_MEMORY_ALLOCATION
+        raise Refusal(f"there is no memory for {size} bytes", status) from None
+
+
+@returns_status
+def aclrtFree(memory: DeviceMemory | None) -> None:
+    """Free memory from `aclrtMalloc`. Work that is already queued on it still completes."""
+    memory = instance(DeviceMemory, memory, "memory")
+    if memory.freed:
+        raise Refusal("memory was already freed")
+    memory._bytes = None
+
+
+@returns_status
+def aclrtMemcpy(dst: object, destMax: int, src: object, count: int, kind: int) -> None:
+    """Copy `count` bytes, at once: this does not wait for streams."""
+    count = byte_count(count, "count")
+    if count == 0:
+        return
+    target, source = region_of(dst, "dst", writable=True), region_of(src, "src")
+    member(aclrtMemcpyKind, kind, "kind")
+    limits = {
+        "destMax": byte_count(destMax, "destMax"),
+        "dst's size": target.bytes.size,
+        "src's size": source.bytes.size,
+    }
+    for name, limit in limits.items():
+        if count > limit:
+            cause = f"count is {count} bytes, more than {name} of {limit}"
+            raise Refusal(cause, aclError.ACL_ERROR_RT_PARAM_INVALID)
+    mark_written(target.torch_tensor)
+    target.bytes[:count] = source.bytes[:count]

@@ -1,0 +1,162 @@
+"""Tensors and scalars. Creating one only describes it: the first phase that gets it judges it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from pyascend._dtypes import BOOL, COMPLEX, FLOATS, INTEGERS, DType
+from pyascend._engine.operand import Operand
+from pyascend._engine.reader import Use, read
+from pyascend._engine.scalar import cast_scalar
+from pyascend._errors import Refusal
+from pyascend.acl._constants import NUMPY_DTYPES, PRIVATE_FORMATS, aclDataType, aclFormat
+from pyascend.acl._layout import Layout
+from pyascend.acl._memory import DeviceMemory, region_of
+from pyascend.acl._status import instance, integer, member, returns_status
+
+
+class Handle:
+    """Holds an operand, or else why it has none."""
+
+    __slots__ = ("__weakref__", "_content", "_destroyed")
+
+    def __init__(self, content: Operand | str) -> None:
+        self._content, self._destroyed = content, False
+
+    def _operand(self, name: str) -> Operand:
+        if isinstance(content := self._content, str):
+            raise Refusal(f"{name} is an {type(self).__name__} {content}")
+        return content
+
+    def _destroy(self) -> None:
+        if self._destroyed:
+            raise Refusal(f"the {type(self).__name__} was already destroyed")
+        self._content, self._destroyed = "that was destroyed", True
+
+    def __repr__(self) -> str:
+        content = self._content
+        state = content if isinstance(content, str) else f"{content.dtype} {content.shape}"
+        return f"<{type(self).__name__} {state}>"
+
+
+class aclScalar(Handle):
+    """What `aclCreateScalar` returns."""
+
+    __slots__ = ()
+
+
+class aclTensor(Handle):
+    """What `aclCreateTensor` returns."""
+
+    __slots__ = ("_layout", "_memory")
+    _layout: Layout
+    _memory: DeviceMemory | None
+
+
+def _dtype(dataType: int) -> DType:
+    data_type = member(aclDataType, dataType, "dataType")
+    if data_type not in NUMPY_DTYPES:
+        raise Refusal(f"dataType is {data_type.name}, a dtype that no operator takes")
+    return NUMPY_DTYPES[data_type]
+
+
+def _integers(values: Any, name: str) -> tuple[int, ...]:
+    try:
+        return tuple(integer(value, f"an item of {name}") for value in values)
+    except TypeError:
+        raise Refusal(f"{name} is {values!r}; it must be a sequence of integers") from None
+
+
+def _sizes(values: Any, name: str) -> tuple[int, ...]:
+    sizes = _integers(values, name)
+    if min(sizes, default=0) < 0:
+        raise Refusal(f"{name} is {sizes}; no size may be negative")
+    return sizes
+
+
+def _layout(viewDims: Any, dataType: int, strides: Any, offset: int) -> Layout:
+    dtype, shape = _dtype(dataType), _sizes(viewDims, "viewDims")
+    if strides is None:
+        strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+    else:
+        strides = _integers(strides, "strides")
+    if len(strides) != len(shape):
+        raise Refusal(f"strides is {strides}, but needs one stride for each of viewDims {shape}")
+    item = dtype.itemsize
+    return Layout(dtype, shape, tuple(s * item for s in strides), integer(offset, "offset") * item)
+
+
+def _fault(layout: Layout, format: int, storageDims: Any) -> str | None:
+    if (known := member(aclFormat, format, "format")) in PRIVATE_FORMATS:
+        return f"has the private format {known.name}; convert it to ACL_FORMAT_ND"
+    if storageDims is None:
+        return None
+    storage_bytes = math.prod(_sizes(storageDims, "storageDims")) * layout.dtype.itemsize
+    return layout.outside(storage_bytes, "storage")
+
+
+def aclCreateTensor(
+    viewDims: Iterable[int],
+    dataType: int,
+    strides: Iterable[int] | None,
+    offset: int,
+    format: int,
+    storageDims: Iterable[int] | None,
+    data: object,
+) -> aclTensor:
+    """Describe a view of `data`. Strides and offset count elements.
+
+    `strides=None` is row-major, `storageDims=None` is all of `data`, and `data=None` allows a
+    first phase without memory. This never fails: the first phase reports a bad description.
+    """
+    try:
+        layout = _layout(viewDims, dataType, strides, offset)
+        region = None if data is None else region_of(data, "data")
+        tensor = aclTensor(layout.over(region, _fault(layout, format, storageDims)))
+    except Refusal as refusal:
+        return aclTensor(f"whose {refusal}")
+    tensor._layout, tensor._memory = layout, region and region.memory
+    return tensor
+
+
+def _cast(value: Any, dtype: DType) -> Any:
+    """As a C cast would, except that what C leaves undefined is refused."""
+    if isinstance(value, np.ndarray) and value.size == 1:  # in C the value comes by pointer
+        value = value.flat[0]
+    source = read(value, "value", Use.COPYABLE)
+    if not source.is_scalar or source.dtype not in (BOOL, *INTEGERS, *FLOATS):
+        raise Refusal(f"value is {value!r}; it must be a bool, an integer or a float")
+    if dtype == BOOL or dtype in COMPLEX:
+        return dtype.type(value)
+    if source.dtype in FLOATS and dtype in INTEGERS:
+        limits = np.iinfo(dtype)
+        if not (math.isfinite(value) and limits.min <= int(value) <= limits.max):
+            raise Refusal(f"value is {value}, outside the range of {dtype}")
+        return dtype.type(int(value))
+    return cast_scalar(source, dtype)
+
+
+def aclCreateScalar(value: object, dataType: int) -> aclScalar:
+    """`value`, cast to `dataType`. This never fails: the first phase reports a bad scalar."""
+    try:
+        return aclScalar(read(_cast(value, _dtype(dataType)), "value", Use.COPYABLE))
+    except Refusal as refusal:
+        return aclScalar(f"whose {refusal}")
+
+
+@returns_status
+def aclDestroyTensor(tensor: aclTensor | None) -> None:
+    """Destroy the description, not its memory. Executors that were made from it still run."""
+    if tensor is not None:
+        instance(aclTensor, tensor, "tensor")._destroy()
+
+
+@returns_status
+def aclDestroyScalar(scalar: aclScalar | None) -> None:
+    """Destroy a scalar. Executors that were made from it still run."""
+    if scalar is not None:
+        instance(aclScalar, scalar, "scalar")._destroy()

@@ -1,0 +1,70 @@
+"""Running an executor many times, and on other memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec
+
+from pyascend._errors import Refusal, aclnnStatus
+from pyascend.acl._status import instance, integer, report
+from pyascend.aclnn._executor import OUTPUT, aclOpExecutor, null
+
+P = ParamSpec("P")
+
+
+def _returns_status(function: Callable[P, None]) -> Callable[P, int]:
+    @wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> int:
+        try:
+            function(*args, **kwargs)
+        except Refusal as refusal:
+            return report(function.__name__, refusal)
+        return aclnnStatus.ACLNN_SUCCESS
+
+    return call
+
+
+def checked(executor: object, **others: object) -> aclOpExecutor:
+    for name, value in {"executor": executor, **others}.items():
+        if value is None:
+            raise null(f"{name} is None")
+    return instance(aclOpExecutor, executor, "executor")
+
+
+@_returns_status
+def aclSetAclOpExecutorRepeatable(executor: aclOpExecutor | None) -> None:
+    """Let the executor run any number of times, until `aclDestroyAclOpExecutor`."""
+    executor = checked(executor)
+    executor._binding()
+    executor._repeatable = True
+
+
+@_returns_status
+def aclDestroyAclOpExecutor(executor: aclOpExecutor | None) -> None:
+    """Release an executor that is repeatable or has not run. Its queued work still completes."""
+    executor = checked(executor)
+    executor._use_up()
+    executor._fate = "destroyed"
+
+
+@_returns_status
+def aclSetInputTensorAddr(
+    executor: aclOpExecutor | None, index: int, tensor: object, addr: object
+) -> None:
+    """Move input `index`, 0 or 1, which the first phase got as `tensor`, to the memory `addr`."""
+    executor = checked(executor, index=index, tensor=tensor, addr=addr)
+    if (slot := integer(index, "index")) not in (0, 1):
+        raise Refusal(f"index is {index}; the inputs are 0 and 1")
+    executor._rebind(slot, tensor, addr)
+
+
+@_returns_status
+def aclSetOutputTensorAddr(
+    executor: aclOpExecutor | None, index: int, tensor: object, addr: object
+) -> None:
+    """Move output 0, which the first phase got as `tensor`, to the memory `addr`."""
+    executor = checked(executor, index=index, tensor=tensor, addr=addr)
+    if integer(index, "index") != 0:
+        raise Refusal(f"index is {index}; the only output is 0")
+    executor._rebind(OUTPUT, tensor, addr)
