@@ -1,0 +1,20 @@
+cimport cython
+from libc.stdint cimport int64_t
+
+from pyascend._engine.operand cimport Operand
+from pyascend._engine.reader cimport Use
+
+
+@cython.final
+cdef class LocalTensor:
+    cdef Operand whole  # the underlying array, or an immediate
+    cdef char* data
+    cdef int64_t size
+    cdef int64_t start  # bytes from the start of `whole`
+    cdef object __weakref__
+
+    cdef int adopt(self, Operand whole, str name) except -1
+
+
+cdef LocalTensor as_local(object value, str name, Use use)
+cpdef object bounded(object value, str name, object highest)
