@@ -1,0 +1,71 @@
+import os
+
+import hypothesis
+import pytest
+
+import pyascend
+from pyascend import acl
+from pyascend._engine import dispatch
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("PYASCEND_TEST_EXAMPLES", 200)),
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "heavy: needs gigabytes or many seconds; run with --heavy")
+    config.addinivalue_line("markers", "subprocess: starts another Python")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--heavy", action="store_true", help="also run the tests marked heavy")
+    parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
+    parser.addoption("--cases", type=int, default=1500, help="seeded cases per property and ISA")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--heavy"):
+        heavy = [item for item in items if item.get_closest_marker("heavy")]
+        config.hook.pytest_deselected(items=heavy)
+        items[:] = [item for item in items if item not in heavy]
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--no-skips") and reporter.stats.get("skipped"):
+        reporter.write_line("\n--no-skips: failing, because tests were skipped", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(autouse=True)
+def default_settings():
+    """Three threads on any machine, so that work is always shared, and unevenly."""
+    pyascend.set_num_threads(3)
+    pyascend.set_platform("Host")
+    acl.aclGetRecentErrMsg()
+
+
+@pytest.fixture(params=dispatch.SUPPORTED)
+def isa(request):
+    before = pyascend.get_isa()
+    dispatch.cap_isa(request.param)
+    yield request.param
+    dispatch.cap_isa(before)
+
+
+@pytest.fixture
+def device():
+    assert acl.aclrtSetDevice(0) == 0
+    yield
+    assert acl.aclrtResetDevice(0) == 0
+
+
+@pytest.fixture
+def cases(request):
+    return request.config.getoption("--cases")

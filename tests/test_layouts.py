@@ -1,0 +1,116 @@
+"""Shapes, strides and overlap."""
+
+import random
+
+import model
+import numpy as np
+import properties
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import assert_same, values
+
+import pyascend
+from pyascend._engine.plan import Strategy
+from pyascend._kernels.table import Mover
+
+PROPERTIES = [
+    properties.any_layout,
+    properties.fresh_result,
+    properties.overlapping,
+    properties.self_overlap,
+]
+
+
+@pytest.mark.parametrize("holds", PROPERTIES)
+@given(rng=st.randoms(use_true_random=False))
+def test_property_under_hypothesis(isa, holds, rng):
+    holds(rng)
+
+
+def seeded(holds, isa, cases):
+    for seed in range(cases):
+        try:
+            yield holds(random.Random(f"{isa} {seed}"))
+        except BaseException as error:
+            error.add_note(f"to repeat: properties.{holds.__name__}(random.Random('{isa} {seed}'))")
+            raise
+
+
+@pytest.mark.parametrize("holds", PROPERTIES[1:])
+def test_property_on_seeded_cases(isa, holds, cases):
+    assert sum(1 for _ in seeded(holds, isa, cases)) == cases
+
+
+def test_seeded_layouts_are_right_and_reach_every_fast_path(isa, cases):
+    reached = set()
+    for explanation in filter(None, seeded(properties.any_layout, isa, max(cases, 1500))):
+        reached |= {explanation.strategy, f"{min(explanation.threads, 2)} threads"}
+        reached.update(*explanation.routes)
+    paths = {member.name.lower() for member in (*Strategy, *Mover)}
+    paths |= {"constant", "empty", "scalar", "cast", "byte swap", "cached", "wide"}
+    assert reached == paths | {"1 threads", "2 threads"}
+
+
+@pytest.mark.parametrize("name", ["u8", "f16", "f32", "i64"])
+def test_every_short_inner_axis(isa, name):
+    for inner in range(2, 70):
+        a = values(name, (301, inner))
+        partners = [values(name, shape, 9) for shape in [(inner,), (301, 1)]]
+        partners += [values(name, (inner, 301), 9).T, values(name, (301, inner + 3), 9)[:, 3:]]
+        for b in partners:
+            assert_same(pyascend.le(a, b), model.apply("le", a, b))
+
+
+@pytest.mark.parametrize("name", ["u8", "bf16", "f32", "f64"])
+def test_transposes_of_many_tiles(isa, name):
+    a, b = values(name, (701, 1030)).T, values(name, (1030, 701), 5)
+    for out in (np.empty((1030, 701), bool), np.empty((701, 1030), bool).T):
+        assert_same(pyascend.lt(a, b, out=out), model.apply("lt", a, b))
+
+
+def test_rank_8_broadcast(isa):
+    a, b = values("f32", (5, 1) * 4), values("i16", (1, 4) * 4, 3)
+    assert_same(pyascend.ge(a, b), model.apply("ge", a, b))
+
+
+def test_a_broadcast_operand_is_staged_afresh_by_each_call():
+    a, b = values("f32", (5000, 3)), np.zeros(3, np.int32)
+    for level in range(3):
+        b[:] = level
+        assert_same(pyascend.lt(a, b), model.apply("lt", a, b))
+
+
+@pytest.mark.parametrize("op", model.OPERATORS)
+def test_in_place(isa, op):
+    for name in model.tensor_dtypes(op, "Host"):
+        a, b = values(name, (3, 333)), values(name, 333, 7)
+        wanted = model.apply(op, a, b, name)
+        assert getattr(pyascend, op + "_")(a, b) is a
+        assert_same(a, wanted)
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "needs_workspace"),
+    [
+        (np.s_[:, :], np.s_[:, :], False),
+        (np.s_[:, ::2], np.s_[:, 1::2], False),
+        (np.s_[:, :50], np.s_[:, 50:], False),
+        (np.s_[:50], np.s_[50:], False),
+        (np.s_[1:], np.s_[:-1], True),
+        (np.s_[::-1], np.s_[:], True),
+        (np.s_[:1], np.s_[:], True),
+    ],
+)
+def test_only_real_overlap_needs_a_workspace(source, target, needs_workspace):
+    x = values("f32", (100, 100))
+    other = values("f32", x[target].shape, 1)
+    wanted = model.apply("lt", x[source], other, "f32")
+    size = pyascend.explain("lt", x[source], other, out=x[target]).workspace_size
+    assert size == (wanted.size if needs_workspace else 0)
+    assert_same(pyascend.lt(x[source], other, out=x[target]), wanted)
+
+
+def test_a_result_of_rank_0_is_an_array():
+    assert_same(pyascend.lt(1, 2.5), np.array(True))
+    assert type(pyascend.lt(np.array(1), 2)) is np.ndarray
