@@ -26,7 +26,8 @@ endif()
 
 function(transpile folder name)
   cython_transpile(src/${folder}/${name}.pyx LANGUAGE C OUTPUT ${CMAKE_BINARY_DIR}/${name}.c
-    CYTHON_ARGS -3 -I ${pxd_root} --module-name pyascend._${folder}.${name} -X cdivision=True)
+    CYTHON_ARGS -3 -I ${pxd_root} --module-name pyascend._${folder}.${name} 
+      -X cdivision=True,auto_pickle=False)
 endfunction()
 
 function(add_extension folder name c_name)
@@ -64,12 +65,17 @@ endif()
 
 # ---- Engine: baseline code only ----
 
+# GCC would clear each small object with `rep stos`, which takes longer to start than memset to run.
+check_c_compiler_flag(-mstringop-strategy=libcall HAS_STRINGOP)
 file(GLOB engine_sources CONFIGURE_DEPENDS src/engine/*.pyx)
 foreach(source ${engine_sources})
   cmake_path(GET source STEM name)
   transpile(engine ${name})
   add_extension(engine ${name} ${name})
-  target_compile_options(${name} PRIVATE -O2)
+  target_compile_options(${name} PRIVATE $<$<BOOL:${HAS_STRINGOP}>:-mstringop-strategy=libcall>)
+  if(NOT name MATCHES "^(axes|box|flat|plan|run|stage)$")  # these run for every call or tile
+    target_compile_options(${name} PRIVATE -O2)
+  endif()
   target_link_libraries(${name} PRIVATE Python::NumPy Threads::Threads)
 endforeach()
 

@@ -79,6 +79,8 @@ def explain_call(door: Door, call: Call) -> Explanation:
     plan: dict[str, Any] = {"strategy": "empty", "routes": ((), (), ()), "threads": 1}
     if not call.empty:
         plan = report.read_plan(call)
+        if plan["strategy"] == "narrowed":
+            lines["note"] = "runs in int16 if all values fit that; otherwise as shown here"
         routes = zip(("a", "b", "out"), plan["routes"], strict=True)
         lines["merged axes"] = f"{plan['axes']}, in tiles of {plan['tile']}"
         lines["kernel"] = f"{operator.kernel.lower()}, {plan['form']}" + (

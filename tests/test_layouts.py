@@ -1,5 +1,6 @@
 """Shapes, strides and overlap."""
 
+import platform
 import random
 
 import model
@@ -48,7 +49,9 @@ def test_seeded_layouts_are_right_and_reach_every_fast_path(isa, cases):
         reached |= {explanation.strategy, f"{min(explanation.threads, 2)} threads"}
         reached.update(*explanation.routes)
     paths = {member.name.lower() for member in (*Strategy, *Mover)}
-    paths |= {"constant", "empty", "scalar", "cast", "byte swap", "cached", "wide"}
+    paths |= {"constant", "narrowed", "empty", "scalar", "cast", "byte swap", "cached", "wide"}
+    if isa == "baseline" and platform.machine() != "aarch64":
+        paths.remove("shuffle")  # SSE2 cannot shuffle bytes
     assert reached == paths | {"1 threads", "2 threads"}
 
 

@@ -1,11 +1,8 @@
 from libc.stdint cimport int64_t
 
-from pyascend._engine.view cimport MAX_RANK
+from pyascend._engine.shuffle cimport Pattern
+from pyascend._engine.view cimport MAX_RANK, Edge
 from pyascend._kernels.table cimport Kernels, Mover
-
-
-cdef struct Edge:
-    int64_t extent, source, target  # the last two are strides
 
 
 cdef struct Box:
@@ -17,5 +14,5 @@ cdef struct Box:
     Edge edges[MAX_RANK + 2]
 
 
-cdef Mover arrange(Box* box) noexcept nogil
-cdef void copy(const Kernels* kernels, Box* box) noexcept nogil
+cdef Mover arrange(const Kernels* kernels, Box* box, Pattern* pattern) noexcept nogil
+cdef void copy(const Kernels* kernels, Box* box, Pattern* pattern) noexcept nogil

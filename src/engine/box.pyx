@@ -1,17 +1,19 @@
 """Copies a small N-D box between two layouts, with the 2-D mover that suits its strides."""
 
 from libc.stdint cimport int64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memmove
 
-from pyascend._engine.view cimport MAX_RANK, shifted
+from pyascend._engine.shuffle cimport Pattern, prepare_pattern
+from pyascend._engine.view cimport MAX_RANK, Edge, shifted
 from pyascend._kernels.table cimport (
-    ELEMENTS, INTERLEAVE, MAX_ITEM, MAX_STEP, REPEAT, RUNS, STEP, TRANSPOSE, Kernels, Move,
-    MoveKernel, Mover,
+    ELEMENTS, INTERLEAVE, MAX_ITEM, MAX_STEP, PIECE_BYTES, REPEAT, RUNS, SHUFFLE, STEP, TRANSPOSE,
+    WINDOW_BYTES, Kernels, Move, MoveKernel, Mover, Shuffle,
 )
 
 
 cdef enum:
     VECTORISED_FROM = 16  # elements; on shorter rows STEP and INTERLEAVE run scalar code
+    SHUFFLE_FROM = 32  # rows; a shuffle takes up to this many at a time
 
 
 cdef void simplify(Box* box) noexcept nogil:
@@ -61,40 +63,82 @@ cdef void fit_items(Box* box) noexcept nogil:
         box.rank += 1
 
 
-cdef Mover arrange(Box* box) noexcept nogil:
-    """Chooses a mover, and puts the edges that it takes as columns and rows first."""
-    fit_items(box)
-    cdef Edge* edges = box.edges
+cdef Mover plain_mover(const Box* box, int* rows) noexcept nogil:
+    """For columns along edge 0. It also says which edge to take as the rows."""
+    cdef const Edge* edges = &box.edges[0]
     cdef int64_t item = box.itemsize, step = edges[0].source, columns = edges[0].extent
-    cdef int rows = 1, axis
-    cdef Mover mover = ELEMENTS
-    for axis in range(2, box.rank):
-        if edges[axis].extent > 2 * edges[rows].extent:
-            rows = axis
-    if edges[0].target != item:
-        pass
-    elif step == item:
-        mover = RUNS
-    elif (columns <= MAX_STEP and edges[1].extent >= VECTORISED_FROM
-          and edges[1].source == item and edges[1].target == columns * item):
+    cdef int axis
+    rows[0] = 1
+    if (columns <= MAX_STEP and edges[0].target == item and edges[1].target == columns * item
+            and edges[1].source == item != step and edges[1].extent >= VECTORISED_FROM):
         return INTERLEAVE
-    elif step == 0:
-        mover = REPEAT
-    elif columns >= VECTORISED_FROM and (
+    for axis in range(2, box.rank):
+        if edges[axis].extent > 2 * edges[rows[0]].extent:
+            rows[0] = axis
+    if edges[0].target != item:
+        return ELEMENTS
+    if step == item or step == 0:
+        return RUNS if step else REPEAT
+    if columns >= VECTORISED_FROM and (
             step == -item or (item < step <= MAX_STEP * item and step % item == 0)):
-        mover = STEP
-    else:
-        for axis in range(1, box.rank):
-            if edges[axis].source == item and edges[axis].extent > 1:
-                mover, rows = TRANSPOSE, axis
-    edges[1], edges[rows] = edges[rows], edges[1]
+        return STEP
+    for axis in range(1, box.rank):
+        if edges[axis].source == item and edges[axis].extent > 1:
+            rows[0] = axis
+            return TRANSPOSE
+    return ELEMENTS
+
+
+cdef int64_t cycles_per_piece(Mover mover, const Box* box) noexcept nogil:
+    """Roughly, for PIECE_BYTES of the target. 0 stands for a mover that a shuffle cannot beat."""
+    cdef int64_t run = box.edges[0].extent * box.itemsize
+    if mover == RUNS or mover == REPEAT:
+        return 3 * PIECE_BYTES // run
+    if mover == INTERLEAVE:
+        return 6 if box.edges[0].extent == 3 and box.itemsize <= 2 else 0
+    if mover == STEP or (mover == TRANSPOSE and min(
+            box.edges[0].extent, box.edges[1].extent) * box.itemsize >= WINDOW_BYTES):
+        return 0
+    return PIECE_BYTES // box.itemsize
+
+
+cdef bint arrange_shuffle(Box* box, Pattern* pattern, int64_t to_beat) noexcept nogil:
+    """If a shuffle is faster, merges the short inner edges into one row, and returns True."""
+    cdef Edge* edges = box.edges
+    cdef int64_t row_bytes = box.itemsize
+    cdef int rank = 0
+    while rank < box.rank - 1 and edges[rank].extent < SHUFFLE_FROM:
+        if edges[rank].target != row_bytes:
+            return False
+        row_bytes *= edges[rank].extent
+        rank += 1
+    if edges[rank].extent < SHUFFLE_FROM or edges[rank].target != row_bytes:
+        return False
+    prepare_pattern(pattern, edges, rank, box.itemsize)
+    if not 0 < pattern.windows <= (to_beat - 2) * pattern.shuffle.count:
+        return False
+    memmove(&edges[1], &edges[rank], (box.rank - rank) * sizeof(Edge))
+    box.rank += 1 - rank
+    return True
+
+
+cdef Mover arrange(const Kernels* kernels, Box* box, Pattern* pattern) noexcept nogil:
+    """Chooses a mover, and puts the edges that it takes as columns and rows first."""
+    cdef int rows
+    fit_items(box)
+    cdef Mover mover = plain_mover(box, &rows)
+    cdef int64_t to_beat = cycles_per_piece(mover, box) if kernels.move[<int>SHUFFLE][1] else 0
+    if to_beat > 2 and arrange_shuffle(box, pattern, to_beat):
+        return SHUFFLE
+    box.edges[1], box.edges[rows] = box.edges[rows], box.edges[1]
     return mover
 
 
-cdef void move_all(MoveKernel kernel, Box* box) noexcept nogil:
+cdef void move_all(MoveKernel kernel, Box* box, const Shuffle* shuffle) noexcept nogil:
     cdef Edge* edges = box.edges
     cdef Move move = Move(edges[0].extent, edges[1].extent, box.itemsize,
-                          edges[0].source, edges[1].source, edges[0].target, edges[1].target)
+                          edges[0].source, edges[1].source, edges[0].target, edges[1].target,
+                          shuffle)
     cdef int64_t index[MAX_RANK + 2]
     cdef int64_t source = 0, target = 0
     cdef int axis
@@ -115,7 +159,7 @@ cdef void move_all(MoveKernel kernel, Box* box) noexcept nogil:
             return
 
 
-cdef void copy(const Kernels* kernels, Box* box) noexcept nogil:
+cdef void copy(const Kernels* kernels, Box* box, Pattern* pattern) noexcept nogil:
     """Uses up `box`. A source stride may be 0 only if the target is dense and in edge order."""
     cdef char* target = box.target
     cdef int64_t done = 0, total = 0
@@ -125,8 +169,8 @@ cdef void copy(const Kernels* kernels, Box* box) noexcept nogil:
         if box.edges[box.rank].extent > 1:
             done = box.edges[box.rank].target
             total = max(total, done * box.edges[box.rank].extent)
-    cdef Mover mover = arrange(box)
-    move_all(kernels.move[<int>mover][box.itemsize], box)
+    cdef Mover mover = arrange(kernels, box, pattern)
+    move_all(kernels.move[<int>mover][box.itemsize], box, &pattern.shuffle)
     while done < total:
         memcpy(target + done, target, min(done, total - done))
         done *= 2

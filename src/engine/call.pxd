@@ -15,6 +15,7 @@ cdef class Call:
     cdef readonly bint constant  # a scalar outside the tensor's range settles every element
     cdef readonly bint wraps  # the scalar does not fit the compute dtype
     cdef readonly int platform
+    cdef bint may_narrow
     cdef DType compute
     cdef Operation operation
     cdef bint swap  # the kernel takes b first
@@ -23,7 +24,7 @@ cdef class Call:
     cdef Plan plan
 
     cdef void bind(self) noexcept
-    cdef void plan_into(self, Plan* plan, const View* target) noexcept
+    cdef void plan_into(self, Plan* plan, DType compute, const View* target) noexcept
     cdef void view_workspace(self, View* view, char* memory) noexcept
     cdef object allocate(self)
     cpdef int run(self, object workspace=*) except -1

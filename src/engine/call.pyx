@@ -4,13 +4,14 @@ cimport cython
 from libc.stdint cimport uint64_t
 
 from pyascend._engine.axes cimport lay_out_like
+from pyascend._engine.narrowing cimport narrowing_pays, values_fit_i16
 from pyascend._engine.operand cimport Operand, new_array
 from pyascend._engine.overlap cimport clobbers, may_share_bytes
 from pyascend._engine.plan cimport Plan, make_plan
 from pyascend._engine.reader cimport WRITTEN, mark_written, read
 from pyascend._engine.run cimport run
 from pyascend._engine.view cimport View, element_count, make_scalar
-from pyascend._kernels.table cimport BOOL, OR, U8, is_comparison, itemsize_of
+from pyascend._kernels.table cimport BOOL, I16, OR, U8, DType, is_comparison, itemsize_of
 
 import numpy as np
 
@@ -27,8 +28,8 @@ cdef class Call:
         view.dtype = BOOL if is_comparison(self.operation) else self.compute
         lay_out_like(view, &self.out.view, &self.out.view)
 
-    cdef void plan_into(self, Plan* plan, const View* target) noexcept:
-        make_plan(plan, self.operation, U8 if self.constant else self.compute,
+    cdef void plan_into(self, Plan* plan, DType compute, const View* target) noexcept:
+        make_plan(plan, self.operation, U8 if self.constant else compute,
                   &self.inputs[self.swap], &self.inputs[not self.swap], target)
 
     cdef void bind(self) noexcept:
@@ -41,7 +42,8 @@ cdef class Call:
             self.view_workspace(&waiting, NULL)
             self.workspace_size = element_count(&waiting) * itemsize_of(waiting.dtype)
             target = &waiting
-        self.plan_into(&self.plan, target)
+        self.plan_into(&self.plan, self.compute, target)
+        self.may_narrow = not self.workspace_size and narrowing_pays(&self.plan, self.inputs)
 
     cdef object allocate(self):
         """Makes the result of a call that was given no `out`, and returns it."""
@@ -71,13 +73,16 @@ cdef class Call:
             mark_written(self.out.torch_tensor)
         if self.empty:
             return 0
+        if self.may_narrow and values_fit_i16(&self.plan, self.inputs):
+            self.plan_into(&plan, I16, &self.out.view)
+            return run(&plan)
         if not self.workspace_size:
             return run(&self.plan)
         if workspace is None:
             workspace = np.empty(self.workspace_size, np.uint8)
         memory = read(workspace, "workspace", WRITTEN)
         self.view_workspace(&waiting, memory.view.data)
-        self.plan_into(&plan, &waiting)
+        self.plan_into(&plan, self.compute, &waiting)
         run(&plan)
         make_scalar(&zero, &no_bits, waiting.dtype)
         make_plan(&plan, OR, waiting.dtype, &waiting, &zero, &self.out.view)  # a copy, with casts

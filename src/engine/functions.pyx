@@ -4,6 +4,7 @@ from cpython.exc cimport PyErr_WarnEx
 
 from pyascend._engine.call cimport Call
 from pyascend._engine.door cimport Door
+from pyascend._engine.flat cimport run_if_flat
 
 import sys
 
@@ -30,6 +31,9 @@ cdef int warn_of_wrap(Door door, Call call) except -1:
 
 cdef object apply(Door door, a, b, out, dtype, platform):
     cdef Call call
+    result = run_if_flat(door, a, b, out, platform) if dtype is None else None
+    if result is not None:
+        return result
     try:
         if (may_be_lazy(a) and _dask.is_lazy(a)) or (may_be_lazy(b) and _dask.is_lazy(b)):
             call, result = _dask.apply(door, a, b, out, dtype, platform)

@@ -14,6 +14,7 @@ cdef enum:
 cpdef enum Strategy:
     DENSE       # one long row
     ROWS        # many long rows
+    BLOCKED     # very long rows that share an input are cut, so that it is read once
     FOLDED      # short axes are folded into long rows
     TRANSPOSED  # an operand lies across the others, so tiles are roughly square
 
@@ -38,9 +39,11 @@ cdef struct Plan:
     DType compute
     Tile kernel_call
     int row_rank
+    int joined_axis  # neighbouring tiles along it may go to the kernel as one; -1 if there is none
     int64_t tile_count
     int64_t cost  # roughly the bytes that pass through the core
     bint staged
+    bint streams_out  # results bypass the cache
     Space space
     int64_t tile[MAX_RANK + 1]  # a full tile's extents
     int64_t grid[MAX_RANK + 1]  # tiles along each axis

@@ -17,11 +17,23 @@ from pyascend._kernels.table cimport (
 import os
 cdef int64_t LONG_ROW = int(os.environ.get("T_LONG", 256))  # elements
 cdef int64_t STAGED_TILE_BYTES = int(os.environ.get("T_STAGED", 8192))
-cdef int64_t DIRECT_TILE_BYTES = int(os.environ.get("T_DIRECT", 16384))
+cdef int64_t DIRECT_TILE_BYTES = int(os.environ.get("T_DIRECT", 2048))
 cdef int64_t TRANSPOSED_TILE_BYTES = int(os.environ.get("T_TT", 65536))
 cdef int64_t TRANSPOSED_RUN_BYTES = int(os.environ.get("T_TR", 512))
 cdef int64_t SHARED_ROW_BYTES = int(os.environ.get("T_SR", 8192))
 cdef int64_t SHARED_ROWS = int(os.environ.get("T_SRS", 8))
+
+cdef int64_t STREAM_FROM = 1LL << 50
+def tune(k, v):
+    global STREAM_FROM, LONG_ROW, STAGED_TILE_BYTES, DIRECT_TILE_BYTES, TRANSPOSED_TILE_BYTES, TRANSPOSED_RUN_BYTES, SHARED_ROW_BYTES, SHARED_ROWS
+    if k == "LONG": LONG_ROW = v
+    if k == "NT": STREAM_FROM = v
+    if k == "ST": STAGED_TILE_BYTES = v
+    if k == "DT": DIRECT_TILE_BYTES = v
+    if k == "TT": TRANSPOSED_TILE_BYTES = v
+    if k == "TR": TRANSPOSED_RUN_BYTES = v
+    if k == "SR": SHARED_ROW_BYTES = v
+    if k == "SRS": SHARED_ROWS = v
 
 
 cdef enum:
@@ -38,7 +50,7 @@ cdef void choose_casts(Plan* plan, const View** views) noexcept nogil:
     cdef uint8_t true = 1
     cdef Stream* stream
     cdef int i
-    plan.kernel_call.wide, plan.kernel_call.one = False, 0
+    plan.kernel_call.wide, plan.kernel_call.one = True, 0
     if is_comparison(plan.kernel_call.operation):
         plan.kernel_call.wide = itemsize_of(out) == itemsize_of(compute) > 1
         result = out if plan.kernel_call.wide or itemsize_of(out) == 1 else BOOL
@@ -116,6 +128,18 @@ cdef void choose_routes(Plan* plan) noexcept nogil:
         plan.staged |= is_staged(&streams[i])
 
 
+cdef void choose_streaming(Plan* plan, const View** views) noexcept nogil:
+    """Results that could not stay in the cache anyway need not be read into it first."""
+    cdef int64_t count = plan.space.axes[0].extent, size = 0
+    cdef int i
+    for i in range(OPERANDS):
+        size += 0 if plan.streams[i].scalar else plan.streams[i].itemsize
+    plan.streams_out = (count * size > STREAM_FROM and plan.strategy == DENSE and plan.kernels.stream != NULL and not plan.streams[OUT].moved
+        and views[OUT].data != views[A].data and views[OUT].data != views[B].data)
+    if plan.streams_out:
+        plan.streams[OUT].moved = plan.staged = True
+
+
 cdef int64_t choose_rows_axis(Plan* plan) noexcept nogil:
     """If an operand runs across the rows, counts rows along its finest axis. Returns that stride."""
     cdef Axis* axes = plan.space.axes
@@ -134,41 +158,57 @@ cdef int64_t choose_rows_axis(Plan* plan) noexcept nogil:
     return 0
 
 
-cdef inline int64_t cut(int64_t extent, int64_t limit) noexcept nogil:
-    if extent <= limit:
+cdef inline int64_t cut(int64_t extent, int64_t slice_bytes, int64_t budget) noexcept nogil:
+    """How much of an axis fits the budget."""
+    if extent == 1 or extent * slice_bytes <= budget:
         return extent
+    cdef int64_t limit = budget // slice_bytes
     return limit - limit % TILE_ALIGNMENT if limit > TILE_ALIGNMENT else max(limit, 1)
 
 
+cdef bint shares_a_long_row(const Plan* plan, int64_t row_bytes) noexcept nogil:
+    """Whether every row reads one input's same elements, too many to stay in the L1 cache."""
+    cdef const Axis* rows = &plan.space.axes[plan.row_rank]
+    cdef int i
+    for i in range(OUT if rows.extent > 1 and row_bytes > 2 * SHARED_ROW_BYTES else 0):
+        if rows.strides[i] == 0 and not plan.streams[i].scalar:
+            return True
+    return False
+
+
 cdef void choose_tile(Plan* plan, int64_t inner) noexcept nogil:
-    cdef const Axis* axes = plan.space.axes
-    cdef int64_t across = choose_rows_axis(plan), widest = 1, size, rows = 1
+    cdef const Axis* axes = &plan.space.axes[0]
+    cdef int64_t across = choose_rows_axis(plan), widest = 1, rows = 1
+    cdef int64_t budget = STAGED_TILE_BYTES if plan.staged else DIRECT_TILE_BYTES
     cdef int last = plan.row_rank - 1, axis, i
     for i in range(OPERANDS):
         widest = max(widest, plan.streams[i].itemsize, plan.streams[i].kernel_itemsize)
+    cdef int64_t slice_bytes = widest * inner, row_bytes = slice_bytes * axes[last].extent
+    cdef bint joins = False
     if across:
-        size = TRANSPOSED_TILE_BYTES
-        rows = cut(axes[last + 1].extent, min(TRANSPOSED_RUN_BYTES // across,
-                                              size // (widest * inner)))
-    elif plan.staged:
-        size = STAGED_TILE_BYTES
-    else:
-        size = DIRECT_TILE_BYTES
-        for i in range(OUT):
-            if axes[last + 1].strides[i] == 0 and not plan.streams[i].scalar:
-                # A row that others share is cut short enough to stay in the cache between them.
-                rows = min(axes[last + 1].extent, SHARED_ROWS)
-                size = SHARED_ROW_BYTES * rows
-    plan.tile_count = 1
+        budget = TRANSPOSED_TILE_BYTES
+        rows = cut(axes[last + 1].extent, 1,
+                   min(TRANSPOSED_RUN_BYTES // across, budget // slice_bytes))
+    elif not plan.staged and shares_a_long_row(plan, row_bytes):
+        plan.strategy = BLOCKED
+        rows = min(axes[last + 1].extent, SHARED_ROWS)
+        budget = SHARED_ROW_BYTES * rows
+    elif not plan.staged:
+        joins = True
+        if plan.row_rank < plan.space.rank and row_bytes < 16 * budget:
+            budget = max(budget, row_bytes)  # whole rows, so that one kernel call can take many
+    plan.tile_count, plan.joined_axis = 1, -1
     for axis in range(plan.space.rank + 1):
         plan.tile[axis] = axes[axis].extent if axis < last else 1
         if axis == last:
-            plan.tile[axis] = cut(axes[axis].extent, size // (widest * inner * rows))
-        elif axis == last + 1 and axes[axis].extent > 1:
-            plan.tile[axis] = cut(axes[axis].extent, size // (widest * inner * plan.tile[last]))
+            plan.tile[axis] = cut(axes[axis].extent, slice_bytes * rows, budget)
+        elif axis == last + 1:
+            plan.tile[axis] = cut(axes[axis].extent, slice_bytes * plan.tile[last], budget)
         plan.grid[axis] = 1
         if plan.tile[axis] < axes[axis].extent:
             plan.grid[axis] = (axes[axis].extent + plan.tile[axis] - 1) // plan.tile[axis]
+            if joins and plan.tile_count == 1 and axis <= plan.row_rank:
+                plan.joined_axis = axis
             plan.tile_count *= plan.grid[axis]
 
 
@@ -217,6 +257,7 @@ cdef void make_plan(Plan* plan, Operation operation, DType compute,
     choose_casts(plan, views)
     cdef int64_t inner = choose_row(plan)
     choose_routes(plan)
+    choose_streaming(plan, views)
     choose_tile(plan, inner)
     for i in range(OUT):
         if is_staged(&plan.streams[i]):

@@ -4,7 +4,8 @@ from libc.stdint cimport int64_t
 cdef struct Share:
     # One thread's place in a job. Only the pool looks inside.
     int seat, threads, emptied
-    int64_t items, grain, largest_piece
+    int largest_piece  # 0 in a job so small that a range is one piece, and only the caller steals
+    int64_t items, grain
 
 
 # Calls `take` until it returns False. It must get through all the items if it runs alone.

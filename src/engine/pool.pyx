@@ -23,7 +23,16 @@ cdef extern from *:
     """
 
 import os
-cdef int64_t COST_PER_THREAD = int(os.environ.get("T_CPT", 64 << 10))
+cdef int64_t HEAD_START = 24 << 10
+cdef int64_t SMALL_JOB = 512 << 10
+def tune(k, v):
+    global HEAD_START, SMALL_JOB, COST_PER_THREAD, COST_PER_WAKE, SPIN_NANOSECONDS
+    if k == "HS": HEAD_START = v
+    if k == "SJ": SMALL_JOB = v
+    if k == "CPT": COST_PER_THREAD = v
+    if k == "CPW": COST_PER_WAKE = v
+    if k == "SPIN": SPIN_NANOSECONDS = v
+cdef int64_t COST_PER_THREAD = int(os.environ.get("T_CPT", 32 << 10))
 cdef int64_t COST_PER_WAKE = int(os.environ.get("T_CPW", 12 << 20))
 cdef int64_t SPIN_NANOSECONDS = int(os.environ.get("T_SPIN", 50_000))
 
@@ -137,14 +146,16 @@ cdef bint take(Share* share, int64_t* first, int64_t* stop) noexcept nogil:
     if share.threads == 1:
         first[0], stop[0], share.items = 0, share.items, 0
         return stop[0] > 0
-    while share.emptied < share.threads:
+    while share.emptied < (share.threads if share.largest_piece or share.seat == 0 else 1):
         seat = &seats[(share.seat + share.emptied) % share.threads]
         both = atomic_get(&seat.range)
         front, back = both >> 32, both & 0x7FFFFFFF
         if front == back:
             share.emptied += 1
             continue
-        piece = min((back - front + 1) // 2, share.largest_piece)
+        piece = back - front
+        if share.largest_piece:
+            piece = min((piece + 1) // 2, share.largest_piece)
         if atomic_replace(&seat.range, both, both - piece if share.emptied else both + (piece << 32)):
             front = back - piece if share.emptied else front
             first[0] = front * share.grain
@@ -169,19 +180,23 @@ cdef void deal(Task task, const void* context, Share* share, int64_t cost) noexc
     cdef int64_t units = (share.items + share.grain - 1) // share.grain
     cdef Seat* seat
     cdef int i
-    share.largest_piece = max(1, units * COST_PER_PIECE // cost)
+    cdef int64_t head_start = units * HEAD_START // cost, front = 0, back
+    if cost > share.threads * SMALL_JOB:
+        share.largest_piece = max(1, units * COST_PER_PIECE // cost)
     for i in range(share.threads):
+        back = head_start + (units - head_start) * (i + 1) // share.threads
         seat = &seats[i]
         seat.task, seat.context, seat.share = task, context, share[0]
         seat.share.seat = i
-        atomic_set(&seat.range, units * i // share.threads << 32 | units * (i + 1) // share.threads)
+        atomic_set(&seat.range, front << 32 | back)
+        front = back
     for i in range(1, share.threads):
         offer(&seats[i])
 
 
 cdef void share_out(Task task, const void* context, int64_t items, int64_t cost) noexcept nogil:
     """Runs `task` over all the items. A caller that finds the pool busy runs alone."""
-    cdef Share share = Share(seat=0, threads=1, emptied=0, items=items, grain=1, largest_piece=1)
+    cdef Share share = Share(seat=0, threads=1, emptied=0, largest_piece=0, items=items, grain=1)
     cdef int threads = threads_for(items, cost), i
     cdef bint owns_pool = threads > 1 and atomic_replace(&pool.busy, False, True)
     if owns_pool and help_is_near(threads, cost):

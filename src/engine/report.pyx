@@ -5,6 +5,7 @@ from pyascend._engine.box cimport Box, arrange
 from pyascend._engine.call cimport Call
 from pyascend._engine.plan cimport Plan, Stream
 from pyascend._engine.pool cimport threads_for
+from pyascend._engine.shuffle cimport Pattern
 from pyascend._engine.stage cimport describe_box
 from pyascend._engine.view cimport as_tuple
 
@@ -16,17 +17,21 @@ from pyascend._kernels import table
 cdef list route_of(const Plan* plan, int operand):
     cdef const Stream* stream = &plan.streams[operand]
     cdef Box box
+    cdef Pattern pattern
+    pattern.rank = -1
     steps = ["scalar"] if stream.scalar else []
-    if stream.moved:
+    if operand == OUT and plan.streams_out:
+        steps.append("streamed")
+    elif stream.moved:
         describe_box(plan, operand, plan.tile, &box)
         box.source = box.target = NULL
-        steps.append(table.Mover(<int>arrange(&box)).name.lower())
+        steps.append(table.Mover(<int>arrange(plan.kernels, &box, &pattern)).name.lower())
     if stream.swapped:
         steps.append("byte swap")
     if stream.cast:
         steps.append("cast")
     if operand == OUT:
-        return (["wide"] if plan.kernel_call.wide else []) + steps[::-1]
+        return (["wide"] if plan.kernel_call.one else []) + steps[::-1]
     return steps + (["cached"] if (stream.moved or stream.cast) and stream.slots > 1 else [])
 
 
@@ -39,8 +44,8 @@ def read_plan(Call call not None):
     cdef const Plan* plan = &call.plan
     cdef int axis
     return {
-        "strategy": "constant" if call.constant else plan_module.Strategy(
-            <int>plan.strategy).name.lower(),
+        "strategy": "constant" if call.constant else "narrowed" if call.may_narrow else (
+            plan_module.Strategy(<int>plan.strategy).name.lower()),
         "axes": tuple([plan.space.axes[axis].extent for axis in range(plan.space.rank)])[::-1],
         "tile": as_tuple(plan.tile, plan.space.rank)[::-1],
         "form": ("vector-vector", "vector-scalar", "scalar-vector")[<int>plan.kernel_call.form],

@@ -16,7 +16,8 @@ cdef enum:
     RELEASE_GIL_FROM = 256 << 10  # a few microseconds of cost
 
 
-cdef void run_tile(const Plan* plan, Region* region, Scratch* scratch) noexcept nogil:
+cdef void run_tile(const Plan* plan, Region* region, int64_t joined,
+                   Scratch* scratch) noexcept nogil:
     cdef const Axis* axes = &plan.space.axes[0]
     cdef char* data[OPERANDS]
     cdef int64_t pitches[OPERANDS]
@@ -27,7 +28,8 @@ cdef void run_tile(const Plan* plan, Region* region, Scratch* scratch) noexcept 
     region.columns = 1
     for axis in range(plan.space.rank + 1):
         start = region.index[axis] * plan.tile[axis]
-        region.extents[axis] = min(plan.tile[axis], axes[axis].extent - start)
+        region.extents[axis] = min(plan.tile[axis] * (joined if axis == plan.joined_axis else 1),
+                                   axes[axis].extent - start)
         for i in range(OPERANDS):
             data[i] += start * axes[axis].strides[i]
         if axis < plan.row_rank:
@@ -51,14 +53,20 @@ cdef void run_tile(const Plan* plan, Region* region, Scratch* scratch) noexcept 
 
 cdef void run_tiles(const Plan* plan, int64_t first, int64_t stop, Scratch* scratch) noexcept nogil:
     cdef Region region
-    cdef int64_t rest = first
+    cdef int64_t rest = first, joined = 1
     cdef int axis
     for axis in range(plan.space.rank + 1):
         region.index[axis] = 0
         if rest:
             region.index[axis], rest = rest % plan.grid[axis], rest // plan.grid[axis]
-    for _ in range(first, stop):
-        run_tile(plan, &region, scratch)
+    while first < stop:
+        axis = plan.joined_axis
+        if axis >= 0:
+            joined = min(stop - first, plan.grid[axis] - region.index[axis])
+        run_tile(plan, &region, joined, scratch)
+        first += joined
+        if axis >= 0:
+            region.index[axis] += joined - 1
         for axis in range(plan.space.rank):
             region.index[axis] += 1
             if region.index[axis] < plan.grid[axis]:
@@ -79,6 +87,8 @@ cdef void work(const void* context, Share* share) noexcept nogil:
     while take(share, &first, &stop):
         run_tiles(plan, first, stop, scratch)
     leave_ieee_mode(mode)
+    if plan.streams_out:
+        plan.kernels.end_streams()
 
 
 cdef int run(const Plan* plan) except -1:

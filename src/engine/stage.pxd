@@ -1,8 +1,9 @@
 from libc.stdint cimport int64_t
 
-from pyascend._engine.axes cimport OUT
+from pyascend._engine.axes cimport OPERANDS, OUT
 from pyascend._engine.box cimport Box
 from pyascend._engine.plan cimport BUFFER_BYTES, CACHE_BYTES, MAX_SLOTS, Plan
+from pyascend._engine.shuffle cimport Pattern
 from pyascend._engine.view cimport MAX_RANK
 
 
@@ -24,6 +25,7 @@ cdef struct Scratch:
     char results[BUFFER_BYTES]
     char uncast[BUFFER_BYTES]
     Contents contents[OUT][MAX_SLOTS]
+    Pattern patterns[OPERANDS]
 
 
 cdef Scratch* thread_scratch() noexcept nogil

@@ -4,12 +4,13 @@ from libc.stdint cimport int64_t
 from libc.stdlib cimport free
 from posix.stdlib cimport posix_memalign
 
-from pyascend._engine.axes cimport OUT
-from pyascend._engine.box cimport Box, Edge, copy
+from pyascend._engine.axes cimport OPERANDS, OUT
+from pyascend._engine.box cimport Box, copy
 from pyascend._engine.machine cimport (
     pthread_getspecific, pthread_key_create, pthread_key_t, pthread_setspecific,
 )
 from pyascend._engine.plan cimport Plan, Stream, is_staged
+from pyascend._engine.view cimport Edge
 from pyascend._kernels.table cimport C64, CastKernel
 
 cdef pthread_key_t scratch_key
@@ -20,6 +21,7 @@ if pthread_key_create(&scratch_key, free):
 cdef Scratch* thread_scratch() noexcept nogil:
     """NULL if there is no memory. It is not on the stack, since a thread's may be tiny."""
     cdef void* scratch = pthread_getspecific(scratch_key)
+    cdef int operand
     if scratch != NULL:
         return <Scratch*>scratch
     if posix_memalign(&scratch, 64, sizeof(Scratch)):
@@ -27,6 +29,8 @@ cdef Scratch* thread_scratch() noexcept nogil:
     if pthread_setspecific(scratch_key, scratch):
         free(scratch)
         return NULL
+    for operand in range(OPERANDS):
+        (<Scratch*>scratch).patterns[operand].rank = -1
     return <Scratch*>scratch
 
 
@@ -95,7 +99,7 @@ cdef char* stage_input(const Plan* plan, int operand, const Region* region, cons
     if stream.moved:
         describe_box(plan, operand, region.extents, &box)
         box.source, box.target = source, moved
-        copy(plan.kernels, &box)
+        copy(plan.kernels, &box, &scratch.patterns[operand])
         swap_bytes(plan, stream, moved, columns * rows)
         source, source_pitch = moved, columns * stream.itemsize
     if stream.cast:
@@ -118,6 +122,9 @@ cdef void deliver_results(const Plan* plan, const Region* region, char* target,
                   columns, region.rows, pitch == dense_pitch)
     if stream.moved:
         swap_bytes(plan, stream, results, columns * region.rows)
+    if plan.streams_out:
+        plan.kernels.stream(results, target, dense_pitch * region.rows)
+    elif stream.moved:
         describe_box(plan, OUT, region.extents, &box)
         box.source, box.target = results, target
-        copy(plan.kernels, &box)
+        copy(plan.kernels, &box, &scratch.patterns[OUT])

@@ -8,7 +8,7 @@ from pyascend._engine.local_tensor cimport LocalTensor, bounded
 from pyascend._engine.plan cimport Plan, make_plan
 from pyascend._engine.reader cimport mark_written
 from pyascend._engine.run cimport run
-from pyascend._engine.view cimport View, make_row_major, make_scalar
+from pyascend._engine.view cimport View, make_flat, make_scalar
 from pyascend._kernels.table cimport (
     BLOCK_LANES, NO_HAZARD, OUT_OF_MEMORY, OVERLAP_WITH_TENSOR_SCALAR, PARTIAL_OVERLAP,
     READ_AFTER_WRITE, REPEAT_BLOCKS, REPEAT_LANES, SCALAR_WRITTEN, Blocks, Hazard, Lane, Operation,
@@ -44,12 +44,6 @@ cdef str describe_hazard(Instruction call, Hazard hazard):
 
 # ---- The count form ----
 
-cdef void view_first(View* view, LocalTensor tensor, int64_t count) noexcept:
-    make_scalar(view, tensor.data, tensor.whole.view.dtype)
-    view.rank, view.shape[0] = 1, count
-    make_row_major(view)
-
-
 cdef int check_count(Instruction call, LocalTensor tensor, str name, int64_t count) except -1:
     if count > call.limit(tensor):
         raise Refusal(f"count is {count}, but {call.beyond(tensor, name, call.limit(tensor))}")
@@ -80,8 +74,8 @@ cdef int run_count(Instruction call, int64_t count) except -1:
     shared = first_shared(call, count, call.scalar, 1)
     if shared >= 0:
         raise Refusal(f"at element {shared} of dst, {describe_hazard(call, SCALAR_WRITTEN)}")
-    view_first(&dst, call.dst, count)
-    view_first(&vector, call.vector, count)
+    make_flat(&dst, call.dst.data, call.dtype, count)
+    make_flat(&vector, call.vector.data, call.dtype, count)
     make_scalar(&scalar, &call.value, call.dtype)
     make_plan(&plan, call.operation, call.dtype, &vector, &scalar, &dst)
     mark_written(call.dst.whole.torch_tensor)

@@ -4,7 +4,7 @@ from cpython.contextvars cimport get_value
 from libc.stdlib cimport calloc
 
 from pyascend._engine.operand cimport Operand
-from pyascend._kernels.table cimport C64, DTYPE_COUNT
+from pyascend._kernels.table cimport C64, DTYPE_COUNT, DType
 
 from contextvars import ContextVar
 
@@ -15,7 +15,6 @@ from pyascend._promotion import Kind, Side
 
 
 cdef enum:
-    KINDS = 3
     SIDES = 39  # KINDS for each of the 13 input dtypes
 
 cdef int operator_count = len(OPERATORS)
@@ -45,8 +44,10 @@ cpdef int platform_index(object name) except -1:
 
 
 cdef inline int kind_of(Operand operand, Operand other) noexcept:
-    """As in Kind. Two scalars count as two 0-d tensors."""
-    return 0 if operand.view.rank else 2 if operand.is_scalar and not other.is_scalar else 1
+    """Two scalars count as two 0-d tensors."""
+    if operand.view.rank:
+        return TENSOR
+    return SCALAR if operand.is_scalar and not other.is_scalar else ZERO_D
 
 
 cdef object dtype_of(Operand operand):
@@ -59,23 +60,28 @@ cdef object side_of(Operand operand, Operand other, str name):
     return Side(name, dtype_of(operand), Kind(kind_of(operand, other)), value)
 
 
+cdef Verdict* cache_entry(int operator, int platform, DType a, int a_kind, DType b,
+                          int b_kind) noexcept:
+    if a >= C64 or b >= C64:
+        return NULL
+    return &cache[((platform * operator_count + operator) * SIDES + <int>a * KINDS + a_kind) * SIDES
+                  + <int>b * KINDS + b_kind]
+
+
 cdef int judge(Verdict* verdict, int operator, int platform, tuple names,
                Operand a, Operand b, Operand out) except -1:
     """Raises Refusal unless the dtypes are accepted. `out` is None for the default dtype."""
-    cdef int out_bit = 1 << (<int>DTYPE_COUNT if out is None else <int>out.view.dtype)
-    cdef Verdict* known = NULL
-    if a.view.dtype < C64 and b.view.dtype < C64 and (out is None or out.view.dtype != DTYPE_COUNT):
-        known = &cache[
-            ((platform * operator_count + operator) * SIDES + <int>a.view.dtype * KINDS
-             + kind_of(a, b)) * SIDES + <int>b.view.dtype * KINDS + kind_of(b, a)]
-        if known.outs & out_bit:
-            verdict[0] = known[0]
-            return 0
+    cdef int bit = DEFAULT_OUT if out is None else out_bit(out.view.dtype)
+    cdef Verdict* known = cache_entry(
+        operator, platform, a.view.dtype, kind_of(a, b), b.view.dtype, kind_of(b, a))
+    if known != NULL and known.outs & bit:
+        verdict[0] = known[0]
+        return 0
     ruling = _rules.judge(
         OPERATORS[operator], PLATFORMS[platform], side_of(a, b, names[0]), side_of(b, a, names[1]),
         None if out is None else Side(names[2], dtype_of(out), Kind.TENSOR, None))
     verdict.compute, verdict.scalar_rule = _dtypes.ALL.index(ruling.compute), ruling.scalar_rule
     if known != NULL and not ruling.depends_on_value:
-        verdict.outs = known.outs | out_bit
+        verdict.outs = known.outs | bit
         known[0] = verdict[0]
     return 0

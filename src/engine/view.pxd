@@ -18,6 +18,11 @@ cdef struct View:
     int64_t strides[MAX_RANK]  # in bytes
 
 
+cdef struct Edge:
+    # An axis of a copy: its extent, and its stride on each side.
+    int64_t extent, source, target
+
+
 cdef struct Span:
     # The bytes from a view's lowest element to the end of its highest, relative to `data`.
     int64_t low, high
@@ -62,6 +67,11 @@ cdef inline Span span_of(const View* view) noexcept nogil:
 
 cdef inline void make_scalar(View* view, void* value, DType dtype) noexcept nogil:
     view.data, view.dtype, view.swapped, view.rank = <char*>value, dtype, False, 0
+
+
+cdef inline void make_flat(View* view, void* data, DType dtype, int64_t count) noexcept nogil:
+    make_scalar(view, data, dtype)
+    view.rank, view.shape[0], view.strides[0] = 1, count, itemsize_of(dtype)
 
 
 cdef inline void make_row_major(View* view) noexcept nogil:

@@ -2,10 +2,11 @@
 # Inline functions are always inlined, so `operation`, `form` and `wide` are constants in the loop.
 
 from libc.stdint cimport int64_t
+from libc.string cimport memcpy
 
 from pyascend._kernels.table cimport (
-    AND, EQUAL, LESS, LESS_EQUAL, NOT_EQUAL, OR, SCALAR_VECTOR, VECTOR_SCALAR, VECTOR_VECTOR, Form,
-    Operation, Tile, is_comparison,
+    AND, EQUAL, LESS, LESS_EQUAL, NOT_EQUAL, OR, SCALAR_VECTOR, VECTOR_SCALAR, VECTOR_VECTOR,
+    BinaryKernel, Form, Operation, Tile, is_comparison,
 )
 
 
@@ -15,69 +16,103 @@ cdef enum:
     BF16_INFINITY = 0x7F80
 
 
-cdef inline i16 signed_magnitude(u16 bits) noexcept nogil:
-    """An integer that sorts as the 16-bit float does, with both zeros at 0."""
-    cdef i16 sign = <i16>bits >> 15
-    return (<i16>(bits & MAGNITUDE) ^ sign) - sign
+ctypedef fused ordered:
+    integer
+    f32
+    f64
+
+ctypedef fused lane:
+    i8
+    i16
+    i32
+    i64
 
 
-cdef inline u8 holds(element x, element y, Operation operation) noexcept nogil:
-    cdef i16 infinity, larger
-    cdef u8 by_order
+cdef inline const half* keys_of(const half* floats, int64_t count, half* keys) noexcept nogil:
+    """Integers that sort as the floats do: the magnitude with its sign, so both zeros are 0."""
+    cdef i16 sign
+    cdef int64_t i
+    if APPLIES_SIGNS and count == LANES:
+        signed_magnitudes(floats, keys)
+        return keys
+    for i in range(count):
+        sign = <i16>floats[i].bits >> 15
+        keys[i].bits = (<i16>(floats[i].bits & MAGNITUDE) ^ sign) - sign
+    return keys
+
+
+cdef inline bint holds(ordered x, ordered y, Operation operation) noexcept nogil:
+    if operation == LESS:
+        return x < y
+    if operation == LESS_EQUAL:
+        return x <= y
+    if operation == EQUAL:
+        return x == y
+    return x != y
+
+
+cdef inline lane mask(bint truth, size_t width, lane one) noexcept nogil:
+    """`one` or 0, spelled so that GCC gets it straight from the compare instruction."""
+    return <lane>truth if sizeof(lane) < width else <lane>-<lane>truth & one
+
+
+cdef inline lane combine(element x, element y, Operation operation, lane one) noexcept nogil:
+    """A true comparison gives `one`. A 16-bit float comes as its key."""
+    cdef i16 infinity
+    cdef bint in_order, too_low, too_high
+    cdef lane truth
     if element is boolean:
-        return holds[u8](min(x.bits, <u8>1), min(y.bits, <u8>1), operation)
+        return combine[u8, lane](min(x.bits, <u8>1), min(y.bits, <u8>1), operation, one)
     elif element in half:
+        # NaNs lie beyond the infinities, so -infinity <= x <= y <= infinity rules them out.
         infinity = F16_INFINITY if element is f16 else BF16_INFINITY
-        larger = max(<i16>(x.bits & MAGNITUDE), <i16>(y.bits & MAGNITUDE))
-        by_order = holds[i16](signed_magnitude(x.bits), signed_magnitude(y.bits), operation)
-        if operation == NOT_EQUAL:
-            return by_order | (larger > infinity)
-        return by_order & (larger <= infinity)
+        in_order = holds[i16](x.bits, y.bits, EQUAL if operation == NOT_EQUAL else operation)
+        too_low, too_high = <i16>x.bits < <i16>-infinity, <i16>y.bits > infinity
+        if sizeof(lane) == 1:  # narrow once, not three times
+            truth = in_order & (not too_low) & (not too_high)
+        else:
+            truth = (mask[lane](in_order, 2, one)
+                     & ~mask[lane](too_low, 2, -1) & ~mask[lane](too_high, 2, -1))
+        return truth ^ one if operation == NOT_EQUAL else truth
     else:
-        if operation == LESS:
-            return x < y
-        if operation == LESS_EQUAL:
-            return x <= y
-        if operation == EQUAL:
-            return x == y
-        return x != y
+        if element in integer:
+            if not is_comparison(operation):
+                return <lane>(x | y if operation == OR else x & y)
+        return mask[lane](holds[element](x, y, operation), sizeof(element), one)
 
 
-cdef inline i64 combine(element x, element y, Operation operation, i64 one) noexcept nogil:
-    """The result's bits. A true comparison gives `one`."""
-    if element is boolean:
-        if not is_comparison(operation):
-            return combine[u8](min(x.bits, <u8>1), min(y.bits, <u8>1), operation, one)
-    elif element in integer:
-        if not is_comparison(operation):
-            return x | y if operation == OR else x & y
-    return one if holds(x, y, operation) else 0
-
-
-cdef inline void set_lane(void* lanes, int64_t i, size_t width, i64 bits) noexcept nogil:
+cdef inline void put(element x, element y, void* lanes, int64_t i, size_t width,
+                     Operation operation, i64 one) noexcept nogil:
     if width == 1:
-        (<i8*>lanes)[i] = <i8>bits
+        (<i8*>lanes)[i] = combine[element, i8](x, y, operation, <i8>one)
     elif width == 2:
-        (<i16*>lanes)[i] = <i16>bits
+        (<i16*>lanes)[i] = combine[element, i16](x, y, operation, <i16>one)
     elif width == 4:
-        (<i32*>lanes)[i] = <i32>bits
+        (<i32*>lanes)[i] = combine[element, i32](x, y, operation, <i32>one)
     else:
-        (<i64*>lanes)[i] = bits
+        (<i64*>lanes)[i] = combine[element, i64](x, y, operation, one)
 
 
-cdef inline void step(const element* a, const element* b, void* out, i64 one,
+cdef inline void step(const element* a, const element* b, int64_t start, void* out, i64 one,
                       Operation operation, Form form, bint wide) noexcept nogil:
     """LANES results. All are computed before any is stored, so `out` may be an input."""
-    cdef u64 results[LANES]
+    cdef u64[LANES] results
     cdef bint packed = not wide and packs_masks(sizeof(element))
     cdef size_t width = sizeof(element) if wide or packed else 1
     cdef int64_t i
+    cdef element[LANES] a_keys, b_keys
+    if form != SCALAR_VECTOR:
+        a += start
+    if form != VECTOR_SCALAR:
+        b += start
+    if element in half:
+        a = keys_of(a, 1 if form == SCALAR_VECTOR else LANES, &a_keys[0])
+        b = keys_of(b, 1 if form == VECTOR_SCALAR else LANES, &b_keys[0])
     if not wide:
         one = -1 if packed else 1
     for i in range(LANES):
-        set_lane(results, i, width, combine(
-            a[0 if form == SCALAR_VECTOR else i], b[0 if form == VECTOR_SCALAR else i],
-            operation, one))
+        put(a[0 if form == SCALAR_VECTOR else i], b[0 if form == VECTOR_SCALAR else i],
+            results, i, width, operation, one)
     if packed:
         pack_masks(results, width, out)
     else:
@@ -88,55 +123,52 @@ cdef inline void sweep(const element* a, const element* b, char* out, const Tile
                        Operation operation, Form form, bint wide) noexcept nogil:
     """Rows of at least LANES elements."""
     cdef size_t width = sizeof(element) if wide else 1
-    cdef int64_t last = tile.columns - LANES, rows = tile.rows, i
-    cdef int64_t a_pitch = tile.a_pitch, b_pitch = tile.b_pitch, out_pitch = tile.out_pitch
-    cdef int64_t a_step = form != SCALAR_VECTOR, b_step = form != VECTOR_SCALAR
-    cdef i64 one = tile.one
+    cdef Tile block = tile[0]  # a copy, which the compiler knows that no store can change
+    cdef int64_t last = block.columns - LANES, row, i
     cdef element scalar
     cdef const element* x
     cdef const element* y
-    cdef u64 tail[LANES]
-    while True:
-        # A local copy lets the compiler keep the scalar in a register across the stores.
-        scalar = b[0] if a_step else a[0]
-        x = a if a_step else &scalar
-        y = b if b_step else &scalar
-        # The last step overlaps the one before it, so it reads first and writes last.
-        step(x + last * a_step, y + last * b_step, tail, one, operation, form, wide)
+    cdef u64[LANES] tail
+    for row in range(block.rows):
+        x = <const element*>(<const char*>a + row * block.a_pitch)
+        y = <const element*>(<const char*>b + row * block.b_pitch)
+        if form == SCALAR_VECTOR:
+            scalar, x = x[0], &scalar
+        elif form == VECTOR_SCALAR:
+            scalar, y = y[0], &scalar
         i = 0
-        while i < last:
-            step(x + i * a_step, y + i * b_step, out + i * width, one, operation, form, wide)
+        while i + LANES <= last:
+            step(x, y, i, out + i * width, block.one, operation, form, wide)
             i += LANES
+        # The last step may overlap the one before it, so it reads first and writes last.
+        step(x, y, last, tail, block.one, operation, form, wide)
+        if i < last:
+            step(x, y, i, out + i * width, block.one, operation, form, wide)
         copy_vectors(tail, out + last * width, LANES * width)
-        rows -= 1
-        if rows == 0:
-            return
-        a = <const element*>(<const char*>a + a_pitch)
-        b = <const element*>(<const char*>b + b_pitch)
-        out += out_pitch
+        out += block.out_pitch
 
 
-cdef inline void sweep_short(const element* a, const element* b, char* out, const Tile* tile,
-                             Operation operation, bint wide) noexcept nogil:
-    """Tiny calls and ragged edges. The planner folds other short rows into long ones."""
-    cdef int64_t a_step = tile.form != SCALAR_VECTOR, b_step = tile.form != VECTOR_SCALAR
-    cdef int64_t columns = tile.columns, row, i
-    cdef i64 one = tile.one if wide else 1
-    cdef const element* x
-    cdef const element* y
+cdef void pad_rows(BinaryKernel kernel, const char* a, const char* b, char* out, const Tile* tile,
+                   size_t itemsize) noexcept nogil:
+    """Takes rows shorter than LANES through padded copies: tiny calls and ragged edges.
+
+    The planner folds any other short rows into long ones.
+    """
+    cdef u64[3][LANES] padded
+    cdef Tile step = tile[0]
+    cdef size_t size = tile.columns * itemsize
+    cdef int64_t row
+    step.columns, step.rows = LANES, 1
     for row in range(tile.rows):
-        x = <const element*>(<const char*>a + row * tile.a_pitch)
-        y = <const element*>(<const char*>b + row * tile.b_pitch)
-        for i in range(columns):
-            set_lane(out + row * tile.out_pitch, i, sizeof(element) if wide else 1,
-                     combine(x[i * a_step], y[i * b_step], operation, one))
+        memcpy(padded[0], a + row * tile.a_pitch, itemsize if tile.form == SCALAR_VECTOR else size)
+        memcpy(padded[1], b + row * tile.b_pitch, itemsize if tile.form == VECTOR_SCALAR else size)
+        kernel(padded[0], padded[1], padded[2], &step)
+        memcpy(out + row * tile.out_pitch, padded[2], size if tile.wide else tile.columns)
 
 
 cdef inline void by_form(const element* a, const element* b, char* out, const Tile* tile,
                          Operation operation, bint wide) noexcept nogil:
-    if tile.columns < LANES:
-        sweep_short(a, b, out, tile, operation, wide)
-    elif tile.form == VECTOR_VECTOR:
+    if tile.form == VECTOR_VECTOR:
         sweep(a, b, out, tile, operation, VECTOR_VECTOR, wide)
     elif tile.form == VECTOR_SCALAR:
         sweep(a, b, out, tile, operation, VECTOR_SCALAR, wide)
@@ -153,7 +185,10 @@ cdef inline void by_width(const element* a, const element* b, char* out, const T
 
 
 cdef void binary(const element* a, const element* b, char* out, const Tile* tile) noexcept nogil:
-    if tile.operation == LESS:
+    if tile.columns < LANES:
+        pad_rows(<BinaryKernel>binary[element], <const char*>a, <const char*>b, out, tile,
+                 sizeof(element))
+    elif tile.operation == LESS:
         by_width(a, b, out, tile, LESS)
     elif tile.operation == LESS_EQUAL:
         by_width(a, b, out, tile, LESS_EQUAL)
@@ -175,3 +210,12 @@ cdef void binary(const element* a, const element* b, char* out, const Tile* tile
             by_width(a, b, out, tile, OR)
         else:
             by_width(a, b, out, tile, AND)
+
+
+cdef bint fits_i16(const integer* values, int64_t count) noexcept nogil:
+    cdef bint is_signed = <integer>-1 < 0
+    cdef u64 bits = 0
+    cdef int64_t i
+    for i in range(count):
+        bits |= <u64>values[i] + (0x8000 if is_signed else 0)
+    return bits >> (16 if is_signed else 15) == 0

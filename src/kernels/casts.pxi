@@ -135,7 +135,12 @@ cdef inline void convert(element x, target_type* target) noexcept nogil:
 cdef void cast(const element* source, target_type* target, int64_t count) noexcept nogil:
     cdef float floats[LANES]
     cdef int64_t done = 0, i
-    if element is f16 and (target_type is f32 or target_type is f64):
+    if element is f16 and target_type is f32:
+        while CONVERTS_HALVES and done + LANES <= count:
+            for i in range(LANES // HALF_LANES):
+                widen_halves(source + done + i * HALF_LANES, target + done + i * HALF_LANES)
+            done += LANES
+    elif element is f16 and target_type is f64:
         while CONVERTS_HALVES and done + LANES <= count:
             for i in range(LANES // HALF_LANES):
                 widen_halves(source + done + i * HALF_LANES, floats + i * HALF_LANES)

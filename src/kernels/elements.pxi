@@ -22,6 +22,9 @@ cdef extern from "simd.h" nogil:
         HALF_LANES
         CONVERTS_HALVES
         CONVERTS_LONGS
+        APPLIES_SIGNS
+        PICKS_BYTES
+        STREAMS
         SQUARE_BYTES
         SQUARES
         WIDEST_PIECE
@@ -35,8 +38,16 @@ cdef extern from "simd.h" nogil:
     void copy_vectors(const void* source, void* target, size_t size)
     bint packs_masks(size_t width)
     void pack_masks(const void* masks, size_t width, void* out)
-    void widen_halves(const void* halves, float* floats)
+    void signed_magnitudes(const void* halves, void* keys)
+    void widen_halves(const void* halves, void* floats)
     void narrow_to_halves(const float* floats, void* halves)
+    ctypedef struct picked:
+        pass
+    picked nothing_picked()
+    picked pick_more(picked bytes, const char* low, const char* high, const signed char* picks)
+    void store_picked(char* target, picked bytes)
+    void stream_line(const char* source, char* target)
+    void stream_fence()
     void transpose_squares(const char* source, int64_t source_step, char* target,
                            int64_t target_pitch, size_t width, int squares)
 

@@ -4,8 +4,8 @@ from cpython.pycapsule cimport PyCapsule_New
 
 from pyascend._kernels.table cimport (
     BF16, BOOL, C64, C128, ELEMENTS, F16, F32, F64, I8, I16, I32, I64, INTERLEAVE, REPEAT, RUNS,
-    STEP, TRANSPOSE, U8, U16, U32, U64, BinaryKernel, CastKernel, DType, Kernels, MoveKernel,
-    SwapKernel,
+    SHUFFLE, STEP, TRANSPOSE, U8, U16, U32, U64, BinaryKernel, CastKernel, DType, FitKernel, Kernels,
+    MoveKernel, SwapKernel,
 )
 
 include "elements.pxi"
@@ -25,6 +25,8 @@ cdef void add_arithmetic(DType dtype, element* _) noexcept:
     casts[<int>BF16] = <CastKernel>cast[element, bf16]
     casts[<int>F32] = <CastKernel>cast[element, f32]
     casts[<int>F64] = <CastKernel>cast[element, f64]
+    if element in integer:
+        table.fits_i16[<int>dtype] = <FitKernel>fits_i16[element]
     if element is boolean or element in integer:
         casts[<int>I8] = casts[<int>U8] = <CastKernel>cast[element, u8]
         casts[<int>I16] = casts[<int>U16] = <CastKernel>cast[element, u16]
@@ -42,6 +44,7 @@ cdef void add_moves(unsigned_integer* _) noexcept:
     table.move[<int>STEP][size] = <MoveKernel>move_step[unsigned_integer]
     table.move[<int>INTERLEAVE][size] = <MoveKernel>move_interleave[unsigned_integer]
     table.move[<int>TRANSPOSE][size] = <MoveKernel>move_transpose[unsigned_integer]
+    table.move[<int>SHUFFLE][size] = <MoveKernel>move_shuffle if PICKS_BYTES else NULL
     table.move[<int>ELEMENTS][size] = <MoveKernel>move_elements[unsigned_integer]
 
 
@@ -63,6 +66,8 @@ add_moves(<u16*>NULL)
 add_moves(<u32*>NULL)
 add_moves(<u64*>NULL)
 table.lanes = LANES
+if STREAMS:
+    table.stream, table.end_streams = stream, end_streams
 table.masked = masked
 table.first_lane_from = first_lane_from
 table.first_hazard = first_hazard

@@ -2,8 +2,9 @@
 # None touches a byte outside its elements' span or writes between the target's elements.
 
 from libc.stdint cimport int64_t
+from libc.string cimport memcpy
 
-from pyascend._kernels.table cimport Move
+from pyascend._kernels.table cimport MAX_WINDOWS, Move, Piece, Window
 
 
 cdef inline void put_piece(const unsigned_integer* source, char* target, int64_t offset,
@@ -87,22 +88,30 @@ cdef void move_step(const unsigned_integer* source, char* target, const Move* mo
 
 
 cdef inline void weave(const unsigned_integer* source, unsigned_integer* target, const Move* move,
-                       int64_t planes) noexcept nogil:
-    cdef int64_t rows = move.rows, source_step = move.source_step, row, plane
+                       int64_t planes, int64_t source_step) noexcept nogil:
+    cdef int64_t rows = move.rows, row, plane
     for row in range(rows):
         for plane in range(planes):
             target[row * planes + plane] = (
                 <const unsigned_integer*>(<const char*>source + plane * source_step))[row]
 
 
+cdef inline void by_planes(const unsigned_integer* source, unsigned_integer* target,
+                           const Move* move, int64_t source_step) noexcept nogil:
+    if move.columns == 2:
+        weave(source, target, move, 2, source_step)
+    elif move.columns == 3:
+        weave(source, target, move, 3, source_step)
+    else:
+        weave(source, target, move, 4, source_step)
+
+
 cdef void move_interleave(const unsigned_integer* source, unsigned_integer* target,
                           const Move* move) noexcept nogil:
-    if move.columns == 2:
-        weave(source, target, move, 2)
-    elif move.columns == 3:
-        weave(source, target, move, 3)
+    if move.source_step == 0:  # one plane, repeated, takes fewer shuffles
+        by_planes(source, target, move, 0)
     else:
-        weave(source, target, move, 4)
+        by_planes(source, target, move, move.source_step)
 
 
 cdef void move_elements(const unsigned_integer* source, char* target,
@@ -151,3 +160,55 @@ cdef void move_transpose(const unsigned_integer* source, char* target,
         transpose_by(source, target, move, 1)
     else:
         transpose_by(source, target, move, SQUARES)
+
+
+cdef inline void shuffle_piece(const char* source, char* target, const Move* move,
+                               const Piece* piece, int count) noexcept nogil:
+    """One piece of every group of rows. The last group overlaps the one before it."""
+    cdef int64_t group = move.shuffle.rows, last = move.rows - group, row = 0
+    cdef int64_t source_pitch = move.source_pitch, target_pitch = move.target_pitch
+    cdef Window[MAX_WINDOWS] windows  # a copy, so that they can stay in registers
+    cdef const char* start
+    cdef picked bytes
+    cdef int i
+    for i in range(count):
+        windows[i] = piece.windows[i]
+    target += piece.target
+    while row < last + group:
+        start, bytes = source + min(row, last) * source_pitch, nothing_picked()
+        for i in range(count):
+            bytes = pick_more(bytes, start + windows[i].offsets[0], start + windows[i].offsets[1],
+                              windows[i].picks)
+        store_picked(target + min(row, last) * target_pitch, bytes)
+        row += group
+
+
+cdef void move_shuffle(const char* source, char* target, const Move* move) noexcept nogil:
+    cdef const Piece* piece
+    cdef int i
+    for i in range(move.shuffle.count):
+        piece = &move.shuffle.pieces[i]
+        if piece.count == 1:
+            shuffle_piece(source, target, move, piece, 1)
+        elif piece.count == 2:
+            shuffle_piece(source, target, move, piece, 2)
+        elif piece.count == 3:
+            shuffle_piece(source, target, move, piece, 3)
+        elif piece.count == 4:
+            shuffle_piece(source, target, move, piece, 4)
+        else:
+            shuffle_piece(source, target, move, piece, MAX_WINDOWS)
+
+
+cdef void stream(const char* source, char* target, int64_t size) noexcept nogil:
+    """A memcpy whose whole cache lines go straight to memory. Call `end_streams` afterwards."""
+    cdef int64_t done = min(size, <int64_t>(-<size_t>target % 64))
+    memcpy(target, source, done)
+    while done + 64 <= size:
+        stream_line(source + done, target + done)
+        done += 64
+    memcpy(target + done, source + done, size - done)
+
+
+cdef void end_streams() noexcept nogil:
+    stream_fence()

@@ -27,7 +27,8 @@ typedef uint64_t UNALIGNED u64;
 typedef float UNALIGNED f32;
 typedef double UNALIGNED f64;
 
-#if defined(__AVX512F__)
+/* With PYASCEND_WIDE_LANES, any CPU can test the code that the AVX-512 build is made from. */
+#if defined(__AVX512F__) || defined(PYASCEND_WIDE_LANES)
 #define VECTOR_BYTES 64
 #elif defined(__AVX2__)
 #define VECTOR_BYTES 32
@@ -39,7 +40,7 @@ typedef double UNALIGNED f64;
 #define LANES (VECTOR_BYTES > 32 ? VECTOR_BYTES : 32)
 
 /* Whether 64-bit integers become floats in one vector instruction. */
-#if defined(__AVX512DQ__) || defined(__aarch64__)
+#if VECTOR_BYTES == 64 || defined(__aarch64__)
 #define CONVERTS_LONGS 1
 #else
 #define CONVERTS_LONGS 0
@@ -59,7 +60,7 @@ INLINE void copy_vectors(const void *source, void *target, size_t size) {
 /* ---- LANES masks of `width` bytes, all ones or all zeros, to bytes of 1 or 0 ----
  * The compiler truncates and reorders at each halving. Masks can saturate, and be reordered
  * once. AVX-512 has mask registers and NEON narrows in one instruction, so they need no help. */
-#if defined(__SSE2__) && !defined(__AVX512F__)
+#if defined(__SSE2__) && VECTOR_BYTES < 64
 #if defined(__AVX2__)
 #define packs_masks(width) ((width) > 1)
 #define VECTOR(name) _mm256_##name
@@ -106,26 +107,91 @@ INLINE void pack_masks(const void *masks, size_t width, void *out) {
 #define pack_masks(masks, width, out) __builtin_unreachable()
 #endif
 
+/* ---- LANES 16-bit floats to their magnitudes with their signs: 2 steps, where GCC takes 4 ---- */
+#if VECTOR_BYTES == 32
+#define APPLIES_SIGNS 1
+INLINE void signed_magnitudes(const void *halves, void *keys) {
+    for (size_t i = 0; i < 2 * LANES / VECTOR_BYTES; i++) {
+        vector bits = load_vector((const vector *)halves + i);
+        store_vector((vector *)keys + i, _mm256_sign_epi16(bits & _mm256_set1_epi16(0x7FFF), bits));
+    }
+}
+#else
+#define APPLIES_SIGNS 0
+#define signed_magnitudes(halves, keys) __builtin_unreachable()
+#endif
+
 /* ---- HALF_LANES conversions between f16 and f32, which GCC does not vectorise ---- */
 #if defined(__F16C__)
 #define CONVERTS_HALVES 1
 #define HALF_LANES 8
 #define widen_halves(halves, floats) \
-    _mm256_storeu_ps(floats, _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(halves))))
+    _mm256_storeu_ps((float *)(floats), _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(halves))))
 #define narrow_to_halves(floats, halves) \
     _mm_storeu_si128((__m128i *)(halves), _mm256_cvtps_ph(_mm256_loadu_ps(floats), _MM_FROUND_TO_NEAREST_INT))
 #elif defined(__aarch64__)
 #define CONVERTS_HALVES 1
 #define HALF_LANES 4
 #define widen_halves(halves, floats) \
-    vst1q_f32(floats, vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8((const uint8_t *)(halves)))))
+    vst1q_u8((uint8_t *)(floats), (uint8x16_t)vcvt_f32_f16((float16x4_t)vld1_u8((const uint8_t *)(halves))))
 #define narrow_to_halves(floats, halves) \
-    vst1_u8((uint8_t *)(halves), vreinterpret_u8_f16(vcvt_f16_f32(vld1q_f32(floats))))
+    vst1_u8((uint8_t *)(halves), (uint8x8_t)vcvt_f16_f32(vld1q_f32(floats)))
 #else
 #define CONVERTS_HALVES 0
 #define HALF_LANES 1
 #define widen_halves(halves, floats) __builtin_unreachable()
 #define narrow_to_halves(floats, halves) __builtin_unreachable()
+#endif
+
+/* ---- 32 bytes, picked out of 16-byte windows by a table that is made at run time ---- */
+#if defined(__AVX2__)
+#define PICKS_BYTES 1
+typedef __m256i picked;
+#define nothing_picked() _mm256_setzero_si256()
+#define store_picked(target, bytes) _mm256_storeu_si256((__m256i *)(target), bytes)
+
+INLINE picked pick_more(picked bytes, const char *low, const char *high, const int8_t *picks) {
+    picked windows = _mm256_castsi128_si256(_mm_loadu_si128((const __m128i *)low));
+    windows = _mm256_inserti128_si256(windows, _mm_loadu_si128((const __m128i *)high), 1);
+    return bytes | _mm256_shuffle_epi8(windows, _mm256_loadu_si256((const __m256i *)picks));
+}
+#elif defined(__aarch64__)
+#define PICKS_BYTES 1
+typedef struct { uint8x16_t low, high; } picked;
+#define nothing_picked() ((picked){vdupq_n_u8(0), vdupq_n_u8(0)})
+#define load_bytes(p) vld1q_u8((const uint8_t *)(p))
+#define store_picked(target, bytes) \
+    (vst1q_u8((uint8_t *)(target), (bytes).low), vst1q_u8((uint8_t *)(target) + 16, (bytes).high))
+
+INLINE picked pick_more(picked bytes, const char *low, const char *high, const int8_t *picks) {
+    return (picked){vqtbx1q_u8(bytes.low, load_bytes(low), load_bytes(picks)),
+                    vqtbx1q_u8(bytes.high, load_bytes(high), load_bytes(picks + 16))};
+}
+#else
+#define PICKS_BYTES 0
+typedef int picked;
+#define nothing_picked() 0
+#define store_picked(target, bytes) __builtin_unreachable()
+#define pick_more(bytes, low, high, picks) (__builtin_unreachable(), 0)
+#endif
+
+/* ---- Stores that bypass the cache, and so do not first read the lines that they replace ---- */
+#if defined(__SSE2__)
+#define STREAMS 1
+#define stream_fence() _mm_sfence()
+INLINE void stream_line(const char *source, char *target) {
+#if defined(__AVX2__)
+    for (int i = 0; i < 2; i++)
+        _mm256_stream_si256((__m256i *)target + i, _mm256_loadu_si256((const __m256i *)source + i));
+#else
+    for (int i = 0; i < 4; i++)
+        _mm_stream_si128((__m128i *)target + i, _mm_loadu_si128((const __m128i *)source + i));
+#endif
+}
+#else
+#define STREAMS 0
+#define stream_fence() __builtin_unreachable()
+#define stream_line(source, target) __builtin_unreachable()
 #endif
 
 /* ---- Transposing squares of SQUARE_BYTES a side in registers, up to SQUARES side by side ---- */

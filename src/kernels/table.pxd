@@ -1,7 +1,7 @@
 # What the engine may ask of a kernel build. Kernels see pointers, strides and counts only.
 # Strides count bytes, and no pointer has to be aligned.
 
-from libc.stdint cimport int64_t, uint16_t, uint64_t
+from libc.stdint cimport int8_t, int64_t, uint16_t, uint64_t
 
 
 cdef enum DType:  # in the order of pyascend._dtypes.ALL
@@ -24,7 +24,7 @@ cdef struct Tile:
     int64_t a_pitch, b_pitch, out_pitch
     Operation operation
     Form form
-    # A comparison writes bytes of 1 or 0; or, if `wide`, `one` or 0 as wide as the inputs.
+    # Results are bytes unless `wide`: as wide as the inputs, with `one` for a true comparison.
     bint wide
     uint64_t one
 
@@ -35,21 +35,45 @@ cpdef enum Mover:
     STEP        # source elements are reversed, or up to MAX_STEP apart
     INTERLEAVE  # up to MAX_STEP source planes become adjacent channels
     TRANSPOSE   # the source is adjacent along the target's rows
+    SHUFFLE     # a short pattern, repeated along a dense target, is picked out of windows
     ELEMENTS    # anything else
 
 
 cdef enum:
-    MOVER_COUNT = 6
+    MOVER_COUNT = 7
     MAX_STEP = 4
     MAX_ITEM = 8
+    WINDOW_BYTES = 16
+    PIECE_BYTES = 32
+    MAX_WINDOWS = 6
+    MAX_PIECES = 16
     BLOCK_LANES = 16
     REPEAT_BLOCKS = 8
     REPEAT_LANES = 128
 
 
+cdef struct Window:
+    # For each half of a piece: where to load from, and which byte goes where (none if negative).
+    int64_t offsets[2]
+    int8_t picks[PIECE_BYTES]
+
+
+cdef struct Piece:
+    # PIECE_BYTES of the target: the OR of what its windows pick.
+    int64_t target, count
+    Window windows[MAX_WINDOWS]
+
+
+cdef struct Shuffle:
+    # How to make a group of `rows` adjacent rows of the target.
+    int64_t rows, count
+    Piece pieces[MAX_PIECES]
+
+
 cdef struct Move:
     int64_t columns, rows, itemsize
     int64_t source_step, source_pitch, target_step, target_pitch
+    const Shuffle* shuffle  # for SHUFFLE, in place of the columns and steps
 
 
 cdef struct Blocks:
@@ -76,6 +100,7 @@ cpdef enum Hazard:
 
 
 ctypedef void (*BinaryKernel)(const void* a, const void* b, void* out, const Tile*) noexcept nogil
+ctypedef bint (*FitKernel)(const void* values, int64_t count) noexcept nogil
 ctypedef void (*CastKernel)(const void* source, void* target, int64_t count) noexcept nogil
 ctypedef void (*MoveKernel)(const void* source, void* target, const Move*) noexcept nogil
 ctypedef void (*SwapKernel)(void* data, int64_t count) noexcept nogil
@@ -84,9 +109,12 @@ ctypedef void (*SwapKernel)(void* data, int64_t count) noexcept nogil
 cdef struct Kernels:
     int64_t lanes  # rows shorter than this are not vectorised
     BinaryKernel binary[<int>DTYPE_COUNT]
+    FitKernel fits_i16[<int>DTYPE_COUNT]
     CastKernel cast[<int>DTYPE_COUNT][<int>DTYPE_COUNT]  # [source][target]
-    MoveKernel move[MOVER_COUNT][MAX_ITEM + 1]  # [mover][itemsize]
+    MoveKernel move[MOVER_COUNT][MAX_ITEM + 1]  # [mover][itemsize]; SHUFFLE may be NULL
     SwapKernel swap_bytes[MAX_ITEM + 1]
+    void (*stream)(const char* source, char* target, int64_t size) noexcept nogil  # may be NULL
+    void (*end_streams)() noexcept nogil
     void (*masked)(const Repeats*, Operation, uint16_t scalar) noexcept nogil
     bint (*first_lane_from)(const Repeats*, const Blocks*, int64_t index, Lane*) noexcept nogil
     Hazard (*first_hazard)(const Repeats*, const char* scalar, Lane*) noexcept nogil
