@@ -73,7 +73,7 @@ foreach(source ${engine_sources})
   transpile(engine ${name})
   add_extension(engine ${name} ${name})
   target_compile_options(${name} PRIVATE $<$<BOOL:${HAS_STRINGOP}>:-mstringop-strategy=libcall>)
-  if(NOT name MATCHES "^(axes|box|flat|plan|run|stage)$")  # these run for every call or tile
+  if(NOT name MATCHES "^(axes|box|flat|plan|row|run|stage)$")  # these run for every call or tile
     target_compile_options(${name} PRIVATE -O2)
   endif()
   target_link_libraries(${name} PRIVATE Python::NumPy Threads::Threads)

@@ -93,6 +93,26 @@ def operand(rng, full, name, allocate):
     return np.broadcast_to(view, full) if rng.random() < 0.1 else view
 
 
+def related_pair(rng, x, y, allocate):
+    """Operands whose layouts suit each other, as independent draws seldom do."""
+    if rng.random() < 0.5:  # the same view of two arrays
+        buffer, where = filled(rng, shape(rng), x, allocate)
+        other = allocate(where.size)
+        other[:] = buffer[::-1]
+        return where.over(buffer), where.over(other)
+    length = rng.choice([70, 500, 5000, 20_000])
+    row, column = values(x, length, 1), values(y, (rng.randint(2, 200_000 // length), 1), 2)
+    if rng.random() < 0.5 and {x, y} <= set(model.INTEGERS):  # a mask: positions and lengths
+        row, column = row & 127, column & 127
+    return tuple(_moved(array, allocate) for array in (row, column))
+
+
+def _moved(array, allocate):
+    copy = allocate(array.nbytes).view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
 def scalar(rng, name):
     edges = edge_values(name)
     value = edges[rng.randrange(len(edges))]

@@ -36,6 +36,8 @@ def any_layout(rng, allocate=None):
     full = generate.shape(rng)
     a, b = generate.operand(rng, full, x, allocate), generate.operand(rng, full, y, allocate)
     if rng.random() < 0.2:
+        a, b = generate.related_pair(rng, x, y, allocate)
+    if rng.random() < 0.2:
         b = generate.scalar(rng, rng.choice([y, "i64", "f64"]))
     if rng.random() < 0.5:
         a, b = b, a

@@ -4,10 +4,10 @@ from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memmove
 
 from pyascend._engine.shuffle cimport Pattern, prepare_pattern
-from pyascend._engine.view cimport MAX_RANK, Edge, shifted
+from pyascend._engine.view cimport Edge
 from pyascend._kernels.table cimport (
     ELEMENTS, INTERLEAVE, MAX_ITEM, MAX_STEP, PIECE_BYTES, REPEAT, RUNS, SHUFFLE, STEP, TRANSPOSE,
-    WINDOW_BYTES, Kernels, Move, MoveKernel, Mover, Shuffle,
+    WINDOW_BYTES, Kernels, Move, Mover,
 )
 
 
@@ -25,8 +25,8 @@ cdef void simplify(Box* box) noexcept nogil:
         if edge.extent == 1:
             continue
         if edge.target < 0:
-            box.source = shifted(box.source, (edge.extent - 1) * edge.source)
-            box.target = shifted(box.target, (edge.extent - 1) * edge.target)
+            box.source += (edge.extent - 1) * edge.source
+            box.target += (edge.extent - 1) * edge.target
             edge.source, edge.target = -edge.source, -edge.target
         i = count
         while i > 0 and box.edges[i - 1].target > edge.target:
@@ -93,7 +93,7 @@ cdef int64_t cycles_per_piece(Mover mover, const Box* box) noexcept nogil:
     """Roughly, for PIECE_BYTES of the target. 0 stands for a mover that a shuffle cannot beat."""
     cdef int64_t run = box.edges[0].extent * box.itemsize
     if mover == RUNS or mover == REPEAT:
-        return 3 * PIECE_BYTES // run
+        return (3 if mover == RUNS else 2) * PIECE_BYTES // run
     if mover == INTERLEAVE:
         return 6 if box.edges[0].extent == 3 and box.itemsize <= 2 else 0
     if mover == STEP or (mover == TRANSPOSE and min(
@@ -134,43 +134,39 @@ cdef Mover arrange(const Kernels* kernels, Box* box, Pattern* pattern) noexcept 
     return mover
 
 
-cdef void move_all(MoveKernel kernel, Box* box, const Shuffle* shuffle) noexcept nogil:
-    cdef Edge* edges = box.edges
-    cdef Move move = Move(edges[0].extent, edges[1].extent, box.itemsize,
-                          edges[0].source, edges[1].source, edges[0].target, edges[1].target,
-                          shuffle)
-    cdef int64_t index[MAX_RANK + 2]
-    cdef int64_t source = 0, target = 0
-    cdef int axis
-    for axis in range(2, box.rank):
-        index[axis] = 0
-    while True:
-        kernel(box.source + source, box.target + target, &move)
-        for axis in range(2, box.rank):
-            index[axis] += 1
-            source += edges[axis].source
-            target += edges[axis].target
-            if index[axis] < edges[axis].extent:
-                break
-            index[axis] = 0
-            source -= edges[axis].extent * edges[axis].source
-            target -= edges[axis].extent * edges[axis].target
-        else:
-            return
-
-
-cdef void copy(const Kernels* kernels, Box* box, Pattern* pattern) noexcept nogil:
-    """Uses up `box`. A source stride may be 0 only if the target is dense and in edge order."""
-    cdef char* target = box.target
-    cdef int64_t done = 0, total = 0
-    while box.rank > 1 and box.edges[box.rank - 1].source == 0:
+cdef void prepare_copy(Copy* copy, const Kernels* kernels) noexcept nogil:
+    """From `copy.box`. A source stride may be 0 only if the target is dense and in edge order."""
+    cdef Box* box = &copy.box
+    cdef const Edge* edges = box.edges
+    copy.first_bytes = copy.all_bytes = 0
+    while box.rank > 1 and edges[box.rank - 1].source == 0:
         # Outer repeats are cheapest made by doubling what is already there.
         box.rank -= 1
-        if box.edges[box.rank].extent > 1:
-            done = box.edges[box.rank].target
-            total = max(total, done * box.edges[box.rank].extent)
-    cdef Mover mover = arrange(kernels, box, pattern)
-    move_all(kernels.move[<int>mover][box.itemsize], box, &pattern.shuffle)
-    while done < total:
-        memcpy(target + done, target, min(done, total - done))
+        if edges[box.rank].extent > 1:
+            copy.first_bytes = edges[box.rank].target
+            copy.all_bytes = max(copy.all_bytes, copy.first_bytes * edges[box.rank].extent)
+    copy.mover = arrange(kernels, box, &copy.pattern)
+    copy.kernel = kernels.move[<int>copy.mover][box.itemsize]
+    copy.move = Move(edges[0].extent, edges[1].extent, box.itemsize, edges[0].source,
+                     edges[1].source, edges[0].target, edges[1].target, &copy.pattern.shuffle)
+
+
+cdef void move_planes(const Copy* copy, int axis, const char* source, char* target) noexcept nogil:
+    cdef const Edge* edge = &copy.box.edges[axis]
+    cdef int64_t i
+    for i in range(edge.extent):
+        if axis == 2:
+            copy.kernel(source + i * edge.source, target + i * edge.target, &copy.move)
+        else:
+            move_planes(copy, axis - 1, source + i * edge.source, target + i * edge.target)
+
+
+cdef void run_copy(const Copy* copy, const char* source, char* target) noexcept nogil:
+    cdef int64_t done = copy.first_bytes
+    if copy.box.rank == 2:
+        copy.kernel(source + copy.box.source, target + copy.box.target, &copy.move)
+    else:
+        move_planes(copy, copy.box.rank - 1, source + copy.box.source, target + copy.box.target)
+    while done < copy.all_bytes:
+        memcpy(target + done, target, min(done, copy.all_bytes - done))
         done *= 2

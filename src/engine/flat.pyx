@@ -11,8 +11,7 @@ from libc.stdint cimport int64_t, uint64_t
 
 from pyascend._engine.door cimport Door
 from pyascend._engine.operand cimport dtype_code, new_array
-from pyascend._engine.plan cimport Plan, make_plan
-from pyascend._engine.run cimport run
+from pyascend._engine.row cimport run_flat
 from pyascend._engine.scalar cimport convert, side_of_range
 from pyascend._engine.verdicts cimport (
     DEFAULT_OUT, SCALAR, TENSOR, Verdict, cache_entry, out_bit, platform_index,
@@ -71,7 +70,6 @@ cdef object run_if_flat(Door door, a, b, out, platform):
     cdef View target
     cdef uint64_t number, converted
     cdef int64_t count = 1
-    cdef Plan plan
     cdef int axis
     if not (cnp.PyArray_CheckExact(a) and 0 < (<cnp.ndarray>a).ndim <= MAX_RANK):
         return None
@@ -102,6 +100,5 @@ cdef object run_if_flat(Door door, a, b, out, platform):
         target.dtype = BOOL if is_comparison(door.operation) else compute
         out = new_result(<cnp.ndarray>a, target.dtype)
         make_flat(&target, (<cnp.ndarray>out).data, target.dtype, count)
-    make_plan(&plan, door.operation, compute, &inputs[door.swap], &inputs[not door.swap], &target)
-    run(&plan)
+    run_flat(door.operation, compute, &inputs[door.swap], &inputs[not door.swap], &target)
     return out

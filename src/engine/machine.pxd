@@ -14,6 +14,7 @@ cdef extern from "machine.h" nogil:
     int64_t atomic_swap(int64_t*, int64_t value)
     bint atomic_replace(int64_t*, int64_t expected, int64_t value)
 
+    void prefetch "__builtin_prefetch"(const void*)
     bint multiply_overflows "__builtin_mul_overflow"(int64_t, int64_t, int64_t* product)
 
 

@@ -2,7 +2,10 @@ from libc.stdint cimport int64_t
 
 from pyascend._engine.axes cimport OPERANDS, Space
 from pyascend._engine.view cimport MAX_RANK, View
-from pyascend._kernels.table cimport CastKernel, DType, Kernels, Operation, Tile
+from pyascend._kernels.table cimport (
+    BF16, F16, SCALAR_VECTOR, VECTOR_SCALAR, VECTOR_VECTOR, CastKernel, DType, Form, Kernels,
+    Operation, Tile,
+)
 
 
 cdef enum:
@@ -17,6 +20,7 @@ cpdef enum Strategy:
     BLOCKED     # very long rows that share an input are cut, so that it is read once
     FOLDED      # short axes are folded into long rows
     TRANSPOSED  # an operand lies across the others, so tiles are roughly square
+    SPANNED     # the inputs share small gaps, which are computed too; results are then picked out
 
 
 cdef struct Stream:
@@ -47,6 +51,7 @@ cdef struct Plan:
     Space space
     int64_t tile[MAX_RANK + 1]  # a full tile's extents
     int64_t grid[MAX_RANK + 1]  # tiles along each axis
+    int64_t steps[MAX_RANK]  # if SPANNED, the inputs' strides along the row, in elements
     Stream streams[OPERANDS]
 
 
@@ -56,3 +61,21 @@ cdef void make_plan(Plan* plan, Operation operation, DType compute,
 
 cdef inline bint is_staged(const Stream* stream) noexcept nogil:
     return stream.moved or stream.cast != NULL
+
+
+cdef inline int64_t span_of_row(const Plan* plan, const int64_t* extents) noexcept nogil:
+    """How many elements a SPANNED row has, with its gaps."""
+    cdef int64_t span = 1
+    cdef int axis
+    for axis in range(plan.row_rank):
+        span += (extents[axis] - 1) * plan.steps[axis]
+    return span
+
+
+cdef inline Form form_of(bint a_is_scalar, bint b_is_scalar) noexcept nogil:
+    return SCALAR_VECTOR if a_is_scalar else VECTOR_SCALAR if b_is_scalar else VECTOR_VECTOR
+
+
+cdef inline int64_t arithmetic_cost(DType compute) noexcept nogil:
+    """For each element, on top of its bytes."""
+    return 4 if compute in (F16, BF16) else 0

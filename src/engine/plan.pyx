@@ -9,10 +9,7 @@ from libc.stdint cimport int64_t, uint8_t
 from pyascend._engine.axes cimport A, B, OPERANDS, OUT, Axis, merge_axes
 from pyascend._engine.dispatch cimport active_kernels
 from pyascend._engine.view cimport View, magnitude
-from pyascend._kernels.table cimport (
-    BF16, BOOL, F16, SCALAR_VECTOR, VECTOR_SCALAR, VECTOR_VECTOR, DType, Operation, is_comparison,
-    is_integer, itemsize_of,
-)
+from pyascend._kernels.table cimport BOOL, DType, Operation, is_comparison, is_integer, itemsize_of
 
 import os
 cdef int64_t LONG_ROW = int(os.environ.get("T_LONG", 256))  # elements
@@ -23,10 +20,12 @@ cdef int64_t TRANSPOSED_RUN_BYTES = int(os.environ.get("T_TR", 512))
 cdef int64_t SHARED_ROW_BYTES = int(os.environ.get("T_SR", 8192))
 cdef int64_t SHARED_ROWS = int(os.environ.get("T_SRS", 8))
 
+cdef int64_t REUSED_TILE_BYTES = 32768
 cdef int64_t STREAM_FROM = 1LL << 50
 def tune(k, v):
-    global STREAM_FROM, LONG_ROW, STAGED_TILE_BYTES, DIRECT_TILE_BYTES, TRANSPOSED_TILE_BYTES, TRANSPOSED_RUN_BYTES, SHARED_ROW_BYTES, SHARED_ROWS
+    global REUSED_TILE_BYTES, STREAM_FROM, LONG_ROW, STAGED_TILE_BYTES, DIRECT_TILE_BYTES, TRANSPOSED_TILE_BYTES, TRANSPOSED_RUN_BYTES, SHARED_ROW_BYTES, SHARED_ROWS
     if k == "LONG": LONG_ROW = v
+    if k == "RT": REUSED_TILE_BYTES = v
     if k == "NT": STREAM_FROM = v
     if k == "ST": STAGED_TILE_BYTES = v
     if k == "DT": DIRECT_TILE_BYTES = v
@@ -38,6 +37,7 @@ def tune(k, v):
 
 cdef enum:
     TILE_ALIGNMENT = 64  # elements; a cut at a multiple of this leaves no ragged vector
+    MAX_SPREAD = 8  # a SPANNED row has at most this many elements for each one that counts
 
 
 cdef bint same_bits(DType source, DType target) noexcept nogil:
@@ -118,14 +118,41 @@ cdef void choose_routes(Plan* plan) noexcept nogil:
         streams[i].scalar = is_constant(plan, i, 0, plan.row_rank)
     if streams[A].scalar and streams[B].scalar:  # no kernel takes two, so one is spread out
         streams[B if is_constant(plan, B, 0, plan.space.rank) else A].scalar = False
-    plan.kernel_call.form = (
-        SCALAR_VECTOR if streams[A].scalar else VECTOR_SCALAR if streams[B].scalar
-        else VECTOR_VECTOR)
+    plan.kernel_call.form = form_of(streams[A].scalar, streams[B].scalar)
     plan.staged = False
     for i in range(OPERANDS):
         streams[i].moved = streams[i].swapped or not (
             streams[i].scalar or is_adjacent(plan, i, plan.row_rank))
         plan.staged |= is_staged(&streams[i])
+
+
+cdef int64_t choose_spanning(Plan* plan, int64_t inner) noexcept nogil:
+    """One narrow result is cheaper to pick out than its inputs are.
+
+    Returns how many elements a row has for each one that counts, or 0 if it does not pay.
+    """
+    cdef Stream* streams = plan.streams
+    cdef const Axis* axes = &plan.space.axes[0]
+    cdef int64_t item = streams[A].kernel_itemsize, span = 1, stride
+    cdef int last = plan.row_rank - 1, first = B if streams[A].scalar else A, axis, i
+    cdef bint both = not (streams[A].scalar or streams[B].scalar)
+    if not streams[first].moved or streams[OUT].itemsize >= item * (1 + both):
+        return 0
+    for i in range(OPERANDS):
+        if streams[i].swapped or streams[i].cast:
+            return 0
+    for axis in range(plan.row_rank):
+        stride = axes[axis].strides[first]
+        if stride <= 0 or stride % item or (both and stride != axes[axis].strides[B]):
+            return 0
+        plan.steps[axis] = stride // item
+        span += (axes[axis].extent - 1) * plan.steps[axis] if axis < last else 0
+    cdef int64_t spread = (max(span, plan.steps[last]) + inner - 1) // inner
+    if spread > MAX_SPREAD or spread * item > 32:
+        return 0
+    plan.strategy = SPANNED
+    streams[A].moved, streams[B].moved, streams[OUT].moved = False, False, True
+    return spread
 
 
 cdef void choose_streaming(Plan* plan, const View** views) noexcept nogil:
@@ -176,13 +203,28 @@ cdef bint shares_a_long_row(const Plan* plan, int64_t row_bytes) noexcept nogil:
     return False
 
 
-cdef void choose_tile(Plan* plan, int64_t inner) noexcept nogil:
+cdef bint stages_little(const Plan* plan) noexcept nogil:
+    """Whether all that is staged is broadcast, and so is small or is used many times."""
+    cdef bint reused
+    cdef int i, axis
+    for i in range(OPERANDS):
+        reused = plan.streams[i].scalar
+        for axis in range(plan.row_rank, plan.space.rank):
+            reused |= plan.space.axes[axis].strides[i] == 0
+        if is_staged(&plan.streams[i]) and not reused:
+            return False
+    return True
+
+
+cdef void choose_tile(Plan* plan, int64_t inner, int64_t spread) noexcept nogil:
     cdef const Axis* axes = &plan.space.axes[0]
-    cdef int64_t across = choose_rows_axis(plan), widest = 1, rows = 1
+    cdef int64_t across = 0 if spread else choose_rows_axis(plan), widest = 1, rows = 1
     cdef int64_t budget = STAGED_TILE_BYTES if plan.staged else DIRECT_TILE_BYTES
     cdef int last = plan.row_rank - 1, axis, i
     for i in range(OPERANDS):
         widest = max(widest, plan.streams[i].itemsize, plan.streams[i].kernel_itemsize)
+    if spread:  # only results pass through a buffer
+        widest = spread * plan.streams[OUT].itemsize
     cdef int64_t slice_bytes = widest * inner, row_bytes = slice_bytes * axes[last].extent
     cdef bint joins = False
     if across:
@@ -193,6 +235,8 @@ cdef void choose_tile(Plan* plan, int64_t inner) noexcept nogil:
         plan.strategy = BLOCKED
         rows = min(axes[last + 1].extent, SHARED_ROWS)
         budget = SHARED_ROW_BYTES * rows
+    elif plan.staged and row_bytes <= REUSED_TILE_BYTES and stages_little(plan):
+        budget = REUSED_TILE_BYTES
     elif not plan.staged:
         joins = True
         if plan.row_rank < plan.space.rank and row_bytes < 16 * budget:
@@ -232,7 +276,7 @@ cdef void choose_slots(Plan* plan, int operand) noexcept nogil:
 
 
 cdef int64_t estimate_cost(const Plan* plan) noexcept nogil:
-    cdef int64_t cost = 4 if plan.compute in (F16, BF16) else 0  # these take more arithmetic
+    cdef int64_t cost = arithmetic_cost(plan.compute)
     cdef const Stream* stream
     cdef int i, axis
     for i in range(OPERANDS):
@@ -241,6 +285,7 @@ cdef int64_t estimate_cost(const Plan* plan) noexcept nogil:
             cost += stream.kernel_itemsize
             if is_staged(stream) and not is_constant(plan, i, plan.space.rank > 1, plan.space.rank):
                 cost += stream.itemsize + stream.kernel_itemsize
+    cost *= 1 + (plan.strategy == SPANNED)
     for axis in range(plan.space.rank):
         cost *= plan.space.axes[axis].extent
     return cost
@@ -258,7 +303,7 @@ cdef void make_plan(Plan* plan, Operation operation, DType compute,
     cdef int64_t inner = choose_row(plan)
     choose_routes(plan)
     choose_streaming(plan, views)
-    choose_tile(plan, inner)
+    choose_tile(plan, inner, choose_spanning(plan, inner))
     for i in range(OUT):
         if is_staged(&plan.streams[i]):
             choose_slots(plan, i)

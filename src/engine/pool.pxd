@@ -12,5 +12,6 @@ cdef struct Share:
 ctypedef void (*Task)(const void* context, Share* share) noexcept nogil
 
 cdef int threads_for(int64_t items, int64_t cost) noexcept nogil
-cdef void share_out(Task task, const void* context, int64_t items, int64_t cost) noexcept nogil
+cdef void share_out(Task task, const void* context, size_t size, int64_t items,
+                    int64_t cost) noexcept
 cdef bint take(Share* share, int64_t* first, int64_t* stop) noexcept nogil

@@ -7,11 +7,12 @@ OpenMP would not do: torch brings its own libgomp, and libgomp hangs in a forked
 """
 
 from libc.stdint cimport int64_t
+from libc.string cimport memcpy
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 from pyascend._engine.machine cimport (
     SIG_SETMASK, atomic_get, atomic_replace, atomic_set, atomic_swap, cpu_relax, line_start,
-    pthread_atfork, pthread_create, pthread_detach, pthread_sigmask, pthread_t, sched_getcpu,
+    prefetch, pthread_atfork, pthread_create, pthread_detach, pthread_sigmask, pthread_t,
     sem_init, sem_post, sem_t, sem_wait, sigfillset, sigset_t,
 )
 
@@ -38,6 +39,8 @@ cdef int64_t SPIN_NANOSECONDS = int(os.environ.get("T_SPIN", 50_000))
 
 cdef enum:
     MAX_SEATS = 256
+    RELEASE_GIL_FROM = 1 << 20  # about ten microseconds
+    LINE_BYTES = 64
     COST_PER_PIECE = 1 << 20  # bounds the wait for the last piece
     UNITS_PER_THREAD = 1 << 12  # so that both ends of a range fit one word
 
@@ -52,6 +55,7 @@ cdef struct Seat:
     Task task
     const void* context
     Share share
+    char parcel[LINE_BYTES]  # a small context is copied here, so that it is fetched early
     sem_t alarm
 
 
@@ -99,7 +103,9 @@ cdef void* serve(void* argument) noexcept nogil:
         if spin_while(seat, IDLE):
             if atomic_replace(&seat.state, IDLE, ASLEEP):
                 sleep_on(&seat.alarm)
-        elif atomic_replace(&seat.state, OFFERED, WORKING):
+            continue
+        prefetch(seat.parcel)
+        if atomic_replace(&seat.state, OFFERED, WORKING):
             share = seat.share
             seat.task(seat.context, &share)
             if atomic_swap(&seat.state, IDLE) == AWAITED:
@@ -175,7 +181,8 @@ cdef bint help_is_near(int threads, int64_t cost) noexcept nogil:
     return pool.burst_cost >= COST_PER_WAKE or atomic_get(&seats[1].state) == IDLE
 
 
-cdef void deal(Task task, const void* context, Share* share, int64_t cost) noexcept nogil:
+cdef void deal(Task task, const void* context, size_t size, Share* share,
+               int64_t cost) noexcept nogil:
     share.grain = share.items // (share.threads * UNITS_PER_THREAD) + 1
     cdef int64_t units = (share.items + share.grain - 1) // share.grain
     cdef Seat* seat
@@ -188,26 +195,38 @@ cdef void deal(Task task, const void* context, Share* share, int64_t cost) noexc
         seat = &seats[i]
         seat.task, seat.context, seat.share = task, context, share[0]
         seat.share.seat = i
+        if i and size <= LINE_BYTES:
+            seat.context = memcpy(seat.parcel, context, size)
         atomic_set(&seat.range, front << 32 | back)
         front = back
     for i in range(1, share.threads):
         offer(&seats[i])
 
 
-cdef void share_out(Task task, const void* context, int64_t items, int64_t cost) noexcept nogil:
-    """Runs `task` over all the items. A caller that finds the pool busy runs alone."""
+cdef void run_job(Task task, const void* context, size_t size, int64_t items,
+                  int64_t cost) noexcept nogil:
     cdef Share share = Share(seat=0, threads=1, emptied=0, largest_piece=0, items=items, grain=1)
     cdef int threads = threads_for(items, cost), i
     cdef bint owns_pool = threads > 1 and atomic_replace(&pool.busy, False, True)
     if owns_pool and help_is_near(threads, cost):
         share.threads = threads
-        deal(task, context, &share, cost)
+        deal(task, context, size, &share, cost)
     task(context, &share)
     for i in range(1, share.threads):
         dismiss(&seats[i])
     if owns_pool:
         pool.last_job_ended = now()
         atomic_set(&pool.busy, False)
+
+
+cdef void share_out(Task task, const void* context, size_t size, int64_t items,
+                    int64_t cost) noexcept:
+    """Runs `task` over all the items. A caller that finds the pool busy runs alone."""
+    if cost < RELEASE_GIL_FROM:
+        run_job(task, context, size, items, cost)
+    else:
+        with nogil:
+            run_job(task, context, size, items, cost)
 
 
 cdef void reset() noexcept nogil:

@@ -1,12 +1,11 @@
 """Reads a call's plan out as plain Python values, for `explain`."""
 
 from pyascend._engine.axes cimport OPERANDS, OUT
-from pyascend._engine.box cimport Box, arrange
+from pyascend._engine.box cimport Copy
 from pyascend._engine.call cimport Call
 from pyascend._engine.plan cimport Plan, Stream
 from pyascend._engine.pool cimport threads_for
-from pyascend._engine.shuffle cimport Pattern
-from pyascend._engine.stage cimport describe_box
+from pyascend._engine.stage cimport plan_copy
 from pyascend._engine.view cimport as_tuple
 
 from pyascend import _dtypes
@@ -16,16 +15,14 @@ from pyascend._kernels import table
 
 cdef list route_of(const Plan* plan, int operand):
     cdef const Stream* stream = &plan.streams[operand]
-    cdef Box box
-    cdef Pattern pattern
-    pattern.rank = -1
+    cdef Copy copy
+    copy.pattern.rank = -1
     steps = ["scalar"] if stream.scalar else []
     if operand == OUT and plan.streams_out:
         steps.append("streamed")
     elif stream.moved:
-        describe_box(plan, operand, plan.tile, &box)
-        box.source = box.target = NULL
-        steps.append(table.Mover(<int>arrange(plan.kernels, &box, &pattern)).name.lower())
+        plan_copy(plan, operand, plan.tile, &copy)
+        steps.append(table.Mover(<int>copy.mover).name.lower())
     if stream.swapped:
         steps.append("byte swap")
     if stream.cast:

@@ -4,16 +4,12 @@ from libc.stdint cimport int64_t, uint64_t
 
 from pyascend._engine.axes cimport A, B, OPERANDS, OUT, Axis
 from pyascend._engine.machine cimport enter_ieee_mode, leave_ieee_mode
-from pyascend._engine.plan cimport Plan, is_staged
+from pyascend._engine.plan cimport SPANNED, Plan, is_staged, span_of_row
 from pyascend._engine.pool cimport Share, share_out, take
 from pyascend._engine.stage cimport (
     Region, Scratch, deliver_results, forget_tiles, stage_input, thread_scratch,
 )
 from pyascend._kernels.table cimport Tile
-
-
-cdef enum:
-    RELEASE_GIL_FROM = 256 << 10  # a few microseconds of cost
 
 
 cdef void run_tile(const Plan* plan, Region* region, int64_t joined,
@@ -37,14 +33,14 @@ cdef void run_tile(const Plan* plan, Region* region, int64_t joined,
     region.rows = region.extents[plan.row_rank]
 
     cdef char* out = data[OUT]
+    cdef Tile tile = plan.kernel_call
+    tile.columns = span_of_row(plan, region.extents) if plan.strategy == SPANNED else region.columns
+    tile.rows = region.rows
     for i in range(OUT):
         if is_staged(&plan.streams[i]):
             data[i] = stage_input(plan, i, region, data[i], scratch, &pitches[i])
     if is_staged(&plan.streams[OUT]):
-        data[OUT] = scratch.results
-        pitches[OUT] = region.columns * plan.streams[OUT].kernel_itemsize
-    cdef Tile tile = plan.kernel_call
-    tile.columns, tile.rows = region.columns, region.rows
+        data[OUT], pitches[OUT] = scratch.results, tile.columns * plan.streams[OUT].kernel_itemsize
     tile.a_pitch, tile.b_pitch, tile.out_pitch = pitches[A], pitches[B], pitches[OUT]
     plan.kernels.binary[<int>plan.compute](data[A], data[B], data[OUT], &tile)
     if is_staged(&plan.streams[OUT]):
@@ -94,9 +90,5 @@ cdef void work(const void* context, Share* share) noexcept nogil:
 cdef int run(const Plan* plan) except -1:
     if plan.staged and thread_scratch() == NULL:
         raise MemoryError("no memory for this thread's staging buffers")
-    if plan.cost < RELEASE_GIL_FROM:
-        share_out(work, plan, plan.tile_count, plan.cost)
-    else:
-        with nogil:
-            share_out(work, plan, plan.tile_count, plan.cost)
+    share_out(work, plan, sizeof(Plan), plan.tile_count, plan.cost)
     return 0

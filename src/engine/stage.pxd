@@ -1,9 +1,8 @@
 from libc.stdint cimport int64_t
 
 from pyascend._engine.axes cimport OPERANDS, OUT
-from pyascend._engine.box cimport Box
+from pyascend._engine.box cimport Copy
 from pyascend._engine.plan cimport BUFFER_BYTES, CACHE_BYTES, MAX_SLOTS, Plan
-from pyascend._engine.shuffle cimport Pattern
 from pyascend._engine.view cimport MAX_RANK
 
 
@@ -25,12 +24,14 @@ cdef struct Scratch:
     char results[BUFFER_BYTES]
     char uncast[BUFFER_BYTES]
     Contents contents[OUT][MAX_SLOTS]
-    Pattern patterns[OPERANDS]
+    Copy copies[OPERANDS]
+    int64_t copy_columns[OPERANDS]  # of the tile that each copy was prepared for
+    int64_t copy_rows[OPERANDS]
 
 
 cdef Scratch* thread_scratch() noexcept nogil
 cdef void forget_tiles(const Plan*, Scratch*) noexcept nogil
-cdef void describe_box(const Plan*, int operand, const int64_t* extents, Box*) noexcept nogil
+cdef void plan_copy(const Plan*, int operand, const int64_t* extents, Copy*) noexcept nogil
 cdef char* stage_input(const Plan*, int operand, const Region*, const char* source, Scratch*,
                        int64_t* pitch) noexcept nogil
 cdef void deliver_results(const Plan*, const Region*, char* target, Scratch*) noexcept nogil

@@ -5,11 +5,11 @@ from libc.stdlib cimport free
 from posix.stdlib cimport posix_memalign
 
 from pyascend._engine.axes cimport OPERANDS, OUT
-from pyascend._engine.box cimport Box, copy
+from pyascend._engine.box cimport Box, Copy, prepare_copy, run_copy
 from pyascend._engine.machine cimport (
     pthread_getspecific, pthread_key_create, pthread_key_t, pthread_setspecific,
 )
-from pyascend._engine.plan cimport Plan, Stream, is_staged
+from pyascend._engine.plan cimport SPANNED, Plan, Stream, is_staged, span_of_row
 from pyascend._engine.view cimport Edge
 from pyascend._kernels.table cimport C64, CastKernel
 
@@ -30,7 +30,7 @@ cdef Scratch* thread_scratch() noexcept nogil:
         free(scratch)
         return NULL
     for operand in range(OPERANDS):
-        (<Scratch*>scratch).patterns[operand].rank = -1
+        (<Scratch*>scratch).copies[operand].pattern.rank = -1
     return <Scratch*>scratch
 
 
@@ -38,25 +38,39 @@ cdef void forget_tiles(const Plan* plan, Scratch* scratch) noexcept nogil:
     """Nothing staged by one call is used by the next."""
     cdef int64_t slot
     cdef int operand
+    for operand in range(OPERANDS):
+        scratch.copy_rows[operand] = 0
     for operand in range(OUT):
         if is_staged(&plan.streams[operand]):
             for slot in range(plan.streams[operand].slots):
                 scratch.contents[operand][slot].source = NULL
 
 
-cdef void describe_box(const Plan* plan, int operand, const int64_t* extents,
-                       Box* box) noexcept nogil:
+cdef void plan_copy(const Plan* plan, int operand, const int64_t* extents,
+                    Copy* copy) noexcept nogil:
     """Between an operand's tile and a dense buffer. A scalar or a shared row is held just once."""
-    cdef int64_t dense = plan.streams[operand].itemsize, extent, stride
+    cdef int64_t item = plan.streams[operand].itemsize, dense = item, extent, stride
+    cdef Box* box = &copy.box
     cdef int axis
-    box.itemsize, box.rank = dense, plan.row_rank + 1
+    box.source, box.target, box.itemsize, box.rank = 0, 0, item, plan.row_rank + 1
     for axis in range(box.rank):
         extent, stride = extents[axis], plan.space.axes[axis].strides[operand]
         if stride == 0 and (axis == plan.row_rank or plan.streams[operand].scalar):
             extent = 1
+        if plan.strategy == SPANNED:  # the buffer has the inputs' gaps
+            dense = item * (plan.steps[axis] if axis < plan.row_rank else span_of_row(plan, extents))
         box.edges[axis] = (
             Edge(extent, dense, stride) if operand == OUT else Edge(extent, stride, dense))
         dense *= extent
+    prepare_copy(copy, plan.kernels)
+
+
+cdef inline void move(const Plan* plan, int operand, const Region* region, const char* source,
+                      char* target, Scratch* scratch) noexcept nogil:
+    if scratch.copy_rows[operand] != region.rows or scratch.copy_columns[operand] != region.columns:
+        scratch.copy_rows[operand], scratch.copy_columns[operand] = region.rows, region.columns
+        plan_copy(plan, operand, region.extents, &scratch.copies[operand])
+    run_copy(&scratch.copies[operand], source, target)
 
 
 cdef void swap_bytes(const Plan* plan, const Stream* stream, char* data,
@@ -84,7 +98,6 @@ cdef char* stage_input(const Plan* plan, int operand, const Region* region, cons
     cdef int64_t columns = 1 if stream.scalar else region.columns
     cdef int64_t rows = region.rows if source_pitch else 1
     cdef int axis
-    cdef Box box
     for axis in range(plan.space.rank if stream.slots > 1 else 0):
         slot += region.index[axis] * stream.slot_steps[axis]
     cdef char* staged = &scratch.inputs[operand][slot * stream.slot_bytes]
@@ -97,9 +110,7 @@ cdef char* stage_input(const Plan* plan, int operand, const Region* region, cons
 
     cdef char* moved = &scratch.uncast[0] if stream.cast else staged
     if stream.moved:
-        describe_box(plan, operand, region.extents, &box)
-        box.source, box.target = source, moved
-        copy(plan.kernels, &box, &scratch.patterns[operand])
+        move(plan, operand, region, source, moved, scratch)
         swap_bytes(plan, stream, moved, columns * rows)
         source, source_pitch = moved, columns * stream.itemsize
     if stream.cast:
@@ -115,7 +126,6 @@ cdef void deliver_results(const Plan* plan, const Region* region, char* target,
     cdef int64_t columns = region.columns, dense_pitch = columns * stream.itemsize
     cdef int64_t pitch = dense_pitch if stream.moved else plan.space.axes[plan.row_rank].strides[OUT]
     cdef char* results = scratch.results
-    cdef Box box
     if stream.cast:
         results = &scratch.uncast[0] if stream.moved else target
         cast_rows(stream.cast, scratch.results, columns * stream.kernel_itemsize, results, pitch,
@@ -125,6 +135,4 @@ cdef void deliver_results(const Plan* plan, const Region* region, char* target,
     if plan.streams_out:
         plan.kernels.stream(results, target, dense_pitch * region.rows)
     elif stream.moved:
-        describe_box(plan, OUT, region.extents, &box)
-        box.source, box.target = results, target
-        copy(plan.kernels, &box, &scratch.patterns[OUT])
+        move(plan, OUT, region, results, target, scratch)

@@ -5,9 +5,8 @@ from libc.stdint cimport INT32_MAX, UINT64_MAX, int64_t, uint16_t, uint32_t, uin
 from pyascend._engine.dispatch cimport active_kernels
 from pyascend._engine.instruction cimport Instruction, decode
 from pyascend._engine.local_tensor cimport LocalTensor, bounded
-from pyascend._engine.plan cimport Plan, make_plan
 from pyascend._engine.reader cimport mark_written
-from pyascend._engine.run cimport run
+from pyascend._engine.row cimport run_flat
 from pyascend._engine.view cimport View, make_flat, make_scalar
 from pyascend._kernels.table cimport (
     BLOCK_LANES, NO_HAZARD, OUT_OF_MEMORY, OVERLAP_WITH_TENSOR_SCALAR, PARTIAL_OVERLAP,
@@ -61,7 +60,6 @@ cdef int64_t first_shared(Instruction call, int64_t count, LocalTensor source,
 
 cdef int run_count(Instruction call, int64_t count) except -1:
     cdef View dst, vector, scalar
-    cdef Plan plan
     cdef int64_t shared
     if count == 0:
         return 0
@@ -77,9 +75,8 @@ cdef int run_count(Instruction call, int64_t count) except -1:
     make_flat(&dst, call.dst.data, call.dtype, count)
     make_flat(&vector, call.vector.data, call.dtype, count)
     make_scalar(&scalar, &call.value, call.dtype)
-    make_plan(&plan, call.operation, call.dtype, &vector, &scalar, &dst)
     mark_written(call.dst.whole.torch_tensor)
-    return run(&plan)
+    return run_flat(call.operation, call.dtype, &vector, &scalar, &dst)
 
 
 # ---- The mask forms ----

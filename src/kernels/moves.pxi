@@ -59,7 +59,17 @@ cdef void move_runs(const u8* source, char* target, const Move* move) noexcept n
 
 cdef void move_repeat(const unsigned_integer* source, char* target,
                       const Move* move) noexcept nogil:
-    by_piece(source, target, move, True)
+    cdef Move rest = move[0]
+    cdef int64_t size = rest.columns * sizeof(unsigned_integer), row, spilling = 0
+    if size < WIDEST_PIECE and size == rest.target_pitch:
+        # One store for each row. What it spills into the next rows is soon overwritten.
+        spilling = max(0, rest.rows - WIDEST_PIECE // size)
+        for row in range(spilling):
+            put_piece(<const unsigned_integer*>(<const char*>source + row * rest.source_pitch),
+                      target, row * size, WIDEST_PIECE, True)
+    rest.rows -= spilling
+    by_piece(<const unsigned_integer*>(<const char*>source + spilling * rest.source_pitch),
+             target + spilling * size, &rest, True)
 
 
 cdef inline void take_every(const unsigned_integer* source, char* target, const Move* move,
@@ -162,25 +172,30 @@ cdef void move_transpose(const unsigned_integer* source, char* target,
         transpose_by(source, target, move, SQUARES)
 
 
+cdef inline void pick(const char* source, char* target, const Window* windows,
+                      int count) noexcept nogil:
+    cdef picked bytes = nothing_picked()
+    cdef int i
+    for i in range(count):
+        bytes = pick_more(bytes, source + windows[i].offsets[0], source + windows[i].offsets[1],
+                          windows[i].picks)
+    store_picked(target, bytes)
+
+
 cdef inline void shuffle_piece(const char* source, char* target, const Move* move,
                                const Piece* piece, int count) noexcept nogil:
     """One piece of every group of rows. The last group overlaps the one before it."""
     cdef int64_t group = move.shuffle.rows, last = move.rows - group, row = 0
     cdef int64_t source_pitch = move.source_pitch, target_pitch = move.target_pitch
     cdef Window[MAX_WINDOWS] windows  # a copy, so that they can stay in registers
-    cdef const char* start
-    cdef picked bytes
     cdef int i
     for i in range(count):
         windows[i] = piece.windows[i]
     target += piece.target
-    while row < last + group:
-        start, bytes = source + min(row, last) * source_pitch, nothing_picked()
-        for i in range(count):
-            bytes = pick_more(bytes, start + windows[i].offsets[0], start + windows[i].offsets[1],
-                              windows[i].picks)
-        store_picked(target + min(row, last) * target_pitch, bytes)
+    while row < last:
+        pick(source + row * source_pitch, target + row * target_pitch, windows, count)
         row += group
+    pick(source + last * source_pitch, target + last * target_pitch, windows, count)
 
 
 cdef void move_shuffle(const char* source, char* target, const Move* move) noexcept nogil:

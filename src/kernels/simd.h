@@ -27,8 +27,7 @@ typedef uint64_t UNALIGNED u64;
 typedef float UNALIGNED f32;
 typedef double UNALIGNED f64;
 
-/* With PYASCEND_WIDE_LANES, any CPU can test the code that the AVX-512 build is made from. */
-#if defined(__AVX512F__) || defined(PYASCEND_WIDE_LANES)
+#if defined(__AVX512F__)
 #define VECTOR_BYTES 64
 #elif defined(__AVX2__)
 #define VECTOR_BYTES 32
@@ -59,16 +58,31 @@ INLINE void copy_vectors(const void *source, void *target, size_t size) {
 
 /* ---- LANES masks of `width` bytes, all ones or all zeros, to bytes of 1 or 0 ----
  * The compiler truncates and reorders at each halving. Masks can saturate, and be reordered
- * once. AVX-512 has mask registers and NEON narrows in one instruction, so they need no help. */
-#if defined(__SSE2__) && VECTOR_BYTES < 64
-#if defined(__AVX2__)
+ * once, as packing works within 128-bit parts. NEON narrows in one instruction, unaided. */
+#if defined(__SSE2__)
+#if defined(__AVX512F__)
+#define packs_masks(width) ((width) > 1)
+#define VECTOR(name) _mm512_##name
+#define load_vector(p) _mm512_loadu_si512(p)
+#define store_vector(p, v) _mm512_storeu_si512(p, v)
+typedef __m512i vector;
+
+INLINE vector restore_order(vector bytes, size_t width) {
+    if (width == 2) return _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), bytes);
+    if (width == 4)
+        return _mm512_permutexvar_epi32(
+            _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), bytes);
+    static const uint16_t pairs[32] = {0, 8,  16, 24, 1, 9,  17, 25, 2, 10, 18, 26, 3, 11, 19, 27,
+                                       4, 12, 20, 28, 5, 13, 21, 29, 6, 14, 22, 30, 7, 15, 23, 31};
+    return _mm512_permutexvar_epi16(load_vector(pairs), bytes);
+}
+#elif defined(__AVX2__)
 #define packs_masks(width) ((width) > 1)
 #define VECTOR(name) _mm256_##name
 #define load_vector(p) _mm256_loadu_si256(p)
 #define store_vector(p, v) _mm256_storeu_si256(p, v)
 typedef __m256i vector;
 
-/* Packing works within 128-bit halves, and so leaves them interleaved. */
 INLINE vector restore_order(vector bytes, size_t width) {
     if (width == 4) return _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
     bytes = _mm256_permute4x64_epi64(bytes, 0xD8);
@@ -108,12 +122,17 @@ INLINE void pack_masks(const void *masks, size_t width, void *out) {
 #endif
 
 /* ---- LANES 16-bit floats to their magnitudes with their signs: 2 steps, where GCC takes 4 ---- */
-#if VECTOR_BYTES == 32
+#if defined(__AVX2__)
 #define APPLIES_SIGNS 1
 INLINE void signed_magnitudes(const void *halves, void *keys) {
     for (size_t i = 0; i < 2 * LANES / VECTOR_BYTES; i++) {
         vector bits = load_vector((const vector *)halves + i);
-        store_vector((vector *)keys + i, _mm256_sign_epi16(bits & _mm256_set1_epi16(0x7FFF), bits));
+#if defined(__AVX512F__)
+        vector key = _mm512_abs_epi16(bits) ^ (bits & _mm512_set1_epi16(INT16_MIN));
+#else
+        vector key = _mm256_sign_epi16(bits & _mm256_set1_epi16(INT16_MAX), bits);
+#endif
+        store_vector((vector *)keys + i, key);
     }
 }
 #else
