@@ -26,8 +26,8 @@ endif()
 
 function(transpile folder name)
   cython_transpile(src/${folder}/${name}.pyx LANGUAGE C OUTPUT ${CMAKE_BINARY_DIR}/${name}.c
-    CYTHON_ARGS -3 -I ${pxd_root} --module-name pyascend._${folder}.${name} 
-      -X cdivision=True,auto_pickle=False)
+    CYTHON_ARGS -3 -I ${pxd_root} --module-name pyascend._${folder}.${name}
+      -X cdivision=True,auto_pickle=False,autotestdict=False)
 endfunction()
 
 function(add_extension folder name c_name)
@@ -73,7 +73,7 @@ foreach(source ${engine_sources})
   transpile(engine ${name})
   add_extension(engine ${name} ${name})
   target_compile_options(${name} PRIVATE $<$<BOOL:${HAS_STRINGOP}>:-mstringop-strategy=libcall>)
-  if(NOT name MATCHES "^(axes|box|flat|plan|row|run|stage)$")  # these run for every call or tile
+  if(NOT name MATCHES "^(axes|box|flat|plan|row|run|stage|tiling)$")  # these run for every call or tile
     target_compile_options(${name} PRIVATE -O2)
   endif()
   target_link_libraries(${name} PRIVATE Python::NumPy Threads::Threads)

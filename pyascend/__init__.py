@@ -6,7 +6,6 @@ pyascend.acl      tensors, scalars, memory and streams
 pyascend.ascendc  Ascend C's Ors and Ands
 """
 
-# ruff: noqa: E402
 import importlib as _importlib
 import pkgutil as _pkgutil
 import typing as _typing
@@ -80,9 +79,7 @@ _settings.read_environment()
 _threadpoolctl.register(__version__)
 
 if _typing.TYPE_CHECKING:
-    from pyascend import acl as acl
-    from pyascend import aclnn as aclnn
-    from pyascend import ascendc as ascendc
+    from pyascend import acl as acl, aclnn as aclnn, ascendc as ascendc
 else:
 
     def __getattr__(name: str) -> object:

@@ -21,6 +21,7 @@ hypothesis.settings.load_profile("seeded")
 def pytest_configure(config):
     config.addinivalue_line("markers", "heavy: needs gigabytes or many seconds; run with --heavy")
     config.addinivalue_line("markers", "subprocess: starts another Python")
+    config.addinivalue_line("markers", "native: meaningless under a sanitizer or an emulator")
 
 
 def pytest_addoption(parser):
@@ -69,3 +70,10 @@ def device():
 @pytest.fixture
 def cases(request):
     return request.config.getoption("--cases")
+
+
+@pytest.fixture
+def stream(device):
+    _, stream = acl.aclrtCreateStream()
+    yield stream
+    assert acl.aclrtDestroyStream(stream) == 0

@@ -1,4 +1,4 @@
-"""Random calls. Each takes a `random.Random`: Hypothesis's, which shrinks, or a seeded, fast one."""
+"""Random calls. Each takes a `random.Random`: that of Hypothesis, or a fast, seeded one."""
 
 import math
 from typing import NamedTuple

@@ -8,14 +8,12 @@ import numpy as np
 NAMED = {
     "bool": "?",
     **{f"{kind}{8 * size}": f"{kind}{size}" for size in (1, 2, 4, 8) for kind in "iu"},
-    **{
-        "f16": "f2",
-        "bf16": ml_dtypes.bfloat16,
-        "f32": "f4",
-        "f64": "f8",
-        "c64": "c8",
-        "c128": "c16",
-    },
+    "f16": "f2",
+    "bf16": ml_dtypes.bfloat16,
+    "f32": "f4",
+    "f64": "f8",
+    "c64": "c8",
+    "c128": "c16",
 }
 DTYPE = {name: np.dtype(spelling) for name, spelling in NAMED.items()}
 NAME = {dtype: name for name, dtype in DTYPE.items()}

@@ -1,5 +1,6 @@
 """Values that tend to go wrong, and ways to check results."""
 
+import re
 import subprocess
 import sys
 import textwrap
@@ -8,6 +9,8 @@ from functools import cache
 import ml_dtypes
 import numpy as np
 from model import DTYPE, FLOATS
+
+from pyascend import acl
 
 _ROUNDING_TRAPS = [257, 2049, 2051, 2052, 65504, 65519, 65520, 16777217, 16842753, 1700000060]
 _ROUNDING_TRAPS += [2**53 + 1, 2**52 + 1, 2**60 + 2**36 + 1, 2**63 + 2**39 + 1, 2**63 + 1025]
@@ -75,3 +78,13 @@ def run_python(code, env=None, cwd=None, succeeds=True):
     )
     assert (done.returncode == 0) == succeeds, (done.returncode, done.stdout, done.stderr)
     return done.stdout if succeeds else done.stderr
+
+
+def failed(returned, status, cause):
+    """Whether an acl or aclnn call gave `status`, nothing else, and a message with the cause."""
+    found, *rest = returned if isinstance(returned, tuple) else (returned,)
+    message = acl.aclGetRecentErrMsg()
+    assert (found, any(rest)) == (status, False), message
+    assert f"[{status} " in message
+    assert re.search(cause, message), message
+    return True

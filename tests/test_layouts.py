@@ -7,8 +7,7 @@ import model
 import numpy as np
 import properties
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from samples import assert_same, values
 
 import pyascend

@@ -3,64 +3,44 @@
 Calls return a status. `aclGetRecentErrMsg` says why one was not ACL_SUCCESS.
 """
 
-from pyascend.acl import _members
+import typing as _typing
+
 from pyascend.acl._constants import (
-    aclDataType,
-    aclError,
-    aclFormat,
-    aclrtMemcpyKind,
-    aclrtMemMallocPolicy,
+    aclDataType as aclDataType,
+    aclError as aclError,
+    aclFormat as aclFormat,
+    aclrtMemcpyKind as aclrtMemcpyKind,
+    aclrtMemMallocPolicy as aclrtMemMallocPolicy,
 )
 from pyascend.acl._device import (
-    aclFinalize,
-    aclInit,
-    aclrtGetSocName,
-    aclrtResetDevice,
-    aclrtSetDevice,
+    aclFinalize as aclFinalize,
+    aclInit as aclInit,
+    aclrtGetSocName as aclrtGetSocName,
+    aclrtResetDevice as aclrtResetDevice,
+    aclrtSetDevice as aclrtSetDevice,
 )
 from pyascend.acl._members import *  # noqa: F403
-from pyascend.acl._memory import DeviceMemory, aclrtFree, aclrtMalloc, aclrtMemcpy
-from pyascend.acl._status import aclGetRecentErrMsg
+from pyascend.acl._memory import (
+    DeviceMemory as DeviceMemory,
+    aclrtFree as aclrtFree,
+    aclrtMalloc as aclrtMalloc,
+    aclrtMemcpy as aclrtMemcpy,
+)
+from pyascend.acl._status import aclGetRecentErrMsg as aclGetRecentErrMsg
 from pyascend.acl._streams import (
-    aclrtCreateStream,
-    aclrtDestroyStream,
-    aclrtStream,
-    aclrtSynchronizeStream,
+    aclrtCreateStream as aclrtCreateStream,
+    aclrtDestroyStream as aclrtDestroyStream,
+    aclrtStream as aclrtStream,
+    aclrtSynchronizeStream as aclrtSynchronizeStream,
 )
 from pyascend.acl._tensors import (
-    aclCreateScalar,
-    aclCreateTensor,
-    aclDestroyScalar,
-    aclDestroyTensor,
-    aclScalar,
-    aclTensor,
+    aclCreateScalar as aclCreateScalar,
+    aclCreateTensor as aclCreateTensor,
+    aclDestroyScalar as aclDestroyScalar,
+    aclDestroyTensor as aclDestroyTensor,
+    aclScalar as aclScalar,
+    aclTensor as aclTensor,
 )
 
-__all__ = [
-    "DeviceMemory",
-    "aclCreateScalar",
-    "aclCreateTensor",
-    "aclDataType",
-    "aclDestroyScalar",
-    "aclDestroyTensor",
-    "aclError",
-    "aclFinalize",
-    "aclFormat",
-    "aclGetRecentErrMsg",
-    "aclInit",
-    "aclScalar",
-    "aclTensor",
-    "aclrtCreateStream",
-    "aclrtDestroyStream",
-    "aclrtFree",
-    "aclrtGetSocName",
-    "aclrtMalloc",
-    "aclrtMemMallocPolicy",
-    "aclrtMemcpy",
-    "aclrtMemcpyKind",
-    "aclrtResetDevice",
-    "aclrtSetDevice",
-    "aclrtStream",
-    "aclrtSynchronizeStream",
-]
-__all__ += _members.__all__
+if not _typing.TYPE_CHECKING:  # a checker would take a computed __all__ to export nothing
+    __all__ = [name for name in dir() if not name.startswith("_")]

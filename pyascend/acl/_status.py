@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import inspect
 import operator
 import threading
 from collections.abc import Callable
 from enum import IntEnum
-from functools import wraps
+from functools import update_wrapper
 from typing import Any, ParamSpec, TypeVar
 
 from pyascend._errors import Refusal, aclnnStatus
@@ -35,33 +36,46 @@ def report(caller: str, refusal: Refusal) -> IntEnum:
     return refusal.status
 
 
-def _report_runtime(caller: str, refusal: Refusal) -> IntEnum:
-    if refusal.status is aclnnStatus.ACLNN_ERR_PARAM_INVALID:  # the default, from shared checks
-        refusal.status = aclError.ACL_ERROR_INVALID_PARAM
-    return report(caller, refusal)
+def _reporting(
+    function: Callable[P, T], success: IntEnum, invalid: IntEnum
+) -> Callable[P, tuple[int, T | None]]:
+    def call(*args: P.args, **kwargs: P.kwargs) -> tuple[int, T | None]:
+        try:
+            return success, function(*args, **kwargs)
+        except Refusal as refusal:
+            if refusal.status is aclnnStatus.ACLNN_ERR_PARAM_INVALID:  # the shared checks' default
+                refusal.status = invalid
+            return report(function.__name__, refusal), None
+
+    return call
+
+
+def _presented(call: Callable[P, T], function: Callable[..., Any], returns: str) -> Callable[P, T]:
+    """Gives `call` the name, docstring and parameters of `function`, but its own return type."""
+    update_wrapper(call, function)
+    shown = inspect.signature(function).replace(return_annotation=returns)
+    call.__signature__ = shown  # type: ignore[attr-defined]
+    return call
+
+
+def _status_only(
+    function: Callable[P, None], success: IntEnum, invalid: IntEnum
+) -> Callable[P, int]:
+    call = _reporting(function, success, invalid)
+    return _presented(lambda *args, **kwargs: call(*args, **kwargs)[0], function, "int")
 
 
 def returns_status(function: Callable[P, None]) -> Callable[P, int]:
-    @wraps(function)
-    def call(*args: P.args, **kwargs: P.kwargs) -> int:
-        try:
-            function(*args, **kwargs)
-        except Refusal as refusal:
-            return _report_runtime(function.__name__, refusal)
-        return aclError.ACL_SUCCESS
+    return _status_only(function, aclError.ACL_SUCCESS, aclError.ACL_ERROR_INVALID_PARAM)
 
-    return call
+
+def returns_aclnn_status(function: Callable[P, None]) -> Callable[P, int]:
+    return _status_only(function, aclnnStatus.ACLNN_SUCCESS, aclnnStatus.ACLNN_ERR_PARAM_INVALID)
 
 
 def returns_status_and(function: Callable[P, T]) -> Callable[P, tuple[int, T | None]]:
-    @wraps(function)
-    def call(*args: P.args, **kwargs: P.kwargs) -> tuple[int, T | None]:
-        try:
-            return aclError.ACL_SUCCESS, function(*args, **kwargs)
-        except Refusal as refusal:
-            return _report_runtime(function.__name__, refusal), None
-
-    return call
+    call = _reporting(function, aclError.ACL_SUCCESS, aclError.ACL_ERROR_INVALID_PARAM)
+    return _presented(call, function, f"tuple[int, {function.__annotations__['return']} | None]")
 
 
 def integer(value: Any, name: str) -> int:

@@ -3,15 +3,16 @@
 Calls return a status. `pyascend.acl.aclGetRecentErrMsg` says why one was not ACLNN_SUCCESS.
 """
 
-from pyascend._errors import aclnnStatus
-from pyascend.aclnn import _calls
+import typing as _typing
+
+from pyascend._errors import aclnnStatus as aclnnStatus
 from pyascend.aclnn._calls import *  # noqa: F403
-from pyascend.aclnn._executor import aclOpExecutor
+from pyascend.aclnn._executor import aclOpExecutor as aclOpExecutor
 from pyascend.aclnn._reuse import (
-    aclDestroyAclOpExecutor,
-    aclSetAclOpExecutorRepeatable,
-    aclSetInputTensorAddr,
-    aclSetOutputTensorAddr,
+    aclDestroyAclOpExecutor as aclDestroyAclOpExecutor,
+    aclSetAclOpExecutorRepeatable as aclSetAclOpExecutorRepeatable,
+    aclSetInputTensorAddr as aclSetInputTensorAddr,
+    aclSetOutputTensorAddr as aclSetOutputTensorAddr,
 )
 
 ACLNN_SUCCESS = aclnnStatus.ACLNN_SUCCESS
@@ -20,17 +21,5 @@ ACLNN_ERR_PARAM_INVALID = aclnnStatus.ACLNN_ERR_PARAM_INVALID
 ACLNN_ERR_RUNTIME_ERROR = aclnnStatus.ACLNN_ERR_RUNTIME_ERROR
 ACLNN_ERR_INNER = aclnnStatus.ACLNN_ERR_INNER
 
-__all__ = [
-    "ACLNN_ERR_INNER",
-    "ACLNN_ERR_PARAM_INVALID",
-    "ACLNN_ERR_PARAM_NULLPTR",
-    "ACLNN_ERR_RUNTIME_ERROR",
-    "ACLNN_SUCCESS",
-    "aclDestroyAclOpExecutor",
-    "aclOpExecutor",
-    "aclSetAclOpExecutorRepeatable",
-    "aclSetInputTensorAddr",
-    "aclSetOutputTensorAddr",
-    "aclnnStatus",
-]
-__all__ += _calls.__all__
+if not _typing.TYPE_CHECKING:  # a checker would take a computed __all__ to export nothing
+    __all__ = [name for name in dir() if not name.startswith("_")]

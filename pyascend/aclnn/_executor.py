@@ -107,8 +107,9 @@ class aclOpExecutor:
             raise self._spent() from None
 
     def _replan(self, binding: Binding) -> Call:
-        operands: list[Any] = [binding.moving.get(i, x) for i, x in enumerate(binding.operands)]
-        return self._door.prepare(*operands, platform=PLATFORMS[binding.call.platform].name)
+        operands = [binding.moving.get(i, x) for i, x in enumerate(binding.operands)]
+        a, b, out = (*operands, None)[:3]
+        return self._door.prepare(a, b, out, platform=PLATFORMS[binding.call.platform].name)
 
     def _rebind(self, slot: int, tensor: object, addr: object) -> None:
         name = self._door.names[slot]
@@ -136,7 +137,7 @@ class aclOpExecutor:
 
     def _workspace(self, call: Call, workspace: object, size: object) -> NDArray[Any] | None:
         # An overlap that the first phase could not see is the call's to provide for.
-        needed = self._workspace_size and call.workspace_size
+        needed = self._workspace_size and max(self._workspace_size, call.workspace_size)
         if workspace is None:
             if needed:
                 raise null(f"workspace is None, but {needed} bytes are needed")

@@ -2,27 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import wraps
-from typing import ParamSpec
-
-from pyascend._errors import Refusal, aclnnStatus
-from pyascend.acl._status import instance, integer, report
+from pyascend._errors import Refusal
+from pyascend.acl._status import instance, integer, returns_aclnn_status
 from pyascend.aclnn._executor import OUTPUT, aclOpExecutor, null
-
-P = ParamSpec("P")
-
-
-def _returns_status(function: Callable[P, None]) -> Callable[P, int]:
-    @wraps(function)
-    def call(*args: P.args, **kwargs: P.kwargs) -> int:
-        try:
-            function(*args, **kwargs)
-        except Refusal as refusal:
-            return report(function.__name__, refusal)
-        return aclnnStatus.ACLNN_SUCCESS
-
-    return call
 
 
 def checked(executor: object, **others: object) -> aclOpExecutor:
@@ -32,7 +14,7 @@ def checked(executor: object, **others: object) -> aclOpExecutor:
     return instance(aclOpExecutor, executor, "executor")
 
 
-@_returns_status
+@returns_aclnn_status
 def aclSetAclOpExecutorRepeatable(executor: aclOpExecutor | None) -> None:
     """Let the executor run any number of times, until `aclDestroyAclOpExecutor`."""
     executor = checked(executor)
@@ -40,7 +22,7 @@ def aclSetAclOpExecutorRepeatable(executor: aclOpExecutor | None) -> None:
     executor._repeatable = True
 
 
-@_returns_status
+@returns_aclnn_status
 def aclDestroyAclOpExecutor(executor: aclOpExecutor | None) -> None:
     """Release an executor that is repeatable or has not run. Its queued work still completes."""
     executor = checked(executor)
@@ -48,7 +30,7 @@ def aclDestroyAclOpExecutor(executor: aclOpExecutor | None) -> None:
     executor._fate = "destroyed"
 
 
-@_returns_status
+@returns_aclnn_status
 def aclSetInputTensorAddr(
     executor: aclOpExecutor | None, index: int, tensor: object, addr: object
 ) -> None:
@@ -59,7 +41,7 @@ def aclSetInputTensorAddr(
     executor._rebind(slot, tensor, addr)
 
 
-@_returns_status
+@returns_aclnn_status
 def aclSetOutputTensorAddr(
     executor: aclOpExecutor | None, index: int, tensor: object, addr: object
 ) -> None:

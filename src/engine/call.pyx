@@ -9,7 +9,7 @@ from pyascend._engine.operand cimport Operand, new_array
 from pyascend._engine.overlap cimport clobbers, may_share_bytes
 from pyascend._engine.plan cimport Plan, make_plan
 from pyascend._engine.reader cimport WRITTEN, mark_written, read
-from pyascend._engine.run cimport run
+from pyascend._engine.run cimport run_plan
 from pyascend._engine.view cimport View, element_count, make_scalar
 from pyascend._kernels.table cimport BOOL, I16, OR, U8, DType, is_comparison, itemsize_of
 
@@ -75,15 +75,15 @@ cdef class Call:
             return 0
         if self.may_narrow and values_fit_i16(&self.plan, self.inputs):
             self.plan_into(&plan, I16, &self.out.view)
-            return run(&plan)
+            return run_plan(&plan)
         if not self.workspace_size:
-            return run(&self.plan)
+            return run_plan(&self.plan)
         if workspace is None:
             workspace = np.empty(self.workspace_size, np.uint8)
         memory = read(workspace, "workspace", WRITTEN)
         self.view_workspace(&waiting, memory.view.data)
         self.plan_into(&plan, self.compute, &waiting)
-        run(&plan)
+        run_plan(&plan)
         make_scalar(&zero, &no_bits, waiting.dtype)
         make_plan(&plan, OR, waiting.dtype, &waiting, &zero, &self.out.view)  # a copy, with casts
-        return run(&plan)
+        return run_plan(&plan)

@@ -101,8 +101,8 @@ cdef int settle_scalar(Call call, int side, int rule, str name) except -1:
         make_scalar(&call.inputs[1 - side], &call.values[1 - side], U8)
         return 0
     if beyond and rule == FIT_WIDTH and not fits_width(scalar, call.compute):
-        raise Refusal(f"{name} is {(call.b if side else call.a).as_array()}, which does not fit the "
-                      f"width of {_dtypes.ALL[call.compute]}, signed or unsigned")
+        raise Refusal(f"{name} is {(call.b if side else call.a).as_array()}, which does not fit "
+                      f"the width of {_dtypes.ALL[call.compute]}, signed or unsigned")
     call.wraps = beyond != 0
     convert(scalar, call.compute, &call.values[side])
     return 0
@@ -142,7 +142,8 @@ cdef class Door:
         check_present(b, b_name)
         call.a = read(a, a_name, WRITTEN if self.in_place else self.input_use)
         call.b = read(b, b_name, self.input_use)
-        call.out = call.a if self.in_place else None if out is None else read(out, out_name, WRITTEN)
+        if self.in_place or out is not None:
+            call.out = call.a if self.in_place else read(out, out_name, WRITTEN)
         cdef bint fresh = call.out is None
         if dtype is not None:
             call.out = requested_result(dtype, call.out, out_name)

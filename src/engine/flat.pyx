@@ -88,7 +88,8 @@ cdef object run_if_flat(Door door, a, b, out, platform):
     cdef Verdict* verdict = cache_entry(
         door.index, platform_index(platform), inputs[0].dtype, TENSOR,
         inputs[1].dtype, TENSOR if inputs[1].rank else SCALAR)
-    if verdict == NULL or not verdict.outs & (DEFAULT_OUT if out is None else out_bit(target.dtype)):
+    cdef int wanted = DEFAULT_OUT if out is None else out_bit(target.dtype)
+    if verdict == NULL or not verdict.outs & wanted:
         return None
     cdef DType compute = <DType>verdict.compute
     if inputs[1].rank == 0:

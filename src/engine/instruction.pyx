@@ -39,8 +39,9 @@ cdef class Instruction:
     cdef str beyond(self, LocalTensor tensor, str name, int64_t index):
         if index >= tensor.size:
             return f"element {index} of {name} is out of bounds, as it has {tensor.size} elements"
-        return (f"element {index} of {name} ends {tensor.start + (index + 1) * self.itemsize} bytes "
-                f"into its array, beyond {PLATFORMS[self.platform].name}'s Unified Buffer of "
+        cdef int64_t end = tensor.start + (index + 1) * self.itemsize
+        return (f"element {index} of {name} ends {end} bytes into its array, beyond "
+                f"{PLATFORMS[self.platform].name}'s Unified Buffer of "
                 f"{buffer_sizes[self.platform] // 1024} KiB")
 
     cdef int read_scalar(self) except -1:

@@ -64,7 +64,8 @@ cdef class LocalTensor:
         if whole.fault is not None:
             raise Refusal(f"{name} {whole.fault}")
         if view.dtype == DTYPE_COUNT or view.swapped:
-            raise Refusal(f"{name} has dtype {whole.dtype}; it must be a number in native byte order")
+            raise Refusal(f"{name} has dtype {whole.dtype}; "
+                          "it must be a number in native byte order")
         if not whole.is_scalar and (view.rank != 1 or (
                 view.shape[0] > 1 and view.strides[0] != itemsize_of(view.dtype))):
             raise Refusal(f"{name} has shape {whole.shape} and strides {whole.strides} bytes; "

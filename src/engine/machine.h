@@ -1,7 +1,10 @@
-/* What the engine needs from the CPU and the compiler: features, float modes and atomics. */
+/* What the engine needs from the CPU and the compiler: features, float modes, affinity, atomics. */
 #ifndef PYASCEND_MACHINE_H
 #define PYASCEND_MACHINE_H
 
+#include <pthread.h>
+#include <sched.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #if defined(__x86_64__)
@@ -52,8 +55,20 @@ static inline void leave_ieee_mode(uint64_t mode) {
     if ((mode & MODE_BITS) != IEEE_MODE) set_float_mode(mode);
 }
 
+/* Lets `thread` run wherever this thread may, except on `cpu`. If that is nowhere, does nothing. */
+static inline void bar_from_cpu(pthread_t thread, int cpu) {
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof cpus, &cpus)) return;
+    if (cpu >= 0) CPU_CLR(cpu, &cpus);
+    if (CPU_COUNT(&cpus)) pthread_setaffinity_np(thread, sizeof cpus, &cpus);
+}
+
 #define CACHE_LINE 128 /* two lines on x86-64, whose prefetcher fetches them in pairs */
 typedef int64_t __attribute__((aligned(CACHE_LINE))) line_start;
+
+static inline void prefetch_all(const void *start, size_t size) {
+    for (size_t i = 0; i < size; i += 64) __builtin_prefetch((const char *)start + i);
+}
 
 #define atomic_get(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
 #define atomic_set(p, value) __atomic_store_n(p, value, __ATOMIC_RELEASE)

@@ -14,7 +14,7 @@ cdef extern from "machine.h" nogil:
     int64_t atomic_swap(int64_t*, int64_t value)
     bint atomic_replace(int64_t*, int64_t expected, int64_t value)
 
-    void prefetch "__builtin_prefetch"(const void*)
+    void prefetch_all(const void* start, size_t size)
     bint multiply_overflows "__builtin_mul_overflow"(int64_t, int64_t, int64_t* product)
 
 
@@ -52,4 +52,7 @@ cdef extern from "<signal.h>" nogil:
 
 cdef extern from "<sched.h>" nogil:
     int sched_getcpu()
-    int sched_yield()
+
+
+cdef extern from "machine.h" nogil:
+    void bar_from_cpu(pthread_t, int cpu)

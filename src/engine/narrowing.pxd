@@ -31,7 +31,8 @@ cdef inline bint narrowing_pays(const Plan* plan, const View* inputs) noexcept n
     return (plan.cost >= NARROW_FROM_COST and I32 <= plan.compute <= U64
             and is_comparison(plan.kernel_call.operation)
             and can_scan(&inputs[0]) and can_scan(&inputs[1])
-            and bytes_spanned(&inputs[0]) + bytes_spanned(&inputs[1]) <= plan.cost // NARROW_FROM_REUSE)
+            and bytes_spanned(&inputs[0]) + bytes_spanned(&inputs[1])
+            <= plan.cost // NARROW_FROM_REUSE)
 
 
 cdef inline bint values_fit_i16(const Plan* plan, const View* inputs) noexcept nogil:

@@ -29,6 +29,7 @@ cdef tuple DTYPES = _dtypes.ALL
 cdef int bf16_type_number = DTYPES[<int>BF16].num
 cdef DType builtin_codes[BUILTIN_TYPE_NUMBERS]
 
+cdef object number, builtin
 for number in range(BUILTIN_TYPE_NUMBERS):
     builtin_codes[number] = DTYPE_COUNT
 for builtin in map(np.dtype, np.typecodes["All"]):  # long and long long are two numbers
@@ -37,10 +38,10 @@ for builtin in map(np.dtype, np.typecodes["All"]):  # long and long long are two
 
 
 cdef DType dtype_code(object dtype) noexcept:
-    cdef int number = (<cnp.dtype>dtype).type_num
-    if 0 <= number < BUILTIN_TYPE_NUMBERS:
-        return builtin_codes[number]
-    return BF16 if number == bf16_type_number else DTYPE_COUNT
+    cdef int type_number = (<cnp.dtype>dtype).type_num
+    if 0 <= type_number < BUILTIN_TYPE_NUMBERS:
+        return builtin_codes[type_number]
+    return BF16 if type_number == bf16_type_number else DTYPE_COUNT
 
 
 cdef int set_dtype(Operand operand, cnp.dtype dtype) except -1:

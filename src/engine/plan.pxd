@@ -10,7 +10,7 @@ from pyascend._kernels.table cimport (
 
 cdef enum:
     BUFFER_BYTES = 128 << 10  # no staged tile is larger
-    CACHE_BYTES = 256 << 10  # for the tiles of one input that are staged once and used again
+    CACHE_BYTES = 320 << 10  # for the tiles of one input that are staged once and used again
     MAX_SLOTS = 256
 
 
@@ -47,7 +47,6 @@ cdef struct Plan:
     int64_t tile_count
     int64_t cost  # roughly the bytes that pass through the core
     bint staged
-    bint streams_out  # results bypass the cache
     Space space
     int64_t tile[MAX_RANK + 1]  # a full tile's extents
     int64_t grid[MAX_RANK + 1]  # tiles along each axis

@@ -2,7 +2,7 @@ from libc.stdint cimport int64_t
 
 
 cdef struct Share:
-    # One thread's place in a job. Only the pool looks inside.
+    # One thread's place in a job. Seat 0 is the caller's.
     int seat, threads, emptied
     int largest_piece  # 0 in a job so small that a range is one piece, and only the caller steals
     int64_t items, grain

@@ -11,9 +11,9 @@ from libc.string cimport memcpy
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 from pyascend._engine.machine cimport (
-    SIG_SETMASK, atomic_get, atomic_replace, atomic_set, atomic_swap, cpu_relax, line_start,
-    prefetch, pthread_atfork, pthread_create, pthread_detach, pthread_sigmask, pthread_t,
-    sem_init, sem_post, sem_t, sem_wait, sigfillset, sigset_t,
+    SIG_SETMASK, atomic_get, atomic_replace, atomic_set, atomic_swap, bar_from_cpu, cpu_relax,
+    line_start, prefetch_all, pthread_atfork, pthread_create, pthread_detach, pthread_sigmask,
+    pthread_t, sched_getcpu, sem_init, sem_post, sem_t, sem_wait, sigfillset, sigset_t,
 )
 
 
@@ -23,26 +23,22 @@ cdef extern from *:
     __attribute__((visibility("default"))) int pyascend_thread_pool;
     """
 
-import os
-cdef int64_t HEAD_START = 24 << 10
-cdef int64_t SMALL_JOB = 512 << 10
-def tune(k, v):
-    global HEAD_START, SMALL_JOB, COST_PER_THREAD, COST_PER_WAKE, SPIN_NANOSECONDS
-    if k == "HS": HEAD_START = v
-    if k == "SJ": SMALL_JOB = v
-    if k == "CPT": COST_PER_THREAD = v
-    if k == "CPW": COST_PER_WAKE = v
-    if k == "SPIN": SPIN_NANOSECONDS = v
-cdef int64_t COST_PER_THREAD = int(os.environ.get("T_CPT", 32 << 10))
-cdef int64_t COST_PER_WAKE = int(os.environ.get("T_CPW", 12 << 20))
-cdef int64_t SPIN_NANOSECONDS = int(os.environ.get("T_SPIN", 50_000))
 
 cdef enum:
     MAX_SEATS = 256
-    RELEASE_GIL_FROM = 1 << 20  # about ten microseconds
+    SPIN_NANOSECONDS = 50_000
     LINE_BYTES = 64
-    COST_PER_PIECE = 1 << 20  # bounds the wait for the last piece
+    NO_CPU = -1
     UNITS_PER_THREAD = 1 << 12  # so that both ends of a range fit one word
+
+
+cdef enum:  # costs, in bytes through a core; a microsecond is 50 to 100 thousand
+    COST_PER_THREAD = 40 << 10  # pays for passing a job to a worker that is spinning
+    COST_PER_WAKE = 12 << 20  # hides the system call that wakes one that is not
+    HEAD_START = 24 << 10  # what the caller gets through before a worker has begun
+    SMALL_JOB = 512 << 10  # for each thread; up to here, stealing pieces costs more than it saves
+    COST_PER_PIECE = 1 << 20  # bounds the wait for the last piece
+    RELEASE_GIL_FROM = 1 << 20
 
 
 cdef enum:  # the states of a seat
@@ -57,6 +53,8 @@ cdef struct Seat:
     Share share
     char parcel[LINE_BYTES]  # a small context is copied here, so that it is fetched early
     sem_t alarm
+    pthread_t thread
+    int barred_cpu
 
 
 cdef struct Pool:
@@ -104,7 +102,7 @@ cdef void* serve(void* argument) noexcept nogil:
             if atomic_replace(&seat.state, IDLE, ASLEEP):
                 sleep_on(&seat.alarm)
             continue
-        prefetch(seat.parcel)
+        prefetch_all(seat.parcel, LINE_BYTES)
         if atomic_replace(&seat.state, OFFERED, WORKING):
             share = seat.share
             seat.task(seat.context, &share)
@@ -112,14 +110,26 @@ cdef void* serve(void* argument) noexcept nogil:
                 sem_post(&seats[0].alarm)
 
 
+cdef void bar(Seat* seat, int cpu) noexcept nogil:
+    if cpu != seat.barred_cpu:
+        seat.barred_cpu = cpu
+        bar_from_cpu(seat.thread, cpu)
+
+
+cdef void keep_apart(Seat* seat) noexcept nogil:
+    """Linux likes to wake a thread on the waker's CPU, where it would only get in the way."""
+    bar(seat, sched_getcpu())
+
+
 cdef void start_worker(Seat* seat) noexcept nogil:
-    cdef pthread_t thread
     cdef sigset_t everything, previous
     sem_init(&seat.alarm, 0, 0)
     sigfillset(&everything)  # signals are for Python's threads
     pthread_sigmask(SIG_SETMASK, &everything, &previous)
-    if pthread_create(&thread, NULL, serve, seat) == 0:
-        pthread_detach(thread)
+    if pthread_create(&seat.thread, NULL, serve, seat) == 0:
+        pthread_detach(seat.thread)
+        seat.barred_cpu = NO_CPU
+        keep_apart(seat)
     else:  # the others take its range
         atomic_set(&seat.state, ABSENT)
     pthread_sigmask(SIG_SETMASK, &previous, NULL)
@@ -131,6 +141,7 @@ cdef void offer(Seat* seat) noexcept nogil:
         return
     pool.burst_cost -= COST_PER_WAKE
     if atomic_swap(&seat.state, OFFERED) == ASLEEP:
+        keep_apart(seat)
         sem_post(&seat.alarm)
     else:
         start_worker(seat)
@@ -142,12 +153,14 @@ cdef void dismiss(Seat* seat) noexcept nogil:
         return
     # A worker this slow has lost its core. Sleeping lets it have the caller's.
     if spin_while(seat, WORKING) and atomic_replace(&seat.state, WORKING, AWAITED):
+        bar(seat, NO_CPU)
         sleep_on(&seats[0].alarm)
+        keep_apart(seat)
 
 
 cdef bint take(Share* share, int64_t* first, int64_t* stop) noexcept nogil:
     """Claims the next items for this thread."""
-    cdef int64_t both, front, back, piece
+    cdef int64_t both, rest, front, back, piece
     cdef Seat* seat
     if share.threads == 1:
         first[0], stop[0], share.items = 0, share.items, 0
@@ -162,7 +175,8 @@ cdef bint take(Share* share, int64_t* first, int64_t* stop) noexcept nogil:
         piece = back - front
         if share.largest_piece:
             piece = min((piece + 1) // 2, share.largest_piece)
-        if atomic_replace(&seat.range, both, both - piece if share.emptied else both + (piece << 32)):
+        rest = both - piece if share.emptied else both + (piece << 32)
+        if atomic_replace(&seat.range, both, rest):
             front = back - piece if share.emptied else front
             first[0] = front * share.grain
             stop[0] = min((front + piece) * share.grain, share.items)

@@ -18,9 +18,7 @@ cdef list route_of(const Plan* plan, int operand):
     cdef Copy copy
     copy.pattern.rank = -1
     steps = ["scalar"] if stream.scalar else []
-    if operand == OUT and plan.streams_out:
-        steps.append("streamed")
-    elif stream.moved:
+    if stream.moved:
         plan_copy(plan, operand, plan.tile, &copy)
         steps.append(table.Mover(<int>copy.mover).name.lower())
     if stream.swapped:

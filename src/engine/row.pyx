@@ -11,14 +11,13 @@ from pyascend._engine.dispatch cimport active_kernels
 from pyascend._engine.machine cimport enter_ieee_mode, leave_ieee_mode
 from pyascend._engine.plan cimport Plan, arithmetic_cost, form_of, make_plan
 from pyascend._engine.pool cimport Share, share_out, take
-from pyascend._engine.run cimport run
-from pyascend._engine.view cimport View
+from pyascend._engine.run cimport run_plan
+from pyascend._engine.view cimport View, divide_up
 from pyascend._kernels.table cimport BOOL, BinaryKernel, DType, Operation, Tile, is_comparison
 
 
 cdef enum:
     BLOCK = 256  # elements in each of the pool's items
-    PLAN_FROM = 8 << 20  # cost
 
 
 cdef struct Row:
@@ -51,11 +50,11 @@ cdef int run_flat(Operation operation, DType compute, const View* a, const View*
     row.steps[OUT], row.count = out.strides[0], out.shape[0]
     cdef int64_t cost = row.count * (
         arithmetic_cost(compute) + row.steps[A] + row.steps[B] + row.steps[OUT])
-    if (a.dtype != compute or b.dtype != compute or cost >= PLAN_FROM
+    if (a.dtype != compute or b.dtype != compute
             or out.dtype != (BOOL if is_comparison(operation) else compute)):
         make_plan(&plan, operation, compute, a, b, out)
-        return run(&plan)
+        return run_plan(&plan)
     row.kernel, row.operation = active_kernels().binary[<int>compute], operation
     row.data[A], row.data[B], row.data[OUT] = a.data, b.data, out.data
-    share_out(work, &row, sizeof(Row), (row.count + BLOCK - 1) // BLOCK, cost)
+    share_out(work, &row, sizeof(Row), divide_up(row.count, BLOCK), cost)
     return 0

@@ -1,4 +1,4 @@
 from pyascend._engine.plan cimport Plan
 
 
-cdef int run(const Plan* plan) except -1
+cdef int run_plan(const Plan* plan) except -1

@@ -3,7 +3,7 @@
 from libc.stdint cimport int64_t, uint64_t
 
 from pyascend._engine.axes cimport A, B, OPERANDS, OUT, Axis
-from pyascend._engine.machine cimport enter_ieee_mode, leave_ieee_mode
+from pyascend._engine.machine cimport enter_ieee_mode, leave_ieee_mode, prefetch_all
 from pyascend._engine.plan cimport SPANNED, Plan, is_staged, span_of_row
 from pyascend._engine.pool cimport Share, share_out, take
 from pyascend._engine.stage cimport (
@@ -74,6 +74,8 @@ cdef void work(const void* context, Share* share) noexcept nogil:
     cdef const Plan* plan = <const Plan*>context
     cdef Scratch* scratch = NULL
     cdef int64_t first, stop
+    if share.seat:
+        prefetch_all(plan, sizeof(Plan))  # from the caller's core, at once and not line by line
     if plan.staged:
         scratch = thread_scratch()
         if scratch == NULL:  # only in a worker: the caller, which has checked, takes its tiles
@@ -83,11 +85,9 @@ cdef void work(const void* context, Share* share) noexcept nogil:
     while take(share, &first, &stop):
         run_tiles(plan, first, stop, scratch)
     leave_ieee_mode(mode)
-    if plan.streams_out:
-        plan.kernels.end_streams()
 
 
-cdef int run(const Plan* plan) except -1:
+cdef int run_plan(const Plan* plan) except -1:
     if plan.staged and thread_scratch() == NULL:
         raise MemoryError("no memory for this thread's staging buffers")
     share_out(work, plan, sizeof(Plan), plan.tile_count, plan.cost)

@@ -29,7 +29,7 @@ cdef int64_t repeat(int64_t* sources, int64_t size, int64_t times, int64_t strid
 
 cdef bint cover_half(Piece* piece, int half, const int64_t* sources,
                      int64_t last_window) noexcept nogil:
-    """Opens a window at the lowest byte still wanted, until none is. False if that takes too many."""
+    """Opens a window at the lowest byte still wanted, until none is. False if too many open."""
     cdef int wanted = (1 << WINDOW_BYTES) - 1, window, i
     cdef int64_t start
     for window in range(MAX_WINDOWS):
@@ -79,7 +79,7 @@ cdef int64_t compile_shuffle(Pattern* pattern, const Edge* rows) noexcept nogil:
 
 cdef void prepare_pattern(Pattern* pattern, const Edge* edges, int rank,
                           int64_t itemsize) noexcept nogil:
-    """A row is the first `rank` edges, and the next one counts rows. All are dense in the target."""
+    """A row is the first `rank` edges, and the next one counts rows. The target is dense."""
     cdef const Edge* rows = &edges[rank]
     if (pattern.rank == rank and pattern.itemsize == itemsize and pattern.pitch == rows.source
             and memcmp(pattern.edges, edges, rank * sizeof(Edge)) == 0):

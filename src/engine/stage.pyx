@@ -58,7 +58,8 @@ cdef void plan_copy(const Plan* plan, int operand, const int64_t* extents,
         if stride == 0 and (axis == plan.row_rank or plan.streams[operand].scalar):
             extent = 1
         if plan.strategy == SPANNED:  # the buffer has the inputs' gaps
-            dense = item * (plan.steps[axis] if axis < plan.row_rank else span_of_row(plan, extents))
+            dense = plan.steps[axis] if axis < plan.row_rank else span_of_row(plan, extents)
+            dense *= item
         box.edges[axis] = (
             Edge(extent, dense, stride) if operand == OUT else Edge(extent, stride, dense))
         dense *= extent
@@ -124,7 +125,8 @@ cdef void deliver_results(const Plan* plan, const Region* region, char* target,
     """From `scratch.results`, where the kernel left them, to `out`."""
     cdef const Stream* stream = &plan.streams[OUT]
     cdef int64_t columns = region.columns, dense_pitch = columns * stream.itemsize
-    cdef int64_t pitch = dense_pitch if stream.moved else plan.space.axes[plan.row_rank].strides[OUT]
+    cdef int64_t pitch = (
+        dense_pitch if stream.moved else plan.space.axes[plan.row_rank].strides[OUT])
     cdef char* results = scratch.results
     if stream.cast:
         results = &scratch.uncast[0] if stream.moved else target
@@ -132,7 +134,4 @@ cdef void deliver_results(const Plan* plan, const Region* region, char* target,
                   columns, region.rows, pitch == dense_pitch)
     if stream.moved:
         swap_bytes(plan, stream, results, columns * region.rows)
-    if plan.streams_out:
-        plan.kernels.stream(results, target, dense_pitch * region.rows)
-    elif stream.moved:
         move(plan, OUT, region, results, target, scratch)

@@ -148,8 +148,8 @@ cdef inline int64_t order_of(const Lane* lane) noexcept:
 
 
 cdef int64_t element_at(const Blocks* blocks, const Lane* lane) noexcept:
-    return (lane.repeat * blocks.repeat_stride
-            + lane.lane // BLOCK_LANES * blocks.block_stride) * BLOCK_LANES + lane.lane % BLOCK_LANES
+    cdef int64_t block = lane.lane // BLOCK_LANES * blocks.block_stride
+    return (lane.repeat * blocks.repeat_stride + block) * BLOCK_LANES + lane.lane % BLOCK_LANES
 
 
 cdef int check_bounds(Instruction call, const Repeats* repeats) except -1:
@@ -208,7 +208,8 @@ def make_instruction(str name not None, str kernel not None):
                 raise Refusal("pass either count, or mask with repeatTime and repeatParams")
             call = decode(operation, dst, src0, src1, config, platform, masked)
             if masked:
-                run_masked(call, count if mask is None else mask, repeatTime, repeatParams, isSetMask)
+                mask = count if mask is None else mask  # the fourth argument has two names
+                run_masked(call, mask, repeatTime, repeatParams, isSetMask)
             else:
                 run_count(call, bounded(count, "count", INT32_MAX))
         except Refusal as refusal:

@@ -37,6 +37,10 @@ cdef inline int64_t magnitude(int64_t stride) noexcept nogil:
     return stride if stride >= 0 else -stride
 
 
+cdef inline int64_t divide_up(int64_t amount, int64_t part) noexcept nogil:
+    return (amount + part - 1) // part
+
+
 cdef inline int64_t element_count(const View* view) noexcept nogil:
     cdef int64_t count = 1
     cdef int axis

@@ -12,6 +12,7 @@ from pyascend._kernels.table cimport (
 
 cdef enum:
     MAGNITUDE = 0x7FFF
+    BOTTOM = -0x8000
     F16_INFINITY = 0x7C00
     BF16_INFINITY = 0x7F80
 
@@ -56,24 +57,31 @@ cdef inline lane mask(bint truth, size_t width, lane one) noexcept nogil:
     return <lane>truth if sizeof(lane) < width else <lane>-<lane>truth & one
 
 
-cdef inline lane combine(element x, element y, Operation operation, lane one) noexcept nogil:
+cdef inline i16 rank_of(i16 key, i16 infinity) noexcept nogil:
+    """Shifts -infinity to the bottom of the range, so that NaNs of either sign are at the top."""
+    return <i16>(key + infinity + BOTTOM)
+
+
+cdef inline bint halves_hold(i16 x, i16 y, i16 infinity, Operation operation) noexcept nogil:
+    """For keys. Only `y` is tested for NaN, so a scalar is best passed as `y`."""
+    cdef bint y_is_number = rank_of(y, infinity) <= rank_of(infinity, infinity)
+    if operation == EQUAL or operation == NOT_EQUAL:
+        return ((x == y) & y_is_number) ^ (operation == NOT_EQUAL)
+    cdef i16 limit = <i16>(rank_of(y, infinity) + (operation == LESS_EQUAL))
+    return rank_of(x, infinity) < (limit if y_is_number else <i16>BOTTOM)
+
+
+cdef inline lane combine(element x, element y, Operation operation, Form form,
+                         lane one) noexcept nogil:
     """A true comparison gives `one`. A 16-bit float comes as its key."""
     cdef i16 infinity
-    cdef bint in_order, too_low, too_high
-    cdef lane truth
     if element is boolean:
-        return combine[u8, lane](min(x.bits, <u8>1), min(y.bits, <u8>1), operation, one)
+        return combine[u8, lane](min(x.bits, <u8>1), min(y.bits, <u8>1), operation, form, one)
     elif element in half:
-        # NaNs lie beyond the infinities, so -infinity <= x <= y <= infinity rules them out.
         infinity = F16_INFINITY if element is f16 else BF16_INFINITY
-        in_order = holds[i16](x.bits, y.bits, EQUAL if operation == NOT_EQUAL else operation)
-        too_low, too_high = <i16>x.bits < <i16>-infinity, <i16>y.bits > infinity
-        if sizeof(lane) == 1:  # narrow once, not three times
-            truth = in_order & (not too_low) & (not too_high)
-        else:
-            truth = (mask[lane](in_order, 2, one)
-                     & ~mask[lane](too_low, 2, -1) & ~mask[lane](too_high, 2, -1))
-        return truth ^ one if operation == NOT_EQUAL else truth
+        if form == SCALAR_VECTOR:
+            x.bits, y.bits = -y.bits, -x.bits
+        return mask[lane](halves_hold(x.bits, y.bits, infinity, operation), 2, one)
     else:
         if element in integer:
             if not is_comparison(operation):
@@ -82,15 +90,15 @@ cdef inline lane combine(element x, element y, Operation operation, lane one) no
 
 
 cdef inline void put(element x, element y, void* lanes, int64_t i, size_t width,
-                     Operation operation, i64 one) noexcept nogil:
+                     Operation operation, Form form, i64 one) noexcept nogil:
     if width == 1:
-        (<i8*>lanes)[i] = combine[element, i8](x, y, operation, <i8>one)
+        (<i8*>lanes)[i] = combine[element, i8](x, y, operation, form, <i8>one)
     elif width == 2:
-        (<i16*>lanes)[i] = combine[element, i16](x, y, operation, <i16>one)
+        (<i16*>lanes)[i] = combine[element, i16](x, y, operation, form, <i16>one)
     elif width == 4:
-        (<i32*>lanes)[i] = combine[element, i32](x, y, operation, <i32>one)
+        (<i32*>lanes)[i] = combine[element, i32](x, y, operation, form, <i32>one)
     else:
-        (<i64*>lanes)[i] = combine[element, i64](x, y, operation, one)
+        (<i64*>lanes)[i] = combine[element, i64](x, y, operation, form, one)
 
 
 cdef inline void step(const element* a, const element* b, int64_t start, void* out, i64 one,
@@ -112,7 +120,7 @@ cdef inline void step(const element* a, const element* b, int64_t start, void* o
         one = -1 if packed else 1
     for i in range(LANES):
         put(a[0 if form == SCALAR_VECTOR else i], b[0 if form == VECTOR_SCALAR else i],
-            results, i, width, operation, one)
+            results, i, width, operation, form, one)
     if packed:
         pack_masks(results, width, out)
     else:

@@ -119,7 +119,8 @@ cdef inline void convert(element x, target_type* target) noexcept nogil:
     elif target_type is c128:
         target.real, target.imag = to_double(x), 0
     elif target_type in half and element is boolean:
-        target.bits = (float_to_f16(1) if target_type is f16 else float_to_bf16(1, False)) * (x.bits != 0)
+        target.bits = (x.bits != 0) * (
+            float_to_f16(1) if target_type is f16 else float_to_bf16(1, False))
     elif target_type is bf16:
         target.bits = float_to_bf16(to_float(x), element not in integer)
     elif target_type is f16 and element is f64:

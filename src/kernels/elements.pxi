@@ -24,7 +24,6 @@ cdef extern from "simd.h" nogil:
         CONVERTS_LONGS
         APPLIES_SIGNS
         PICKS_BYTES
-        STREAMS
         SQUARE_BYTES
         SQUARES
         WIDEST_PIECE
@@ -46,8 +45,6 @@ cdef extern from "simd.h" nogil:
     picked nothing_picked()
     picked pick_more(picked bytes, const char* low, const char* high, const signed char* picks)
     void store_picked(char* target, picked bytes)
-    void stream_line(const char* source, char* target)
-    void stream_fence()
     void transpose_squares(const char* source, int64_t source_step, char* target,
                            int64_t target_pitch, size_t width, int squares)
 

@@ -4,8 +4,8 @@ from cpython.pycapsule cimport PyCapsule_New
 
 from pyascend._kernels.table cimport (
     BF16, BOOL, C64, C128, ELEMENTS, F16, F32, F64, I8, I16, I32, I64, INTERLEAVE, REPEAT, RUNS,
-    SHUFFLE, STEP, TRANSPOSE, U8, U16, U32, U64, BinaryKernel, CastKernel, DType, FitKernel, Kernels,
-    MoveKernel, SwapKernel,
+    SHUFFLE, STEP, TRANSPOSE, U8, U16, U32, U64, BinaryKernel, CastKernel, DType, FitKernel,
+    Kernels, MoveKernel, SwapKernel,
 )
 
 include "elements.pxi"
@@ -66,8 +66,6 @@ add_moves(<u16*>NULL)
 add_moves(<u32*>NULL)
 add_moves(<u64*>NULL)
 table.lanes = LANES
-if STREAMS:
-    table.stream, table.end_streams = stream, end_streams
 table.masked = masked
 table.first_lane_from = first_lane_from
 table.first_hazard = first_hazard

@@ -149,9 +149,10 @@ cdef bint reads_written(const Repeats* repeats, const Written* written, int64_t 
     cdef int block
     for block in range(REPEAT_BLOCKS):
         both = written_at(written, start + block_at(&repeats.src, repeat, block) * BLOCK_BYTES)
-        if both and both & bytes_of_lanes(mask[block]):
-            found.repeat = repeat
-            found.lane = block * BLOCK_LANES + trailing_zeros(both & bytes_of_lanes(mask[block])) // 2
+        if both:
+            both &= bytes_of_lanes(mask[block])
+        if both:
+            found[0] = Lane(repeat, block * BLOCK_LANES + trailing_zeros(both) // 2)
             return True
     return False
 

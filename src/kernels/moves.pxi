@@ -213,17 +213,3 @@ cdef void move_shuffle(const char* source, char* target, const Move* move) noexc
             shuffle_piece(source, target, move, piece, 4)
         else:
             shuffle_piece(source, target, move, piece, MAX_WINDOWS)
-
-
-cdef void stream(const char* source, char* target, int64_t size) noexcept nogil:
-    """A memcpy whose whole cache lines go straight to memory. Call `end_streams` afterwards."""
-    cdef int64_t done = min(size, <int64_t>(-<size_t>target % 64))
-    memcpy(target, source, done)
-    while done + 64 <= size:
-        stream_line(source + done, target + done)
-        done += 64
-    memcpy(target + done, source + done, size - done)
-
-
-cdef void end_streams() noexcept nogil:
-    stream_fence()

@@ -194,25 +194,6 @@ typedef int picked;
 #define pick_more(bytes, low, high, picks) (__builtin_unreachable(), 0)
 #endif
 
-/* ---- Stores that bypass the cache, and so do not first read the lines that they replace ---- */
-#if defined(__SSE2__)
-#define STREAMS 1
-#define stream_fence() _mm_sfence()
-INLINE void stream_line(const char *source, char *target) {
-#if defined(__AVX2__)
-    for (int i = 0; i < 2; i++)
-        _mm256_stream_si256((__m256i *)target + i, _mm256_loadu_si256((const __m256i *)source + i));
-#else
-    for (int i = 0; i < 4; i++)
-        _mm_stream_si128((__m128i *)target + i, _mm_loadu_si128((const __m128i *)source + i));
-#endif
-}
-#else
-#define STREAMS 0
-#define stream_fence() __builtin_unreachable()
-#define stream_line(source, target) __builtin_unreachable()
-#endif
-
 /* ---- Transposing squares of SQUARE_BYTES a side in registers, up to SQUARES side by side ---- */
 #define SQUARE_BYTES 16
 #if defined(__AVX2__)

@@ -113,8 +113,6 @@ cdef struct Kernels:
     CastKernel cast[<int>DTYPE_COUNT][<int>DTYPE_COUNT]  # [source][target]
     MoveKernel move[MOVER_COUNT][MAX_ITEM + 1]  # [mover][itemsize]; SHUFFLE may be NULL
     SwapKernel swap_bytes[MAX_ITEM + 1]
-    void (*stream)(const char* source, char* target, int64_t size) noexcept nogil  # may be NULL
-    void (*end_streams)() noexcept nogil
     void (*masked)(const Repeats*, Operation, uint16_t scalar) noexcept nogil
     bint (*first_lane_from)(const Repeats*, const Blocks*, int64_t index, Lane*) noexcept nogil
     Hazard (*first_hazard)(const Repeats*, const char* scalar, Lane*) noexcept nogil

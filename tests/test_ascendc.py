@@ -1,0 +1,215 @@
+"""Ors and Ands against the lane model, and the worked examples."""
+
+import collections
+import operator
+import random
+import threading
+
+import lane_model
+import model
+import numpy as np
+import pytest
+from hypothesis import given, strategies as st
+from samples import assert_same, values
+
+from pyascend import ascendc
+from pyascend.ascendc import AscendCError, BinaryConfig, LocalTensor, Ors, UnaryRepeatParams
+
+DENSE = (1, 1, 8, 8)
+
+
+@pytest.fixture(autouse=True)
+def normal_mask_state():
+    yield
+    ascendc.SetMaskNorm()
+    ascendc.ResetMask()
+
+
+def enabled_lanes():
+    """The register, as a call with isSetMask=False sees it."""
+    dst = np.zeros(128, np.uint16)
+    Ors(dst, dst, 1, 0, 1, DENSE, isSetMask=False)
+    return sum(1 << int(lane) for lane in np.flatnonzero(dst))
+
+
+def draw_tensor(rng, size, near=None):
+    base = rng.choice([0, 0, 16, 128, 129, size // 2, size // 2, size // 2])
+    if near and rng.random() < 0.3:
+        base = near.base
+    end = size if rng.random() < 0.8 else min(size, base + rng.randint(0, 400))
+    return lane_model.Tensor(base, end, min(end - base, rng.choice([0] * 12 + [32, 128, 3])))
+
+
+def draw_mask_arguments(rng, counting):
+    def word():
+        return rng.choice([0, 2**64 - 1, 1 << 63, rng.getrandbits(64), rng.getrandbits(8)])
+
+    if counting:
+        mask = rng.choice([rng.randint(0, 700), [rng.randint(0, 700) + 2**32, word()]])
+    else:
+        mask = rng.choice([rng.randint(0, 129), 128, [word(), word()]])
+    blocks = [rng.choice([1] * 8 + [0, 2, 2, 3, 8, 65535, 65536]) for _ in range(2)]
+    repeats = [rng.choice([8] * 8 + [0, 0, 1, 4, 9, 16, 255, 256]) for _ in range(2)]
+    return mask, rng.choice([0, 1, 1, 2, 2, 3, 3, 7, 255, 256]), (*blocks, *repeats)
+
+
+def follows_the_model(rng):
+    masked, platform = rng.random() < 0.75, rng.choice(["Host", "Ascend950"])
+    name = rng.choice(["i16", "u16"] if masked and rng.random() < 0.97 else model.INTEGERS)
+    memory = values(name, rng.choice([600, 5000, 5000, 80_000]), rng.randrange(30000))
+    dst = draw_tensor(rng, memory.size)
+    vector = draw_tensor(rng, memory.size, dst)
+    scalar = rng.choice([1, 0x70, -1, -32768, 0x8000, 65535, 65536, rng.getrandbits(7)])
+    if rng.random() < 0.3:
+        scalar = lane_model.Tensor(0, memory.size, rng.choice([0, 5, 130, 599, memory.size]))
+    state, set_mask = lane_model.State(rng.random() < 0.25), rng.random() < 0.8
+    state = state._replace(register=rng.randint(0, 600) if state.counting else rng.getrandbits(128))
+    arguments = draw_mask_arguments(rng, state.counting) if masked else (rng.randint(0, 400),)
+    instruction, combine = rng.choice([(Ors, operator.or_), (ascendc.Ands, operator.and_)])
+
+    def real(x):
+        return x if isinstance(x, int) else LocalTensor(memory[x.base : x.end])[x.skip]
+
+    scalar_last = rng.random() < 0.5
+    sources = (real(vector), real(scalar))[:: 1 if scalar_last else -1]
+    index = rng.choice([0, 1]) if isinstance(scalar, int) else int(scalar_last)
+    options = {"isSetMask": set_mask, "config": BinaryConfig(index), "platform": platform}
+    (ascendc.SetMaskCount if state.counting else ascendc.SetMaskNorm)()
+    ascendc.SetVectorMask(*divmod(state.register, 2**64))
+    try:
+        wide = ["i64", "u64"] if platform == "Ascend950" else model.INTEGERS
+        model.require(name in ["i16", "u16", *([] if masked else wide)])
+        if masked:
+            repeats, after = lane_model.masked_repeats(*arguments, set_mask, state)
+        else:
+            repeats, after = [[(i, i) for i in range(*arguments)]], state
+        wanted = lane_model.run(
+            combine, memory, dst, vector, scalar, repeats, masked=masked, platform=platform
+        )
+    except model.Refused:
+        wanted, after, outcome = memory.copy(), state, "refused"
+        with pytest.raises(AscendCError):
+            instruction(real(dst), *sources, *arguments, **options)
+    else:
+        instruction(real(dst), *sources, *arguments, **options)
+        outcome = "masked" if masked else "counted"
+    assert_same(memory, wanted)
+    ascendc.SetMaskNorm()
+    assert enabled_lanes() == after.register
+    return outcome
+
+
+@given(rng=st.randoms(use_true_random=False))
+def test_the_model_under_hypothesis(isa, rng):
+    follows_the_model(rng)
+
+
+def test_the_model_on_seeded_cases(isa, cases):
+    rngs = (random.Random(f"{isa} {seed}") for seed in range(cases))
+    outcomes = collections.Counter(map(follows_the_model, rngs))
+    assert min(outcomes[kind] for kind in ("refused", "masked", "counted")) > cases // 20
+
+
+def test_the_count_example():
+    src, dst = np.arange(1, 513, dtype=np.int16), np.zeros(512, np.int16)
+    Ors(dst, src, 1, 512, platform="Ascend950")
+    assert (dst[:5].tolist(), dst[-3:].tolist()) == ([1, 3, 3, 5, 5], [511, 511, 513])
+
+
+def runs(*triples):
+    return {dst + i: src + i for dst, src, length in triples for i in range(length)}
+
+
+@pytest.mark.parametrize(
+    ("counting", "arguments", "copied"),
+    [
+        (False, (3, 2, DENSE), runs((0, 0, 3), (128, 128, 3))),
+        (False, (20, 1, (2, 1, 8, 8)), runs((0, 0, 16), (32, 16, 4))),
+        (False, (20, 2, (1, 0, 8, 0)), runs((0, 0, 16), (16, 0, 4), (128, 0, 16), (144, 0, 4))),
+        (False, (2, 3, (1, 1, 0, 8)), runs((0, 256, 2))),
+        (
+            False,
+            ([0x10001, 1 << 63], 2, UnaryRepeatParams(2, 1, 16, 9)),
+            {0: 0, 32: 16, 239: 127, 256: 144, 288: 160, 495: 271},
+        ),
+        (True, (130, 0, (1, 1, 10, 8)), runs((0, 0, 128), (160, 128, 2))),
+    ],
+)
+def test_the_worked_examples(isa, counting, arguments, copied):
+    dst = np.full(512, 0xFFFF, np.uint16)
+    if counting:
+        ascendc.SetMaskCount()
+    Ors(dst, np.arange(512, dtype=np.uint16), 0, *arguments)
+    assert {i: int(dst[i]) for i in np.flatnonzero(dst != 0xFFFF)} == copied
+
+
+def test_the_mask_state_is_per_thread():
+    ascendc.SetVectorMask(5)
+    elsewhere = []
+    thread = threading.Thread(target=lambda: elsewhere.append(enabled_lanes()))
+    thread.start()
+    thread.join()
+    assert (enabled_lanes(), elsewhere) == (0b11111, [2**128 - 1])
+    with pytest.raises(AscendCError, match="length is 129"):
+        ascendc.SetVectorMask(129)
+    ascendc.SetMaskCount()
+    ascendc.SetVectorMask(100)
+    assert enabled_lanes() == 2**100 - 1
+    ascendc.ResetMask()
+    with pytest.raises(AscendCError, match="repeat 1, lane 0"):  # still counting, now to 2**32 - 1
+        enabled_lanes()
+
+
+def test_each_refusal_names_its_rule_and_lane():
+    x, y = np.zeros(512, np.int16), np.zeros(512, np.int16)
+    large, t = np.zeros(130_000, np.int16), LocalTensor(x)
+    for arguments, platform, message in [
+        ((x, y, 1, 8), "Ascend910B", "Ascend910B does not have this instruction"),
+        ((x.view("i4"), y.view("i4"), 1, 8), "Ascend950", "count form takes int16, uint16, int64"),
+        ((x.view("i8"), y.view("i8"), 1, 8, 1, DENSE), None, "mask forms take int16, uint16"),
+        ((x, y.view("u2"), 1, 8), None, "share one dtype"),
+        ((x, 1, 2, 8), None, "both immediates"),
+        ((x, y, 1.0, 8), None, "must be an integer"),
+        ((x, y, -32769, 8), None, "fits 16 bits"),
+        ((x, y, 1, 2**31), None, "count is 2147483648, outside its range"),
+        ((x, y, 1, 513), None, "element 512 of dst is out of bounds"),
+        ((x, y[::2], 1, 8), None, "1-D and contiguous"),
+        ((x, None, 1, 8), None, "src0 is None"),
+        (([0], y, 1, 1), None, "dst is a list"),
+        ((np.frombuffer(bytes(32), "i2"), y, 1, 8), None, "read-only"),
+        ((t[8], y, 1, 0), None, "32-byte boundary"),
+        ((large, large, 1, 126_977), "Ascend950", "Unified Buffer of 248 KiB"),
+        ((large, LocalTensor(large)[126_976], 1, 1, 1, DENSE), "Ascend950", "Unified Buffer"),
+        ((x, y, 1, [1, 2, 3], 1, DENSE), None, "mask has 3 words"),
+        ((x, y, 1, 8, 1, (0, 1, 8, 8)), None, "dstBlkStride is 0"),
+        ((x, y[:300], 1, 128, 3, DENSE), None, "repeat 2, lane 44, element 300 of src0"),
+        ((t[16], t, 1, 32), None, "overlap in part"),
+        ((t[16], t, 1, 32, 1, DENSE), None, "repeat 0, lane 16, .* overlap in part"),
+        ((t[128], t, 1, 128, 2, DENSE), None, "repeat 1, lane 0, .* an earlier repeat wrote"),
+        ((x, y, t[131], 128, 2, DENSE), None, "repeat 1, lane 3, the scalar src1 overlaps"),
+        ((x, x, y, 128, 1, DENSE), None, "when the scalar is a tensor element"),
+    ]:
+        with pytest.raises(AscendCError, match=f"^Ors: .*{message}"):
+            Ors(*arguments, platform=platform)
+    assert not x.any()
+    Ors(large, large, 1, 126_976, platform="Ascend950")
+    assert large.sum() == 126_976
+
+
+def test_local_tensor():
+    array = np.arange(40, dtype=np.int16)
+    t = LocalTensor(array)[16]
+    t[1].SetValue(1, 0x8000)
+    assert (t.GetSize(), t.GetValue(0), array[18], t[24].GetSize()) == (24, 16, -32768, 0)
+    assert np.shares_memory(np.asarray(t), array)
+    for misuse in (
+        lambda: t[25],
+        lambda: t[-1],
+        lambda: t[1:],
+        lambda: t.GetValue(24),
+        lambda: t.SetValue(0, 2**16),
+        lambda: LocalTensor([1, 2]),
+        lambda: LocalTensor.__new__(LocalTensor).GetValue(0),
+    ):
+        with pytest.raises(AscendCError):
+            misuse()

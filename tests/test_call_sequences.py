@@ -1,0 +1,218 @@
+"""No sequence of acl and aclnn calls crashes, strays outside a buffer or gives a wrong byte."""
+
+import itertools
+from dataclasses import dataclass, replace
+
+import model
+import numpy as np
+from hypothesis import event, settings, strategies as st
+from hypothesis.stateful import Bundle, RuleBasedStateMachine, initialize, invariant, multiple, rule
+from samples import values
+
+from pyascend import acl, aclnn
+
+TYPES = {"u8": acl.ACL_UINT8, "i16": acl.ACL_INT16, "f32": acl.ACL_FLOAT, "u32": acl.ACL_UINT32}
+FENCE = 64
+seldom = st.sampled_from([False] * 7 + [True])
+
+
+@dataclass
+class Memory:
+    handle: object
+    actual: np.ndarray
+    expected: np.ndarray
+    fences: tuple = ()
+    freed: bool = False
+
+
+@dataclass
+class Tensor:
+    handle: object
+    name: str
+    shape: tuple
+    indices: list  # of its elements, in Python's unbounded integers
+    memory: Memory | None
+    destroyed: bool = False
+
+    def fits(self, memory):
+        room = 2**40 if memory is None else memory.expected.size // model.DTYPE[self.name].itemsize
+        return all(0 <= index < room for index in self.indices)
+
+    def elements(self):
+        size, block = model.DTYPE[self.name].itemsize, self.memory.expected
+        return block[: block.size // size * size].view(model.DTYPE[self.name])
+
+    def read(self):
+        return self.elements()[self.indices].reshape(self.shape)
+
+
+@dataclass
+class Executor:
+    handle: object
+    tensors: list
+    workspace_size: int
+    repeatable: bool = False
+    spent: bool = False
+
+
+def expect(returned, *statuses):
+    """The first status that is not 0, with a message if there is one."""
+    status, message = next(filter(None, statuses), 0), acl.aclGetRecentErrMsg()
+    assert returned == status, message
+    assert (message is None) if status == 0 else (f"[{status} " in message)
+    return status == 0
+
+
+def is_freed(memory):
+    return memory is not None and memory.freed
+
+
+def can_compare(a, b, out):
+    try:
+        shape = np.broadcast_shapes(a.shape, b.shape)
+    except ValueError:
+        return False
+    return bool(
+        model.LIST[a.name, b.name]
+        and shape == out.shape
+        and len(set(out.indices)) == len(out.indices)
+        and not any(t.destroyed or is_freed(t.memory) or not t.fits(t.memory) for t in (a, b, out))
+    )
+
+
+class Runtime(RuleBasedStateMachine):
+    memories, tensors, executors = Bundle("memories"), Bundle("tensors"), Bundle("executors")
+
+    def __init__(self):
+        super().__init__()
+        acl.aclrtSetDevice(0)
+        self.all_memories = []
+        self.stream, self.stream_destroyed = acl.aclrtCreateStream()[1], False
+
+    def teardown(self):
+        acl.aclrtResetDevice(0)
+
+    @initialize(target=memories)
+    def some_memory(self):
+        return multiple(self.allocate(256, True), self.allocate(256, False))
+
+    @initialize(target=executors, overlap=st.booleans())
+    def a_working_executor(self, overlap):
+        memory = self.allocate(256, True)
+        a, b, out = (self.describe(memory, "i16", (3,), (1,), at) for at in (0, 9, 11 - overlap))
+        return self.first_phase(a, b, out)
+
+    @rule(target=memories, size=st.sampled_from([3, 40, 256, 256]), on_device=st.booleans())
+    def allocate(self, size, on_device):
+        block = np.full(size + 2 * FENCE, 0xA5, np.uint8)
+        handle = acl.aclrtMalloc(size)[1] if on_device else block[FENCE:-FENCE]
+        actual = np.asarray(handle)
+        actual[:] = values("u8", size, len(self.all_memories))
+        memory = Memory(handle, actual, actual.copy(), (block[:FENCE], block[-FENCE:]))
+        self.all_memories.append(memory)
+        return memory
+
+    @rule(memory=memories, really=seldom)
+    def free(self, memory, really):
+        on_device = isinstance(memory.handle, acl.DeviceMemory)
+        if really and expect(
+            acl.aclrtFree(memory.handle), (memory.freed or not on_device) * 100000
+        ):
+            memory.freed = True
+
+    @rule(dst=memories, src=memories, count=st.sampled_from([0, 1, 40, 257, 2**63]))
+    def copy(self, dst, src, count):
+        status = acl.aclrtMemcpy(dst.handle, 2**64 - 1, src.handle, count, acl.ACL_MEMCPY_DEFAULT)
+        too_many = count > min(dst.actual.size, src.actual.size)
+        if expect(status, bool(count and (dst.freed or src.freed)) * 100000, too_many * 107000):
+            dst.expected[:count] = src.expected[:count]
+
+    @rule(
+        target=tensors,
+        memory=st.one_of(memories, memories, memories, st.none()),
+        name=st.sampled_from(["u8", "i16", "f32"] * 3 + ["u32"]),
+        shape=st.sampled_from([(2, 3)] * 6 + [(3,), (), (0, 3), (2, 2)]),
+        strides=st.sampled_from(
+            [(3, 1)] * 4 + [(1, 2), (-3, -1), (0, 1), (2**62, 1), (1, -(2**63))]
+        ),
+        offset=st.sampled_from([0, 0, 1, 5, 5, 20, 60, -1, 2**63]),
+    )
+    def describe(self, memory, name, shape, strides, offset):
+        strides = strides[len(strides) - len(shape) :]
+        data = memory and memory.handle
+        handle = acl.aclCreateTensor(shape, TYPES[name], strides, offset, 2, None, data)
+        indices = [
+            offset + sum(i * stride for i, stride in zip(index, strides, strict=True))
+            for index in itertools.product(*map(range, shape))
+        ]
+        return Tensor(handle, name, shape, indices, memory, destroyed=is_freed(memory))
+
+    @rule(tensor=tensors, really=seldom)
+    def destroy_tensor(self, tensor, really):
+        if really:
+            acl.aclDestroyTensor(tensor.handle)
+            tensor.destroyed = True
+            assert expect(acl.aclDestroyTensor(tensor.handle), 100000) is False
+
+    @rule(target=executors, a=tensors, b=tensors, out=tensors)
+    def first_phase(self, a, b, out):
+        status, size, handle = aclnn.aclnnLtTensorGetWorkspaceSize(a.handle, b.handle, out.handle)
+        if not expect(status, (not can_compare(a, b, out)) * 161002):
+            assert (size, handle) == (0, None)
+            return multiple()
+        return Executor(handle, [(t, t.memory) for t in (a, b, out)], size)
+
+    @rule(executor=executors)
+    def make_repeatable(self, executor):
+        status = aclnn.aclSetAclOpExecutorRepeatable(executor.handle)
+        executor.repeatable = expect(status, executor.spent * 161002)
+
+    @rule(executor=executors, really=seldom)
+    def destroy_executor(self, executor, really):
+        if really:
+            expect(aclnn.aclDestroyAclOpExecutor(executor.handle), executor.spent * 161002)
+            executor.spent = True
+
+    @rule(executor=executors, slot=st.integers(0, 2), memory=memories)
+    def move(self, executor, slot, memory):
+        tensor = executor.tensors[slot][0]
+        setter = aclnn.aclSetInputTensorAddr if slot < 2 else aclnn.aclSetOutputTensorAddr
+        bad = executor.spent or tensor.destroyed or memory.freed or not tensor.fits(memory)
+        if expect(setter(executor.handle, slot % 2, tensor.handle, memory.handle), bad * 161002):
+            executor.tensors[slot] = tensor, memory
+
+    @rule(really=seldom)
+    def destroy_stream(self, really):
+        if really:
+            expect(acl.aclrtDestroyStream(self.stream), self.stream_destroyed * 100000)
+            self.stream_destroyed = True
+
+    @rule(executor=executors, queued=st.booleans(), short=seldom)
+    def second_phase(self, executor, queued, short):
+        a, b, out = operands = [replace(t, memory=memory) for t, memory in executor.tensors]
+        size = max(0, executor.workspace_size - short)
+        stream = self.stream if queued else None
+        status = aclnn.aclnnLtTensor(bytearray(size), size, executor.handle, stream)
+        if expect(
+            status,
+            executor.spent * 161002,
+            bool(out.indices and any(t.memory is None for t in operands)) * 161001,
+            (size < executor.workspace_size) * 161002,
+            any(is_freed(t.memory) for t in operands) * 161002,
+            (queued and self.stream_destroyed) * 161002,
+        ):
+            event("a second phase ran")
+            assert acl.aclrtSynchronizeStream(stream) == 0
+            executor.spent = not executor.repeatable
+            if out.indices:
+                out.elements()[out.indices] = model.apply("lt", a.read(), b.read()).ravel()
+
+    @invariant()
+    def every_byte_is_as_expected(self):
+        for memory in self.all_memories:
+            assert np.array_equal(memory.actual, memory.expected)
+            assert all((fence == 0xA5).all() for fence in memory.fences)
+
+
+TestRuntime = Runtime.TestCase
+TestRuntime.settings = settings(stateful_step_count=80)

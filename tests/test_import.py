@@ -1,0 +1,68 @@
+"""Starting up: the environment, the build and the command line."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from samples import run_python
+
+import pyascend
+from pyascend._engine import dispatch
+
+pytestmark = pytest.mark.subprocess
+SETTINGS = "import pyascend as p; print(p.get_isa(), p.get_num_threads(), p.get_platform())"
+
+
+def with_env(**variables):
+    return os.environ | {f"PYASCEND_{name}": value for name, value in variables.items()}
+
+
+def test_no_optional_library_is_imported():
+    run_python("""
+        import sys, pyascend.acl, pyascend.aclnn, pyascend.ascendc
+        assert pyascend.lt([1], 2)
+        assert not {"torch", "jax", "dask", "pandas", "numpy.ma"} & set(sys.modules) - {
+            "numpy.ma" if sys.modules["numpy"].__version__ < "2" else ""
+        }
+    """)
+
+
+def test_the_environment_gives_the_starting_settings():
+    env = with_env(ISA="baseline", NUM_THREADS="5", PLATFORM="ascend910b3")
+    assert run_python(SETTINGS, env).split() == ["baseline", "5", "Ascend910B"]
+    assert run_python(SETTINGS, with_env(ISA="avx512")).split()[0] == dispatch.SUPPORTED[-1]
+
+
+def test_affinity_caps_the_threads():
+    pinned = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); " + SETTINGS
+    assert run_python(pinned, with_env(NUM_THREADS="")).split()[1] == "1"
+
+
+@pytest.mark.parametrize(
+    ("name", "allowed"),
+    [("ISA", "baseline, avx2, avx512"), ("NUM_THREADS", "positive"), ("PLATFORM", "Host, Ascend")],
+)
+def test_a_bad_setting_is_named(name, allowed):
+    error = run_python(SETTINGS, with_env(**{name: "x"}), succeeds=False).splitlines()[-1]
+    assert all(part in error for part in ("ValueError", f"PYASCEND_{name}", "'x'", allowed))
+
+
+def test_a_missing_or_stale_build_says_so(tmp_path):
+    (tmp_path / "pyascend").mkdir()
+    for name in ("__init__.py", "_build.py"):
+        shutil.copy(Path(pyascend.__file__).with_name(name), tmp_path / "pyascend")
+    uninstalled = "import pkgutil, sys; sys.path[:] = ['.']; import pyascend"
+    assert "not built" in run_python(uninstalled, cwd=tmp_path, succeeds=False)
+    (tmp_path / "src/kernels").mkdir(parents=True)
+    error = run_python("import pyascend", cwd=tmp_path, succeeds=False)
+    assert "build is stale" in error
+    assert "pip install ." in error
+
+
+def test_python_m_pyascend():
+    shown = subprocess.check_output([sys.executable, "-m", "pyascend"], text=True)
+    for part in (pyascend.__version__, "ISA:", "threads:", "platform: Host", "| Ascend310P "):
+        assert part in shown

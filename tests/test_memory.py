@@ -1,0 +1,126 @@
+"""No byte outside the operands is touched, sizes are 64-bit, and nothing leaks."""
+
+import ctypes
+import gc
+import itertools
+import mmap
+import random
+import sys
+
+import model
+import numpy as np
+import properties
+import pytest
+from samples import assert_same, run_python, values
+
+import pyascend
+from pyascend import acl, aclnn, ascendc
+
+libc = ctypes.CDLL(None)
+
+
+def guarded(size, at_end):
+    """`size` bytes that touch an unreadable page, so that a stray access kills the test run."""
+    page = mmap.PAGESIZE
+    block = np.frombuffer(mmap.mmap(-1, (size // page + 3) * page), np.uint8)
+    for guard in (block[:page], block[-page:]):
+        assert libc.mprotect(ctypes.c_void_p(guard.ctypes.data), ctypes.c_size_t(page), 0) == 0
+    start = block.size - page - size if at_end else page
+    return block[start : start + size]
+
+
+def guarded_copy(array, at_end):
+    copy = guarded(array.nbytes, at_end).view(array.dtype)
+    copy[:] = array
+    return copy
+
+
+@pytest.mark.parametrize("at_end", [False, True])
+def test_any_layout_against_guard_pages(isa, at_end, cases):
+    for seed in range(cases // 2):
+        properties.any_layout(random.Random(f"{at_end} {seed}"), lambda n: guarded(n, at_end))
+
+
+@pytest.mark.parametrize("at_end", [False, True])
+def test_every_tail_against_guard_pages(isa, at_end):
+    for name, length in itertools.product(model.INPUTS, range(1, 131)):
+        a, out = (guarded_copy(values(n, length), at_end) for n in (name, "bool"))
+        assert_same(pyascend.le(a, a[::-1], out=out), model.apply("le", a, a[::-1]))
+        assert_same(pyascend.lt(a, a, out=out), np.zeros(length, bool))
+
+
+@pytest.mark.parametrize("at_end", [False, True])
+def test_masked_lanes_against_guard_pages(isa, at_end):
+    for lanes in range(1, 129):
+        src, dst = (guarded_copy(values("u16", 128 + lanes, n), at_end) for n in (0, 9))
+        ascendc.Ors(dst, src, 5, lanes, 2, (1, 1, 8, 8))
+        assert_same(dst[128:], src[128:] | 5)
+
+
+@pytest.mark.heavy
+def test_more_than_2_to_the_32_results():
+    out, marks = np.zeros(2**32 + 2**20, np.uint8), [0, 2**31, 2**32 - 1, 2**32, 2**32 + 2**20 - 1]
+    out[marks] = 9
+    pyascend.gt_(out, 5)
+    assert (np.count_nonzero(out), out[marks].tolist()) == (5, [1] * 5)
+    row, lengths = np.arange(2**20, dtype="f4"), np.arange(4097, dtype="i2")[:, None]
+    pyascend.lt(row, lengths, out=out.reshape(4097, -1))
+    assert np.count_nonzero(out) == lengths.sum()
+    assert np.count_nonzero(out[2**32 : 2**32 + 4096]) == 4096
+
+
+@pytest.mark.subprocess
+@pytest.mark.native
+def test_extra_memory_stays_under_1_mib_for_each_thread():
+    run_python("""
+        import numpy as np, pyascend
+
+        def peak_kib():
+            return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+
+        pyascend.set_num_threads(2)
+        a, b, out = (np.ones((3000, 3000), dtype) for dtype in (">i4", "f2", "c8"))
+        for name in ("i4", "f2"):  # maps the code that the large call will run
+            pyascend.lt(a[:99, :99].T, b[:99, :99].astype(name), out=out[:99, 98::-1])
+        before = peak_kib()
+        pyascend.lt(a.T, b, out=out[:, ::-1])
+        assert peak_kib() - before < 2 * 1024, peak_kib() - before
+    """)
+
+
+def resident_kib():
+    with open("/proc/self/statm") as statm:
+        return int(statm.read().split()[1]) * mmap.PAGESIZE // 1024
+
+
+def mixed_calls(x, y):
+    """Ten calls through every door, of which four are refused."""
+    pyascend.lt(x, y)
+    pyascend.ge(x[::-1], np.float16(2), dtype=y.dtype)
+    pyascend.eq_(y[1:], memoryview(y)[:-1])
+    tensor = acl.aclCreateTensor([64], acl.ACL_INT16, None, 0, acl.ACL_FORMAT_ND, None, y)
+    executor = aclnn.aclnnLtScalarGetWorkspaceSize(x, 300, tensor)[2]
+    assert [aclnn.aclnnLtScalar(None, 0, executor) for _ in range(2)] == [0, 161002]
+    assert aclnn.aclnnLtTensorGetWorkspaceSize(x, x[:5], y)[0] == 161002
+    ascendc.Ors(y[16:], y, 1, [1, 0], 1, (1, 1, 8, 8))
+    for refused, arguments in ((pyascend.lt, (x, 1j)), (ascendc.Ors, (y, x, 1, 65))):
+        with pytest.raises(ValueError, match=r"dtype|bounds"):
+            refused(*arguments)
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("calls", [20_000, pytest.param(1_000_000, marks=pytest.mark.heavy)])
+def test_calls_leak_neither_memory_nor_references(calls):
+    x, y = np.arange(64, dtype=np.int16), np.zeros(64, np.int16)
+    watched = (x, y, x.dtype, np.dtype(bool), np.dtype("f2"))
+
+    def usage_after(rounds):
+        for _ in range(rounds):
+            mixed_calls(x, y)
+        gc.collect()
+        return [sys.getrefcount(o) for o in watched], sys.getallocatedblocks(), resident_kib()
+
+    before, after = usage_after(200), usage_after(calls // 10)
+    assert after[0] == before[0]
+    assert after[1] - before[1] < 100
+    assert after[2] - before[2] < 1024
