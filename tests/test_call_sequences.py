@@ -114,10 +114,8 @@ class Runtime(RuleBasedStateMachine):
 
     @rule(memory=memories, really=seldom)
     def free(self, memory, really):
-        on_device = isinstance(memory.handle, acl.DeviceMemory)
-        if really and expect(
-            acl.aclrtFree(memory.handle), (memory.freed or not on_device) * 100000
-        ):
+        bad = memory.freed or not isinstance(memory.handle, acl.DeviceMemory)
+        if really and expect(acl.aclrtFree(memory.handle), bad * 100000):
             memory.freed = True
 
     @rule(dst=memories, src=memories, count=st.sampled_from([0, 1, 40, 257, 2**63]))

@@ -56,10 +56,12 @@ def test_errors_come_at_once():
         pyascend.lt_(x, 1)
 
 
+@pytest.mark.filterwarnings("ignore:Increasing number of chunks")  # as for any outer product
 def test_data_beyond_memory_stays_lazy():
     column = da.arange(2**20, chunks=2**12)[:, None]
-    corner = pyascend.lt(column, column.T)[-3:, -3:]
-    assert_same(corner.compute(), ~np.tri(3, dtype=bool))
+    result = pyascend.lt(column, column.T)
+    assert result.nbytes == 2**40
+    assert_same(result[-3:, -3:].compute(), ~np.tri(3, dtype=bool))
 
 
 @pytest.mark.subprocess

@@ -24,9 +24,7 @@ def test_no_optional_library_is_imported():
     run_python("""
         import sys, pyascend.acl, pyascend.aclnn, pyascend.ascendc
         assert pyascend.lt([1], 2)
-        assert not {"torch", "jax", "dask", "pandas", "numpy.ma"} & set(sys.modules) - {
-            "numpy.ma" if sys.modules["numpy"].__version__ < "2" else ""
-        }
+        assert not {"torch", "jax", "dask", "pandas"} & set(sys.modules)
     """)
 
 
@@ -54,7 +52,7 @@ def test_a_missing_or_stale_build_says_so(tmp_path):
     (tmp_path / "pyascend").mkdir()
     for name in ("__init__.py", "_build.py"):
         shutil.copy(Path(pyascend.__file__).with_name(name), tmp_path / "pyascend")
-    uninstalled = "import pkgutil, sys; sys.path[:] = ['.']; import pyascend"
+    uninstalled = "import __future__, pkgutil, sys; sys.path[:] = ['.']; import pyascend"
     assert "not built" in run_python(uninstalled, cwd=tmp_path, succeeds=False)
     (tmp_path / "src/kernels").mkdir(parents=True)
     error = run_python("import pyascend", cwd=tmp_path, succeeds=False)

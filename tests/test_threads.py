@@ -41,10 +41,11 @@ def test_bursts_of_shared_work(threads):
             time.sleep(0.002)
 
 
+@pytest.mark.native
 def test_other_threads_run_during_a_large_call():
     out = np.zeros((1 << 13, 1 << 13), np.uint8)
     first, last, column = out[0], out[-1], np.zeros((1 << 13, 1))
-    caller = threading.Thread(target=lambda: [pyascend.eq(column, column.T, out=out)])
+    caller = threading.Thread(target=lambda: pyascend.eq(column, column.T, out=out))
     pyascend.set_num_threads(1)
     caller.start()
     seen = set()
@@ -151,7 +152,7 @@ def test_threadpoolctl(order):
     run_python(f"""
         import {order}
         pyascend.set_num_threads(5)
-        [ours] = [pool for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "pyascend"]
+        [ours] = [p for p in threadpoolctl.threadpool_info() if p["user_api"] == "pyascend"]
         assert (ours["num_threads"], ours["version"]) == (5, pyascend.__version__)
         with threadpoolctl.threadpool_limits(1):
             assert pyascend.get_num_threads() == 1

@@ -71,6 +71,10 @@ def test_requires_grad():
     assert failed(aclnn.aclnnInplaceLtScalarGetWorkspaceSize(weights, 2), 161002, "requires grad")
 
 
+def described(data):
+    return acl.aclCreateTensor([2], acl.ACL_INT16, None, 0, acl.ACL_FORMAT_ND, None, data)
+
+
 def in_two_phases(target):
     executor = aclnn.aclnnInplaceLtScalarGetWorkspaceSize(target, 2)[2]
     assert aclnn.aclnnInplaceLtScalar(None, 0, executor) == 0
@@ -82,9 +86,7 @@ def in_two_phases(target):
         lambda saved: pyascend.lt_(saved, 2),
         lambda saved: pyascend.lt(np.ones(2), 2, out=saved[:]),
         in_two_phases,
-        lambda saved: in_two_phases(
-            acl.aclCreateTensor([2], acl.ACL_INT16, None, 0, 2, None, saved)
-        ),
+        lambda saved: in_two_phases(described(saved)),
         lambda saved: acl.aclrtMemcpy(saved, 4, bytes(4), 4, acl.ACL_MEMCPY_DEFAULT),
         lambda saved: ascendc.Ors(saved, saved, 4, 2),
         lambda saved: ascendc.Ors(ascendc.LocalTensor(saved), saved, 4, 2, 1, (1, 1, 8, 8)),

@@ -10,13 +10,13 @@ from cpython.long cimport PyLong_AsLongLongAndOverflow
 from libc.stdint cimport int64_t, uint64_t
 
 from pyascend._engine.door cimport Door
-from pyascend._engine.operand cimport dtype_code, new_array
+from pyascend._engine.operand cimport dtype_code, new_row_major
 from pyascend._engine.row cimport run_flat
 from pyascend._engine.scalar cimport convert, side_of_range
 from pyascend._engine.verdicts cimport (
     DEFAULT_OUT, SCALAR, TENSOR, Verdict, cache_entry, out_bit, platform_index,
 )
-from pyascend._engine.view cimport MAX_RANK, View, make_flat, make_row_major, make_scalar
+from pyascend._engine.view cimport MAX_RANK, View, make_flat, make_scalar
 from pyascend._kernels.table cimport BOOL, F64, I64, U64, DType, is_comparison
 
 cnp.import_array()
@@ -51,17 +51,6 @@ cdef inline bint apart_or_same(const View* out, const View* source) noexcept:
         return True
     return (out.data >= source.data + source.shape[0] * source.strides[0]
             or source.data >= out.data + out.shape[0] * out.strides[0])
-
-
-cdef object new_result(cnp.ndarray like, DType dtype):
-    cdef View view
-    cdef int axis
-    make_scalar(&view, NULL, dtype)
-    view.rank = like.ndim
-    for axis in range(view.rank):
-        view.shape[axis] = like.shape[axis]
-    make_row_major(&view)
-    return new_array(&view)
 
 
 cdef object run_if_flat(Door door, a, b, out, platform):
@@ -99,7 +88,7 @@ cdef object run_if_flat(Door door, a, b, out, platform):
 
     if out is None:
         target.dtype = BOOL if is_comparison(door.operation) else compute
-        out = new_result(<cnp.ndarray>a, target.dtype)
+        out = new_row_major(a, target.dtype)
         make_flat(&target, (<cnp.ndarray>out).data, target.dtype, count)
     run_flat(door.operation, compute, &inputs[door.swap], &inputs[not door.swap], &target)
     return out

@@ -21,3 +21,4 @@ cdef DType dtype_code(object dtype) noexcept
 cdef int view_array(Operand operand, object array) except -1
 cdef int view_numpy_scalar(Operand operand, object scalar) except -1
 cdef object new_array(View* view)
+cdef object new_row_major(object like, DType dtype)

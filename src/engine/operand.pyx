@@ -91,6 +91,14 @@ cdef object new_array(View* view):
     return array
 
 
+cdef object new_row_major(object like, DType dtype):
+    """A new array with the shape of the NumPy array `like`."""
+    descriptor = DTYPES[<int>dtype]
+    Py_INCREF(descriptor)
+    return PyArray_NewFromDescr(cnp.ndarray, <cnp.dtype>descriptor, (<cnp.ndarray>like).ndim,
+                                (<cnp.ndarray>like).shape, NULL, NULL, 0, NULL)
+
+
 @cython.final
 @cython.freelist(8)
 cdef class Operand:

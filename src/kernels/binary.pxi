@@ -64,10 +64,10 @@ cdef inline i16 rank_of(i16 key, i16 infinity) noexcept nogil:
 
 cdef inline bint halves_hold(i16 x, i16 y, i16 infinity, Operation operation) noexcept nogil:
     """For keys. Only `y` is tested for NaN, so a scalar is best passed as `y`."""
-    cdef bint y_is_number = rank_of(y, infinity) <= rank_of(infinity, infinity)
+    cdef i16 inclusive = operation == LESS_EQUAL, limit = rank_of(y + inclusive, infinity)
+    cdef bint y_is_number = limit <= rank_of(infinity + inclusive, infinity)
     if operation == EQUAL or operation == NOT_EQUAL:
         return ((x == y) & y_is_number) ^ (operation == NOT_EQUAL)
-    cdef i16 limit = <i16>(rank_of(y, infinity) + (operation == LESS_EQUAL))
     return rank_of(x, infinity) < (limit if y_is_number else <i16>BOTTOM)
 
 

@@ -33,6 +33,15 @@ cdef struct LiveBlock:
     u16 enabled[BLOCK_LANES]
 
 
+cdef inline void blend(const u16* source, u16* target, const u16* enabled, u16 keep,
+                       u16 add) noexcept nogil:
+    cdef u16[BLOCK_LANES] blended
+    cdef int i
+    for i in range(BLOCK_LANES):
+        blended[i] = target[i] ^ (target[i] ^ (source[i] & keep | add)) & enabled[i]
+    copy_vectors(blended, target, BLOCK_BYTES)
+
+
 cdef inline void run_repeats(const Repeats* repeats, int64_t first, int64_t stop,
                              const uint16_t* mask, u16 keep, u16 add) noexcept nogil:
     """dst = src & keep | add, which covers both OR and AND."""
@@ -40,7 +49,6 @@ cdef inline void run_repeats(const Repeats* repeats, int64_t first, int64_t stop
     cdef Blocks dst = repeats.dst, src = repeats.src
     cdef int count = 0, block, i
     cdef int64_t repeat, dst_start, src_start
-    cdef u16[BLOCK_LANES] blended
     cdef u16* target
     cdef const u16* source
     for block in range(REPEAT_BLOCKS):
@@ -50,23 +58,25 @@ cdef inline void run_repeats(const Repeats* repeats, int64_t first, int64_t stop
             for i in range(BLOCK_LANES):
                 live[count].enabled[i] = -(mask[block] >> i & 1)
             count += 1
+    cdef int64_t dst_room = dst.size - live[count - 1].dst - BLOCK_LANES
+    cdef int64_t src_room = src.size - live[count - 1].src - BLOCK_LANES
     for repeat in range(first, stop):
-        for block in range(count):
-            dst_start = block_at(&dst, repeat, 0) * BLOCK_LANES + live[block].dst
-            src_start = block_at(&src, repeat, 0) * BLOCK_LANES + live[block].src
-            target, source = <u16*>dst.data + dst_start, <const u16*>src.data + src_start
-            if dst_start + BLOCK_LANES <= dst.size and src_start + BLOCK_LANES <= src.size:
-                for i in range(BLOCK_LANES):
-                    blended[i] = target[i] ^ (
-                        target[i] ^ (source[i] & keep | add)) & live[block].enabled[i]
-                copy_vectors(blended, target, BLOCK_BYTES)
-            else:  # a tensor ends inside this block
-                for i in range(BLOCK_LANES):
-                    if live[block].enabled[i]:
-                        target[i] = source[i] & keep | add
+        dst_start = block_at(&dst, repeat, 0) * BLOCK_LANES
+        src_start = block_at(&src, repeat, 0) * BLOCK_LANES
+        target, source = <u16*>dst.data + dst_start, <const u16*>src.data + src_start
+        if dst_start <= dst_room and src_start <= src_room:
+            for block in range(count):
+                blend(source + live[block].src, target + live[block].dst, live[block].enabled,
+                      keep, add)
+            continue
+        for block in range(count):  # a tensor ends inside this repeat's last block
+            for i in range(BLOCK_LANES):
+                if live[block].enabled[i]:
+                    target[live[block].dst + i] = source[live[block].src + i] & keep | add
 
 
 cdef void masked(const Repeats* repeats, Operation operation, uint16_t scalar) noexcept nogil:
+    """There must be a repeat, and each mask must enable a lane."""
     cdef u16 keep = scalar if operation == AND else ALL_LANES
     cdef u16 add = scalar if operation == OR else 0
     run_repeats(repeats, 0, repeats.count - 1, repeats.mask, keep, add)

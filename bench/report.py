@@ -1,0 +1,111 @@
+"""Turns pytest-benchmark's results into Markdown tables and a chart."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from importlib import metadata
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+import pyascend
+from pyascend._config import cpu_name
+from pyascend._tables import markdown
+
+Row = dict[str, float]
+Table = dict[str, Row]
+EXTRA = "extra memory, KiB"
+
+
+def read_tables(benchmarks: list[dict[str, Any]]) -> dict[str, Table]:
+    """Each cell is its best turn, in microseconds, unless the benchmark gave its own values."""
+    tables: dict[str, Table] = defaultdict(lambda: defaultdict(dict))
+    for result in benchmarks:
+        info = result["extra_info"]
+        row, value = tables[info["table"]][info["row"]], result["stats"]["min"] * 1e6
+        if column := info.get("column"):
+            row[column] = min(value, row.get(column, value))
+        row.update(info.get("values", {}))
+    return tables
+
+
+def lead(row: Row) -> float:
+    rivals = [time for column, time in row.items() if column not in ("pyascend", EXTRA)]
+    return min(rivals) / row["pyascend"]
+
+
+def slowest_over_lt(row: Row) -> float:
+    return max(time for column, time in row.items() if column != "NumPy") / row["lt"]
+
+
+def by_kind(peers: Table) -> dict[str, list[float]]:
+    leads = defaultdict(list)
+    for name, row in peers.items():
+        leads[name.partition(": ")[0]].append(lead(row))
+    return leads
+
+
+def figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}" if 0 < value < 10 else f"{value:.0f}"
+
+
+def render(heading: str, table: Table, **ratios: Any) -> str:
+    columns = list(max(table.values(), key=len))
+    rows = [
+        [name, *(figure(row.get(c)) for c in columns), *(figure(f(row)) for f in ratios.values())]
+        for name, row in table.items()
+    ]
+    return markdown([heading, *columns, *(name.replace("_", " ") for name in ratios)], rows)
+
+
+def summary(leads: Iterable[float]) -> Row:
+    ordered = sorted(leads)
+    return {"mean lead": geometric_mean(ordered), "least": ordered[0], "most": ordered[-1]}
+
+
+def setup() -> str:
+    wanted = ("pyascend", "numpy", "torch", "onnxruntime", "jax")
+    installed = {d.name.lower(): d.version for d in metadata.distributions()}
+    versions = ", ".join(f"{name} {installed[name]}" for name in wanted if name in installed)
+    return f"{cpu_name()}, {pyascend.get_isa()}, {pyascend.get_num_threads()} threads; {versions}."
+
+
+def sections(tables: dict[str, Table]) -> Iterator[str]:
+    yield setup()
+    if peers := tables.get("peers"):
+        kinds = {kind: summary(leads) for kind, leads in by_kind(peers).items()}
+        kinds[f"**all {len(peers)}**"] = summary(map(lead, peers.values()))
+        yield "### Lead over the fastest peer"
+        yield render("kind", kinds)
+        yield "### Every workload, in µs"
+        yield render("workload", peers, lead=lead)
+    for name, title, heading, ratios in [
+        ("operators", "Each comparison, in µs", "workload", {"slowest_over_lt": slowest_over_lt}),
+        ("doors", "aclnn, Ors and torch tensors, in µs", "call; rival", {"lead": lead}),
+        ("growth", "From 1M to 100M elements, in µs", "workload", {"lead": lead}),
+        ("threads", "All threads over one thread, median times", "f32 elements", {}),
+    ]:
+        if name in tables:
+            yield f"### {title}"
+            yield render(heading, tables[name], **ratios)
+
+
+def draw(peers: Table, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    kinds = by_kind(peers)
+    chart = Figure(figsize=(8, 1.2 + 0.33 * len(kinds)), layout="constrained")
+    axes = chart.subplots()
+    for y, leads in enumerate(kinds.values()):
+        axes.barh(y, geometric_mean(leads) - 1, left=1, height=0.6, color="#9ecae1")
+        axes.plot(leads, [y] * len(leads), "o", color="#08519c", markersize=4)
+    axes.axvline(1, color="black", linewidth=1)
+    axes.set_xscale("log")
+    axes.set_xticks(ticks := [0.5, 1, 2, 4, 8, 16], [f"{tick}x" for tick in ticks])
+    axes.minorticks_off()
+    axes.set_yticks(range(len(kinds)), list(kinds))
+    axes.invert_yaxis()
+    axes.set_xlabel("Dots are workloads, bars their geometric mean. Left of the line is a loss.")
+    axes.set_title("pyascend's speed over the fastest peer for each workload")
+    chart.savefig(path, dpi=110)
