@@ -31,7 +31,7 @@ def declaration(function: Callable[..., Any], parameters: str, returns: str) -> 
 
 
 def exports(names: list[str]) -> str:
-    return "__all__ = [\n" + "".join(f'    "{name}",\n' for name in sorted(names)) + "]\n"
+    return "__all__ = [\n" + "".join(f'    "{name}",\n' for name in names) + "]\n"
 
 
 def operations_stub() -> Iterator[str]:

@@ -2,20 +2,20 @@
 from typing import Any, TypeVar
 
 __all__ = [
-    "bitwise_or",
-    "bitwise_or_",
-    "eq",
-    "eq_",
-    "ge",
-    "ge_",
-    "gt",
-    "gt_",
-    "le",
-    "le_",
     "lt",
     "lt_",
+    "le",
+    "le_",
+    "gt",
+    "gt_",
+    "ge",
+    "ge_",
+    "eq",
+    "eq_",
     "ne",
     "ne_",
+    "bitwise_or",
+    "bitwise_or_",
 ]
 
 _T = TypeVar("_T")
