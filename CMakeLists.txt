@@ -50,8 +50,12 @@ function(add_kernels level)
   add_dependencies(${level} kernels_source)
   # Trapping math would keep float comparisons from vectorising; no result depends on it.
   target_compile_options(${level} PRIVATE ${ARGN} -fno-trapping-math -ffp-contract=off
-    $<$<BOOL:${HAS_LOOP_VERSIONING}>:-fno-version-loops-for-strides>
-    "-DCYTHON_INLINE=inline __attribute__((always_inline))")
+    $<$<BOOL:${HAS_LOOP_VERSIONING}>:-fno-version-loops-for-strides>)
+  if(PYASCEND_SANITIZE)  # instrumenting every specialised loop would take many minutes
+    target_compile_options(${level} PRIVATE -O1)
+  else()
+    target_compile_options(${level} PRIVATE "-DCYTHON_INLINE=inline __attribute__((always_inline))")
+  endif()
   target_compile_definitions(${level} PRIVATE PyInit_kernels=PyInit_${level})
 endfunction()
 

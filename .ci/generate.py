@@ -47,7 +47,10 @@ def operations_stub() -> Iterator[str]:
 
 
 def calls_stub() -> Iterator[str]:
-    yield "from pyascend.aclnn._executor import aclOpExecutor\n"
+    yield (
+        "from pyascend._errors import aclnnStatus\n"
+        "from pyascend.aclnn._executor import aclOpExecutor\n"
+    )
     yield exports(_calls.__all__)
     for name in _calls.__all__:
         function = getattr(_calls, name)
@@ -56,7 +59,7 @@ def calls_stub() -> Iterator[str]:
             for p in inspect.signature(function).parameters.values()
         )
         planned = name.endswith("GetWorkspaceSize")
-        returns = "tuple[int, int, aclOpExecutor | None]" if planned else "int"
+        returns = "tuple[aclnnStatus, int, aclOpExecutor | None]" if planned else "aclnnStatus"
         yield declaration(function, parameters, returns)
 
 

@@ -23,12 +23,17 @@ def borrow(value: object, name: str, use: Use = Use.BORROWED) -> Borrowed:
     array = None if operand.is_scalar else operand.as_array()
     if array is None or array.dtype.hasobject:
         known = f"of dtype {operand.dtype} and rank {operand.ndim}"
-        found = "a scalar" if operand.is_scalar else known
-        raise Refusal(f"{name} is {found}; pass an array of {_dtypes.names(_dtypes.ALL)}")
+        raise Refusal(
+            f"{name} is {'a scalar' if operand.is_scalar else known}; pass an array of rank 8 or "
+            f"less, of {_dtypes.names(_dtypes.ALL)}"
+        )
     if operand.fault is not None:
         raise Refusal(f"{name} {operand.fault}")
     if tensor is None:
         return Borrowed(array, None)
     if use != Use.COPYABLE and (tensor.is_neg() or tensor.is_conj()):
         raise Refusal(f"{name} is a lazily negated view, whose memory does not hold its values")
-    return Borrowed(_torch.to_array(tensor), tensor)
+    try:
+        return Borrowed(_torch.to_array(tensor), tensor)
+    except (RuntimeError, TypeError) as error:
+        raise Refusal(f"{name} is a tensor whose memory torch will not lend: {error}") from None

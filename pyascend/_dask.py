@@ -25,7 +25,7 @@ def is_lazy(value: object) -> bool:
     return isinstance(value, getattr(sys.modules.get("dask.array"), "Array", ()))
 
 
-def stand_in(value: Any, name: str) -> Any:
+def _stand_in(value: Any, name: str) -> Any:
     """For a Dask array, an operand with its dtype and shape, but no memory. Unknown sizes are 1."""
     if not is_lazy(value):
         return value
@@ -33,16 +33,6 @@ def stand_in(value: Any, name: str) -> Any:
     shape = tuple(1 if math.isnan(size) else int(size) for size in value.shape)
     strides = tuple(math.prod(shape[axis + 1 :]) * value.itemsize for axis in range(len(shape)))
     return describe(value.dtype, shape, tuple(min(stride, 2**56) for stride in strides), None, 0)
-
-
-def check(door: Door, a: Any, b: Any, out: Any, dtype: Any, platform: str | None) -> Call:
-    """As Door.prepare, for operands that may be lazy."""
-    if (is_lazy(a) or is_lazy(b)) and (out is not None or door.in_place):
-        raise Refusal(
-            "a Dask operand gives a new, lazy result, so there can be no out and no in-place "
-            "form; use dtype=, or compute the operand first"
-        )
-    return door.prepare(stand_in(a, "a"), stand_in(b, "b"), out, dtype, platform)
 
 
 @cache
@@ -62,11 +52,18 @@ def _compute_block(name: str, platform: str, dtype: Any, scalars: Any, *blocks: 
     return call.out.owner
 
 
-def apply(door: Door, a: Any, b: Any, out: Any, dtype: Any, platform: str | None) -> Any:
+def apply(
+    door: Door, a: Any, b: Any, out: Any, dtype: Any, platform: str | None
+) -> tuple[Call, Any]:
     """Returns the call that was checked, and the lazy result."""
     import dask.array as da
 
-    call = check(door, a, b, out, dtype, platform)
+    if out is not None or door.in_place:
+        raise Refusal(
+            "a Dask operand gives a new, lazy result, so there can be no out and no in-place "
+            "form; use dtype=, or compute the operand first"
+        )
+    call = door.prepare(_stand_in(a, "a"), _stand_in(b, "b"), None, dtype, platform)
     rank, dtype = call.out.ndim, call.out.dtype
     scalars = (a if call.a.is_scalar else None, b if call.b.is_scalar else None)
     arguments: list[Any] = []

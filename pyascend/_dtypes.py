@@ -37,6 +37,6 @@ def from_user(dtype: Any) -> DType | str:
         dtype = str(dtype).removeprefix("torch.")
     try:
         understood: DType = np.dtype(dtype)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, SyntaxError):
         return repr(dtype)
     return understood

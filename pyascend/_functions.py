@@ -47,6 +47,11 @@ def explain(
     if door is None:
         raise ValueError(f"unknown operator {op!r}; use one of {', '.join(_DOORS)}")
     try:
-        return explain_call(door, _dask.check(door, a, b, out, dtype, platform))
+        if door.in_place and (out is not None or dtype is not None):
+            raise Refusal("an in-place call writes into a, so it takes neither out nor dtype")
+        if _dask.is_lazy(a) or _dask.is_lazy(b):
+            call, lazy = _dask.apply(door, a, b, out, dtype, platform)
+            return explain_call(door, call)._replace(shape=lazy.shape)
+        return explain_call(door, door.prepare(a, b, out, dtype, platform))
     except Refusal as refusal:
         raise refusal.as_error(op) from refusal.__cause__

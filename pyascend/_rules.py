@@ -46,10 +46,11 @@ def _promote(operator: Operator, platform: Platform, a: Side, b: Side) -> Ruling
 
 
 def _no_compute_dtype(operator: Operator, platform: Platform, a: Side, b: Side) -> Refusal:
+    like_a = b._replace(dtype=a.dtype, value=0)
     if b.dtype in FLOATS and not operator.compares:
         why = f"{operator.cann_name} takes no floats; pass an integer"
-    elif a.dtype == b.dtype:
-        why = f"{operator.cann_name} takes no {a.dtype} tensor with a scalar; pass a 0-d tensor"
+    elif b.kind is Kind.SCALAR and _promote(operator, platform, a, like_a).compute is None:
+        why = f"{operator.cann_name} takes no scalar with {a.dtype}; pass a 0-d {a.dtype} tensor"
     else:
         why = f"{_dtypes.names(WIDE_UNSIGNED)} mix with no other dtype; cast both to one dtype"
     second = f"is a scalar of dtype {b.dtype}" if b.kind is Kind.SCALAR else f"has dtype {b.dtype}"

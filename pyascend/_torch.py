@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 
 def from_array(array: NDArray[Any]) -> Any:
     torch = sys.modules["torch"]
+    if not array.dtype.isnative:
+        array = array.byteswap().view(array.dtype.newbyteorder())
     if array.dtype == BF16:
         return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
-    if not array.dtype.isnative:
-        array = array.astype(array.dtype.newbyteorder())
     return torch.from_numpy(array)
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any, Protocol, overload
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol, SupportsIndex, overload
 
 from pyascend._engine.local_tensor import LocalTensor, bounded
 from pyascend._engine.vector import make_instruction
@@ -44,7 +44,7 @@ class _Instruction(Protocol):
         dst: Any,
         src0: Any,
         src1: Any,
-        count: int,
+        count: SupportsIndex,
         *,
         T: object = ...,
         isSetMask: bool = ...,
@@ -59,8 +59,8 @@ class _Instruction(Protocol):
         dst: Any,
         src0: Any,
         src1: Any,
-        mask: int | Sequence[int],
-        repeatTime: int,
+        mask: SupportsIndex | Iterable[SupportsIndex],
+        repeatTime: SupportsIndex,
         repeatParams: UnaryRepeatParams | Sequence[int],
         *,
         T: object = ...,

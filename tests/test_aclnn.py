@@ -207,9 +207,10 @@ def test_freed_memory_and_destroyed_tensors(device):
     executor = repeatable(X, X, described)
     assert acl.aclDestroyTensor(described) == run(None, 0, executor) == 0
     assert failed(plan(X, X, described), 161002, "out is an aclTensor that was destroyed")
-    still_described = tensor([6], memory)
+    still_described, on_bare_memory = tensor([6], memory), repeatable(X[:1], np.zeros(24), memory)
     acl.aclrtFree(memory)
-    assert failed(run(None, 0, executor), 161002, "out's memory was freed")
+    for stale in (executor, on_bare_memory):
+        assert failed(run(None, 0, stale), 161002, "out's memory was freed")
     assert failed(plan(still_described, X, X.copy()), 161002, "self's memory was freed")
 
 

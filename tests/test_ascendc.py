@@ -178,6 +178,8 @@ def test_each_refusal_names_its_rule_and_lane():
         (([0], y, 1, 1), None, "dst is a list"),
         ((np.frombuffer(bytes(32), "i2"), y, 1, 8), None, "read-only"),
         ((t[8], y, 1, 0), None, "32-byte boundary"),
+        ((LocalTensor(t[8]), y, 1, 0), None, "32-byte boundary"),
+        ((x, y, 1, 10**5000), None, "count is an int of 16610 bits"),
         ((large, large, 1, 126_977), "Ascend950", "Unified Buffer of 248 KiB"),
         ((large, LocalTensor(large)[126_976], 1, 1, 1, DENSE), "Ascend950", "Unified Buffer"),
         ((x, y, 1, [1, 2, 3], 1, DENSE), None, "mask has 3 words"),

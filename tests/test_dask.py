@@ -28,6 +28,7 @@ def test_broadcasting_across_chunks(op):
 def test_0d_and_unknown_sizes():
     x = da.arange(10, chunks=3, dtype="u1")
     assert pyascend.lt(x[x > 5], 8).compute().tolist() == [True, True, False, False]
+    assert np.isnan(pyascend.explain("lt", x[x > 5], 8).shape).all()
     total = da.full(2, 150, dtype="i8").sum()  # a 0-d tensor of 300, so not a scalar
     assert pyascend.lt(x + 100, total).compute().all()
     assert not pyascend.lt(x + 100, total, platform="Ascend950").compute().any()

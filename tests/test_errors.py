@@ -28,6 +28,8 @@ REFUSALS = [
     (X, object(), {}, 161002, "b has dtype object"),
     (X, [[1], [2, 3]], {}, 161002, "b is a list that cannot be read as an array"),
     (X, 2**64, {}, 161002, "b is an int of 65 bits, but it must fit int64 or uint64"),
+    (X, -(2**63) - 1, {}, 161002, "b is an int of 65 bits"),
+    (X, X, {"out": None, "dtype": "i4,("}, 161002, "the result has dtype 'i4,"),
     (X, X.astype("u4"), {}, 161002, "int32 and b has dtype uint32, which have no compute dtype"),
     (X.reshape((1,) * 8 + (6,)), X, {}, 161002, "a has rank 9; at most 8"),
     (X, X[:4], {}, 161002, r"shape \(6,\) and b has shape \(4,\), which do not broadcast"),

@@ -18,6 +18,8 @@ def test_explain_computes_and_allocates_nothing():
     out = np.full(3, 7)
     pyascend.explain("lt_", out, 9)
     assert out.tolist() == [7, 7, 7]
+    with pytest.raises(pyascend.AclnnError, match="neither out nor dtype"):
+        pyascend.explain("lt_", out, 9, out=out)
     column = np.broadcast_to(0.0, (2**27, 1))
     assert pyascend.explain("lt", column, column.T).shape == (2**27, 2**27)
 

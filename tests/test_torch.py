@@ -144,3 +144,30 @@ def test_an_executor_follows_a_tensor_that_torch_moves():
     assert_same(out, np.arange(4) < 2)
     a.resize_(5)
     assert failed(aclnn.aclnnLtScalar(None, 0, executor), 161002, "broadcast shape")
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_a_tensor_that_only_pretends_to_have_memory_is_refused(start):
+    with pytest.raises(pyascend.AclnnError, match="no memory"):
+        torch.func.functionalize(lambda x: pyascend.lt(x[start:], 2))(torch.arange(4.0))
+
+
+def test_wrapped_memory_that_torch_has_moved_is_refused():
+    data, plain = torch.zeros(2, dtype=torch.int16), np.zeros(2, np.int16)
+    first, second = aclnn.aclnnInplaceLtScalarGetWorkspaceSize, aclnn.aclnnInplaceLtScalar
+    wrapped, local = described(data), ascendc.LocalTensor(data)
+    planned, rebound = first(wrapped, 1)[2], first(plain, 1)[2]
+    assert aclnn.aclSetInputTensorAddr(rebound, 0, plain, data) == 0
+    data.share_memory_()
+    assert failed(first(wrapped, 1), 161002, "has since moved")
+    for executor in (planned, rebound):
+        assert failed(second(None, 0, executor), 161002, "has since moved")
+    for use in (lambda: ascendc.Ors(local, plain, 1, 2), lambda: local.GetValue(0)):
+        with pytest.raises(ascendc.AscendCError, match="has since moved"):
+            use()
+
+
+def test_a_byte_swapped_result_becomes_native():
+    for name in ("bf16", "f32"):
+        swapped = DTYPE[name].newbyteorder()
+        assert pyascend.lt(torch.arange(2), 1, dtype=swapped).tolist() == [1, 0]

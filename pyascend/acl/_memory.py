@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -65,7 +66,7 @@ def region_of(value: object, name: str, *, writable: bool = False) -> Region:
         if (block := value._bytes) is None:
             raise Refusal(f"{name} is memory that was freed")
         return Region(block, value, None)
-    if value is None or isinstance(value, int):
+    if value is None or isinstance(value, int | ctypes.c_void_p):
         found = "None" if value is None else "a bare address"
         raise Refusal(f"{name} is {found}; pass device memory, a contiguous array or a buffer")
     array, torch_tensor = borrow(value, name)

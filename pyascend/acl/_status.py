@@ -38,8 +38,8 @@ def report(caller: str, refusal: Refusal) -> IntEnum:
 
 def _reporting(
     function: Callable[P, T], success: IntEnum, invalid: IntEnum
-) -> Callable[P, tuple[int, T | None]]:
-    def call(*args: P.args, **kwargs: P.kwargs) -> tuple[int, T | None]:
+) -> Callable[P, tuple[IntEnum, T | None]]:
+    def call(*args: P.args, **kwargs: P.kwargs) -> tuple[IntEnum, T | None]:
         try:
             return success, function(*args, **kwargs)
         except Refusal as refusal:
@@ -60,22 +60,24 @@ def _presented(call: Callable[P, T], function: Callable[..., Any], returns: str)
 
 def _status_only(
     function: Callable[P, None], success: IntEnum, invalid: IntEnum
-) -> Callable[P, int]:
+) -> Callable[P, IntEnum]:
     call = _reporting(function, success, invalid)
-    return _presented(lambda *args, **kwargs: call(*args, **kwargs)[0], function, "int")
+    return _presented(lambda *args, **kwargs: call(*args, **kwargs)[0], function, "IntEnum")
 
 
-def returns_status(function: Callable[P, None]) -> Callable[P, int]:
+def returns_status(function: Callable[P, None]) -> Callable[P, IntEnum]:
     return _status_only(function, aclError.ACL_SUCCESS, aclError.ACL_ERROR_INVALID_PARAM)
 
 
-def returns_aclnn_status(function: Callable[P, None]) -> Callable[P, int]:
+def returns_aclnn_status(function: Callable[P, None]) -> Callable[P, IntEnum]:
     return _status_only(function, aclnnStatus.ACLNN_SUCCESS, aclnnStatus.ACLNN_ERR_PARAM_INVALID)
 
 
-def returns_status_and(function: Callable[P, T]) -> Callable[P, tuple[int, T | None]]:
+def returns_status_and(function: Callable[P, T]) -> Callable[P, tuple[IntEnum, T | None]]:
     call = _reporting(function, aclError.ACL_SUCCESS, aclError.ACL_ERROR_INVALID_PARAM)
-    return _presented(call, function, f"tuple[int, {function.__annotations__['return']} | None]")
+    return _presented(
+        call, function, f"tuple[IntEnum, {function.__annotations__['return']} | None]"
+    )
 
 
 def integer(value: Any, name: str) -> int:

@@ -66,7 +66,7 @@ def _dtype(dataType: int) -> DType:
 
 def _integers(values: Any, name: str) -> tuple[int, ...]:
     try:
-        return tuple(integer(value, f"an item of {name}") for value in values)
+        return tuple(integer(value, f"{name}[{i}]") for i, value in enumerate(values))
     except TypeError:
         raise Refusal(f"{name} is {values!r}; it must be a sequence of integers") from None
 

@@ -37,7 +37,7 @@ class Binding:
         self.arguments = arguments  # as the first phase got them
         self.operands: list[Operand] = []
         self.memories: dict[int, DeviceMemory] = {}
-        # Torch may give a tensor new memory at any time, so these are read again for each run.
+        # Torch may give a tensor new memory at any time, so these are checked for each run.
         self.moving: dict[int, Any] = {}
         self.call: Call
 
@@ -45,12 +45,13 @@ class Binding:
         slot = len(self.operands)
         if isinstance(argument, Handle):
             operand = argument._operand(name)
-            if isinstance(argument, aclTensor) and (memory := argument._memory) is not None:
-                self.memories[slot] = memory
+            memory = getattr(argument, "_memory", None)
         else:
-            operand = read(argument, name, _USES[slot])
-            if operand.torch_tensor is not None:
-                self.moving[slot] = operand.torch_tensor
+            operand, memory = read(argument, name, _USES[slot]), argument
+        if type(memory) is DeviceMemory:
+            self.memories[slot] = memory
+        if operand.torch_tensor is not None:
+            self.moving[slot] = operand if isinstance(argument, Handle) else argument
         if operand.is_scalar != scalar:
             wanted = "an aclScalar or a plain scalar" if scalar else "an aclTensor or an array"
             raise Refusal(f"{name} is a {'tensor' if scalar else 'scalar'}; it must be {wanted}")
@@ -127,6 +128,8 @@ class aclOpExecutor:
         binding.operands[slot] = layout.over(region)
         binding.moving.pop(slot, None)
         binding.memories.pop(slot, None)
+        if region.torch_tensor is not None:
+            binding.moving[slot] = binding.operands[slot]
         if region.memory is not None:
             binding.memories[slot] = region.memory
         binding.call = self._replan(binding)

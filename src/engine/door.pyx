@@ -8,7 +8,7 @@ from pyascend._engine.call cimport Call
 from pyascend._engine.machine cimport multiply_overflows
 from pyascend._engine.operand cimport Operand
 from pyascend._engine.overlap cimport overlaps_itself
-from pyascend._engine.reader cimport BORROWED, COPYABLE, WRITTEN, read
+from pyascend._engine.reader cimport BORROWED, COPYABLE, WRITTEN, check_sound, read
 from pyascend._engine.scalar cimport convert, fits_width, side_of_range
 from pyascend._engine.verdicts cimport BY_VALUE, FIT_WIDTH, Verdict, judge, platform_index
 from pyascend._engine.view cimport MAX_RANK, View, as_tuple, make_scalar
@@ -71,12 +71,6 @@ cdef int check_out_shape(Operand out, str name, const View* result) except -1:
     if not same:
         raise Refusal(f"{name} has shape {out.shape}, but it must have the broadcast shape "
                       f"{as_tuple(result.shape, result.rank)}")
-    return 0
-
-
-cdef int check_sound(Operand operand, str name) except -1:
-    if operand.fault is not None:
-        raise Refusal(f"{name} {operand.fault}")
     return 0
 
 

@@ -14,6 +14,7 @@ cdef class LocalTensor:
     cdef object __weakref__
 
     cdef int adopt(self, Operand whole, str name) except -1
+    cdef void take_rest(self, LocalTensor other, int64_t skipped) noexcept
 
 
 cdef LocalTensor as_local(object value, str name, Use use)

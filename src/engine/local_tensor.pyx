@@ -5,7 +5,7 @@ from cpython.number cimport PyNumber_Index
 from libc.stdint cimport int64_t
 
 from pyascend._engine.operand cimport Operand
-from pyascend._engine.reader cimport BORROWED, Use, mark_written, read
+from pyascend._engine.reader cimport BORROWED, Use, check_sound, mark_written, read
 from pyascend._engine.view cimport View
 from pyascend._kernels.table cimport DTYPE_COUNT, itemsize_of
 
@@ -22,7 +22,8 @@ cpdef object bounded(object value, str name, object highest):
     except TypeError:
         raise Refusal(f"{name} is {value!r}; it must be an integer") from None
     if not 0 <= number <= highest:
-        raise Refusal(f"{name} is {number}, outside its range of 0 to {highest}")
+        found = number if number.bit_length() <= 128 else f"an int of {number.bit_length()} bits"
+        raise Refusal(f"{name} is {found}, outside its range of 0 to {highest}")
     return number
 
 
@@ -30,6 +31,7 @@ cdef LocalTensor as_local(object value, str name, Use use):
     """For the length of one call. An immediate comes back with `whole.is_scalar` set."""
     cdef LocalTensor tensor
     if type(value) is LocalTensor and (<LocalTensor>value).whole is not None:
+        check_sound((<LocalTensor>value).whole, name)
         return <LocalTensor>value
     if value is None or type(value) is LocalTensor:
         raise Refusal(f"{name} is None or an uninitialised LocalTensor")
@@ -52,6 +54,9 @@ cdef class LocalTensor:
         if self.whole is not None:  # a call in another thread may be using its memory
             raise AscendCError("LocalTensor: it already has an array")
         try:
+            if type(array) is LocalTensor:  # keeps its place in the array, and so its alignment
+                self.take_rest(as_local(array, "array", BORROWED), 0)
+                return
             borrowed = borrow(array, "array")
             whole = read(borrowed.array, "array", BORROWED)
             whole.torch_tensor = borrowed.torch_tensor
@@ -61,8 +66,7 @@ cdef class LocalTensor:
 
     cdef int adopt(self, Operand whole, str name) except -1:
         cdef View* view = &whole.view
-        if whole.fault is not None:
-            raise Refusal(f"{name} {whole.fault}")
+        check_sound(whole, name)
         if view.dtype == DTYPE_COUNT or view.swapped:
             raise Refusal(f"{name} has dtype {whole.dtype}; "
                           "it must be a number in native byte order")
@@ -73,6 +77,11 @@ cdef class LocalTensor:
         self.whole, self.data, self.size = whole, view.data, view.shape[0] if view.rank else 1
         return 0
 
+    cdef void take_rest(self, LocalTensor other, int64_t skipped) noexcept:
+        cdef int64_t advance = skipped * itemsize_of(other.whole.view.dtype)
+        self.whole, self.size = other.whole, other.size - skipped
+        self.data, self.start = other.data + advance, other.start + advance
+
     def _index(self, str method, index, int64_t highest):
         try:
             as_local(self, "self", BORROWED)
@@ -81,11 +90,8 @@ cdef class LocalTensor:
             raise AscendCError(f"LocalTensor{method}: {refusal}") from None
 
     def __getitem__(self, index):
-        cdef int64_t skipped = self._index("[]", index, self.size)
-        cdef int64_t advance = skipped * itemsize_of(self.whole.view.dtype)
         cdef LocalTensor rest = LocalTensor.__new__(LocalTensor)
-        rest.whole, rest.size = self.whole, self.size - skipped
-        rest.data, rest.start = self.data + advance, self.start + advance
+        rest.take_rest(self, self._index("[]", index, self.size))
         return rest
 
     def __iter__(self):

@@ -9,3 +9,4 @@ cpdef enum Use:
 
 cpdef Operand read(object value, str name, Use use)
 cpdef int mark_written(object torch_tensor) except -1
+cdef int check_sound(Operand operand, str name) except -1

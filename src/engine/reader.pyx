@@ -6,7 +6,7 @@ from libc.stdint cimport int64_t, uint64_t
 
 from pyascend._engine.dlpack cimport exchange_api, off_the_cpu, read_dlpack, read_exchanged
 from pyascend._engine.operand cimport Operand, view_array, view_numpy_scalar
-from pyascend._engine.view cimport MAX_RANK, View, element_count, make_scalar, span_of
+from pyascend._engine.view cimport MAX_RANK, View, element_count, make_scalar, shifted, span_of
 from pyascend._kernels.table cimport BOOL, C128, DTYPE_COUNT, F64, I64, U64, DType, itemsize_of
 
 import sys
@@ -40,8 +40,9 @@ cdef int read_scalar(Operand operand, object value, str name) except -1:
             dtype, operand.value = I64, <int64_t>value
         except OverflowError:
             if value >> 64:
-                raise Refusal(f"{name} is an int of {value.bit_length()} bits, but it must fit "
-                              "int64 or uint64") from None
+                bits = (~value).bit_length() + 1 if value < 0 else value.bit_length()
+                raise Refusal(
+                    f"{name} is an int of {bits} bits, but it must fit int64 or uint64") from None
             dtype, operand.value = U64, <uint64_t>value
     elif isinstance(value, numpy_scalar):
         view_numpy_scalar(operand, value)
@@ -72,6 +73,7 @@ cpdef int mark_written(object torch_tensor) except -1:
 cdef int read_torch(Operand operand, object tensor, str name, Use use) except -1:
     cdef View* view = &operand.view
     cdef bint read_only
+    cdef int64_t offset
     operand.torch_tensor = tensor
     if tensor.is_neg():  # DLPack would drop the pending negation
         tensor = tensor.resolve_neg()
@@ -90,9 +92,22 @@ cdef int read_torch(Operand operand, object tensor, str name, Use use) except -1
     operand.owner = tensor.untyped_storage()
     if view.dtype == DTYPE_COUNT:
         operand.unknown_dtype = tensor.dtype
-    elif view.rank <= MAX_RANK and element_count(view) and <int64_t>operand.owner.nbytes() < (
-            <int64_t>tensor.storage_offset() * itemsize_of(view.dtype) + span_of(view).high):
-        operand.fault = "reaches outside its storage, which has been shrunk or freed"
+    elif view.rank <= MAX_RANK and element_count(view):
+        offset = <int64_t>tensor.storage_offset() * itemsize_of(view.dtype)
+        if shifted(view.data, -offset) == NULL:  # as in a fake or functionalised tensor
+            raise Refusal(f"{name} has elements but no memory")
+        if <int64_t>operand.owner.nbytes() < offset + span_of(view).high:
+            operand.fault = "reaches outside its storage, which has been shrunk or freed"
+    return 0
+
+
+cdef int check_sound(Operand operand, str name) except -1:
+    """That its memory is there, even if the operand was made long ago."""
+    if operand.fault is not None:
+        raise Refusal(f"{name} {operand.fault}")
+    if (operand.torch_tensor is not None and type(operand.owner) is ndarray and operand.owner.size
+            and operand.torch_tensor.data_ptr() != <size_t>(<cnp.ndarray>operand.owner).data):
+        raise Refusal(f"{name} wraps a torch tensor whose memory has since moved; wrap it again")
     return 0
 
 
