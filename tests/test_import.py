@@ -52,7 +52,11 @@ def test_a_missing_or_stale_build_says_so(tmp_path):
     (tmp_path / "pyascend").mkdir()
     for name in ("__init__.py", "_build.py"):
         shutil.copy(Path(pyascend.__file__).with_name(name), tmp_path / "pyascend")
-    uninstalled = "import __future__, pkgutil, sys; sys.path[:] = ['.']; import pyascend"
+    uninstalled = """
+        import os, sys
+        sys.path[:] = [p for p in sys.path if not os.path.isdir(os.path.join(p, "pyascend/_engine"))]
+        import pyascend
+    """
     assert "not built" in run_python(uninstalled, cwd=tmp_path, succeeds=False)
     (tmp_path / "src/kernels").mkdir(parents=True)
     error = run_python("import pyascend", cwd=tmp_path, succeeds=False)
