@@ -54,7 +54,7 @@ def test_a_missing_or_stale_build_says_so(tmp_path):
         shutil.copy(Path(pyascend.__file__).with_name(name), tmp_path / "pyascend")
     uninstalled = """
         import os, sys
-        sys.path[:] = [p for p in sys.path if not os.path.isdir(os.path.join(p, "pyascend/_engine"))]
+        sys.path[:] = [p for p in sys.path if not os.path.isdir(p + "/pyascend/_engine")]
         import pyascend
     """
     assert "not built" in run_python(uninstalled, cwd=tmp_path, succeeds=False)
