@@ -51,7 +51,7 @@ def figure(value: float | None) -> str:
 
 
 def render(heading: str, table: Table, **ratios: Any) -> str:
-    columns = list(max(table.values(), key=len))
+    columns = sorted(max(table.values(), key=len), key=lambda column: column == EXTRA)
     rows = [
         [name, *(figure(row.get(c)) for c in columns), *(figure(f(row)) for f in ratios.values())]
         for name, row in table.items()

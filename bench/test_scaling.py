@@ -36,11 +36,12 @@ def peak_growth_kib(call: Runner) -> int:
 
 
 @pytest.mark.parametrize("library", ["pyascend", "NumPy"])
+@pytest.mark.parametrize("turn", [1, 2, 3])
 @pytest.mark.parametrize("work", GROWING, ids=str)
-def test_growth(timed: Timer, benchmark: Any, work: Workload, library: str) -> None:
+def test_growth(timed: Timer, benchmark: Any, work: Workload, turn: int, library: str) -> None:
     call = LIBRARIES[library](operands(work))
     assert call is not None
-    if library == "pyascend":
+    if library == "pyascend" and turn == 1:
         benchmark.extra_info["values"] = {EXTRA: peak_growth_kib(call)}
     timed("growth", str(work), library, call)
 

@@ -26,5 +26,6 @@ cdef class Call:
     cdef void bind(self) noexcept
     cdef void plan_into(self, Plan* plan, DType compute, const View* target) noexcept
     cdef void view_workspace(self, View* view, char* memory) noexcept
+    cdef int run_once(self) except -1
     cdef object allocate(self)
     cpdef int run(self, object workspace=*) except -1

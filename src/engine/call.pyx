@@ -9,11 +9,17 @@ from pyascend._engine.operand cimport Operand, new_array
 from pyascend._engine.overlap cimport clobbers, may_share_bytes
 from pyascend._engine.plan cimport Plan, make_plan
 from pyascend._engine.reader cimport WRITTEN, mark_written, read
+from pyascend._engine.row cimport run_flat
 from pyascend._engine.run cimport run_plan
 from pyascend._engine.view cimport View, element_count, make_scalar
 from pyascend._kernels.table cimport BOOL, I16, OR, U8, DType, is_comparison, itemsize_of
 
 import numpy as np
+
+
+cdef inline bint is_row_for(const View* view, const View* out) noexcept:
+    return (view.rank == 1 and view.shape[0] == out.shape[0] and not view.swapped
+            and view.strides[0] == itemsize_of(view.dtype) and not clobbers(out, view))
 
 
 @cython.final
@@ -44,6 +50,18 @@ cdef class Call:
             target = &waiting
         self.plan_into(&self.plan, self.compute, target)
         self.may_narrow = not self.workspace_size and narrowing_pays(&self.plan, self.inputs)
+
+    cdef int run_once(self) except -1:
+        """For a call that is not bound. Plain rows are spared the plan."""
+        cdef View* out = &self.out.view
+        if self.empty or self.constant or not (
+                out.rank == 1 and is_row_for(out, out) and is_row_for(&self.inputs[0], out)
+                and is_row_for(&self.inputs[1], out)):
+            self.bind()
+            return self.run()
+        mark_written(self.out.torch_tensor)
+        return run_flat(self.operation, self.compute, &self.inputs[self.swap],
+                        &self.inputs[not self.swap], out)
 
     cdef object allocate(self):
         """Makes the result of a call that was given no `out`, and returns it."""

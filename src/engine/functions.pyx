@@ -44,8 +44,7 @@ cdef object apply(Door door, a, b, out, dtype, platform):
         raise refusal.as_error(door.label) from refusal.__cause__
     warn_of_wrap(door, call)
     result = call.allocate() if out is None else out
-    call.bind()
-    call.run()
+    call.run_once()
     if out is None and (call.a.torch_tensor is not None or call.b.torch_tensor is not None):
         return _torch.from_array(result)
     return result

@@ -20,6 +20,8 @@ cnp.import_array()
 cdef dict modules = sys.modules
 cdef object ndarray = np.ndarray, numpy_scalar = np.generic
 cdef object torch_tensor_type = None, torch_api, increment_version
+# Looking these up on each tensor would be a tenth of a small call.
+cdef object is_neg, untyped_storage, storage_offset, storage_bytes
 
 
 cdef bint is_instance(object value, str module, str name) except -1:
@@ -53,12 +55,17 @@ cdef int read_scalar(Operand operand, object value, str name) except -1:
 
 cdef bint is_torch_tensor(object value) except -1:
     global torch_tensor_type, torch_api, increment_version
+    global is_neg, untyped_storage, storage_offset, storage_bytes
     if torch_tensor_type is None:
         if not is_instance(value, "torch", "Tensor"):
             return False
         torch = modules["torch"]
         torch_api = exchange_api(torch.Tensor)
         increment_version = torch.autograd.graph.increment_version
+        if torch_api is not None:  # in so new a torch, that only wraps this
+            increment_version = getattr(torch._C, "_increment_version", increment_version)
+        is_neg, untyped_storage = torch.Tensor.is_neg, torch.Tensor.untyped_storage
+        storage_offset, storage_bytes = torch.Tensor.storage_offset, torch.UntypedStorage.nbytes
         torch_tensor_type = torch.Tensor
     return isinstance(value, torch_tensor_type)
 
@@ -66,7 +73,7 @@ cdef bint is_torch_tensor(object value) except -1:
 cpdef int mark_written(object torch_tensor) except -1:
     """Tells autograd, so that a backward pass which saved the old values raises."""
     if torch_tensor is not None:
-        increment_version(torch_tensor)
+        increment_version((torch_tensor,) if torch_api is not None else torch_tensor)
     return 0
 
 
@@ -75,11 +82,9 @@ cdef int read_torch(Operand operand, object tensor, str name, Use use) except -1
     cdef bint read_only
     cdef int64_t offset
     operand.torch_tensor = tensor
-    if tensor.is_neg():  # DLPack would drop the pending negation
+    if is_neg(tensor):  # DLPack would drop the pending negation
         tensor = tensor.resolve_neg()
         operand.why_read_only = "is a lazily negated view (call .resolve_neg() on it)"
-    elif use != COPYABLE and tensor.requires_grad:
-        operand.why_read_only = "requires grad (pass its .detach())"
     try:
         if torch_api is None:
             read_dlpack(tensor.detach(), name, view, &read_only)
@@ -89,14 +94,16 @@ cdef int read_torch(Operand operand, object tensor, str name, Use use) except -1
         if tensor.device.type != "cpu":
             raise off_the_cpu(name, tensor.device) from None
         raise
-    operand.owner = tensor.untyped_storage()
+    if use != COPYABLE and view.dtype > U64 and tensor.requires_grad:  # no integer can
+        operand.why_read_only = "requires grad (pass its .detach())"
+    operand.owner = untyped_storage(tensor)
     if view.dtype == DTYPE_COUNT:
         operand.unknown_dtype = tensor.dtype
     elif view.rank <= MAX_RANK and element_count(view):
-        offset = <int64_t>tensor.storage_offset() * itemsize_of(view.dtype)
+        offset = <int64_t>storage_offset(tensor) * itemsize_of(view.dtype)
         if shifted(view.data, -offset) == NULL:  # as in a fake or functionalised tensor
             raise Refusal(f"{name} has elements but no memory")
-        if <int64_t>operand.owner.nbytes() < offset + span_of(view).high:
+        if <int64_t>storage_bytes(operand.owner) < offset + span_of(view).high:
             operand.fault = "reaches outside its storage, which has been shrunk or freed"
     return 0
 
