@@ -1,4 +1,4 @@
-/* What typed Cython cannot say, or says so that the compiler loses (docs/performance.md). */
+/* What typed Cython cannot say, or says so that the compiler loses (docs/architecture.md). */
 #ifndef PYASCEND_SIMD_H
 #define PYASCEND_SIMD_H
 
