@@ -24,7 +24,7 @@ def _read_shape(shape: Iterable[int] | None, name: str) -> tuple[int, ...]:
     return sizes
 
 
-def broadcast(a: tuple[int, ...], b: tuple[int, ...], names: tuple[str, str]) -> tuple[int, ...]:
+def _broadcast(a: tuple[int, ...], b: tuple[int, ...]) -> tuple[int, ...]:
     if UNKNOWN_RANK in (a, b):
         return UNKNOWN_RANK
     result = []
@@ -32,7 +32,7 @@ def broadcast(a: tuple[int, ...], b: tuple[int, ...], names: tuple[str, str]) ->
         decided = {x, y} - {1, UNKNOWN_SIZE}
         if len(decided) > 1:
             raise Refusal(
-                f"{names[0]} is {a} and {names[1]} is {b}, which do not broadcast: the sizes {x} "
+                f"shape_a is {a} and shape_b is {b}, which do not broadcast: the sizes {x} "
                 f"and {y} must be equal, or one of them 1 or -1"
             )
         result.append(decided.pop() if decided else min(x, y))
@@ -42,7 +42,6 @@ def broadcast(a: tuple[int, ...], b: tuple[int, ...], names: tuple[str, str]) ->
 def infer_shape(shape_a: Iterable[int], shape_b: Iterable[int]) -> tuple[int, ...]:
     """The broadcast of two shapes, where -1 is an unknown size and (-2,) an unknown rank."""
     try:
-        a, b = _read_shape(shape_a, "shape_a"), _read_shape(shape_b, "shape_b")
-        return broadcast(a, b, ("shape_a", "shape_b"))
+        return _broadcast(_read_shape(shape_a, "shape_a"), _read_shape(shape_b, "shape_b"))
     except Refusal as refusal:
         raise refusal.as_error("infer_shape") from None

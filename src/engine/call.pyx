@@ -54,9 +54,8 @@ cdef class Call:
     cdef int run_once(self) except -1:
         """For a call that is not bound. Plain rows are spared the plan."""
         cdef View* out = &self.out.view
-        if self.empty or self.constant or not (
-                out.rank == 1 and is_row_for(out, out) and is_row_for(&self.inputs[0], out)
-                and is_row_for(&self.inputs[1], out)):
+        if self.empty or not (is_row_for(out, out) and is_row_for(&self.inputs[0], out)
+                              and is_row_for(&self.inputs[1], out)):
             self.bind()
             return self.run()
         mark_written(self.out.torch_tensor)
@@ -87,8 +86,7 @@ cdef class Call:
         cdef View waiting, zero
         cdef uint64_t no_bits = 0
         cdef Plan plan
-        if self.out.torch_tensor is not None:
-            mark_written(self.out.torch_tensor)
+        mark_written(self.out.torch_tensor)
         if self.empty:
             return 0
         if self.may_narrow and values_fit_i16(&self.plan, self.inputs):

@@ -11,6 +11,7 @@ from libc.stdint cimport int64_t, uint64_t
 
 from pyascend._engine.door cimport Door
 from pyascend._engine.operand cimport dtype_code, new_row_major
+from pyascend._engine.overlap cimport clobbers
 from pyascend._engine.row cimport run_flat
 from pyascend._engine.scalar cimport convert, side_of_range
 from pyascend._engine.verdicts cimport (
@@ -46,13 +47,6 @@ cdef inline bint read_number(object value, View* view, uint64_t* storage) except
     return not overflow
 
 
-cdef inline bint apart_or_same(const View* out, const View* source) noexcept:
-    if source.rank == 0 or (out.data == source.data and out.strides[0] == source.strides[0]):
-        return True
-    return (out.data >= source.data + source.shape[0] * source.strides[0]
-            or source.data >= out.data + out.shape[0] * out.strides[0])
-
-
 cdef object run_if_flat(Door door, a, b, out, platform):
     """Returns the result, or None if this is not such a call."""
     cdef View[2] inputs
@@ -71,7 +65,7 @@ cdef object run_if_flat(Door door, a, b, out, platform):
     if out is not None and not (
             read_flat(out, <cnp.ndarray>a, count, &target)
             and cnp.PyArray_ISWRITEABLE(<cnp.ndarray>out)
-            and apart_or_same(&target, &inputs[0]) and apart_or_same(&target, &inputs[1])):
+            and not clobbers(&target, &inputs[0]) and not clobbers(&target, &inputs[1])):
         return None
 
     cdef Verdict* verdict = cache_entry(

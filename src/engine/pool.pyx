@@ -15,6 +15,7 @@ from pyascend._engine.machine cimport (
     line_start, prefetch_all, pthread_atfork, pthread_create, pthread_detach, pthread_sigmask,
     pthread_t, sched_getcpu, sem_init, sem_post, sem_t, sem_wait, sigfillset, sigset_t,
 )
+from pyascend._engine.view cimport divide_up
 
 
 cdef extern from *:
@@ -198,7 +199,7 @@ cdef bint help_is_near(int threads, int64_t cost) noexcept nogil:
 cdef void deal(Task task, const void* context, size_t size, Share* share,
                int64_t cost) noexcept nogil:
     share.grain = share.items // (share.threads * UNITS_PER_THREAD) + 1
-    cdef int64_t units = (share.items + share.grain - 1) // share.grain
+    cdef int64_t units = divide_up(share.items, share.grain)
     cdef Seat* seat
     cdef int i
     cdef int64_t head_start = units * HEAD_START // cost, front = 0, back
