@@ -4,13 +4,13 @@ import array
 import ctypes
 import sys
 
-import model
 import numpy as np
 import pytest
-from model import DTYPE
-from samples import assert_same, values
 
 import pyascend
+from reference import model
+from reference.model import DTYPE
+from reference.samples import assert_same, values
 
 VERSIONED = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
 capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(

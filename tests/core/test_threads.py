@@ -5,13 +5,13 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import model
 import numpy as np
 import pytest
-from samples import assert_same, run_python, values
 
 import pyascend
 from pyascend._cpus import usable_cpus
+from reference import model
+from reference.samples import assert_same, run_python, values
 
 
 def test_sixteen_callers_while_the_thread_count_changes():

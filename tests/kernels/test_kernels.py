@@ -2,13 +2,13 @@
 
 import itertools
 
-import model
 import numpy as np
 import pytest
-from model import COMPARISONS, DTYPE, INPUTS, OPERATORS, OUTPUTS
-from samples import assert_same, edge_values, values
 
 import pyascend
+from reference import model
+from reference.model import COMPARISONS, DTYPE, INPUTS, OPERATORS, OUTPUTS
+from reference.samples import assert_same, edge_values, values
 
 LENGTHS = [*range(1, 10), *(n + d for n in (16, 32, 64, 96, 128, 256) for d in (-1, 0, 1)), 4099]
 

@@ -3,16 +3,15 @@
 import platform
 import random
 
-import model
 import numpy as np
-import properties
 import pytest
 from hypothesis import given, strategies as st
-from samples import assert_same, values
 
 import pyascend
 from pyascend._engine.plan import Strategy
 from pyascend._kernels.table import Mover
+from reference import model, properties
+from reference.samples import assert_same, values
 
 PROPERTIES = [
     properties.any_layout,

@@ -5,13 +5,13 @@ import itertools
 import threading
 import warnings
 
-import model
 import numpy as np
 import pytest
-from model import DTYPE, FAMILY, INPUTS, OPERATORS
-from samples import assert_same, edge_values
 
 import pyascend
+from reference import model
+from reference.model import DTYPE, FAMILY, INPUTS, OPERATORS
+from reference.samples import assert_same, edge_values
 
 
 def check(op, a, b, platform):

@@ -2,14 +2,14 @@
 
 import itertools
 
-import model
 import numpy as np
 import pytest
-from model import DTYPE
-from samples import assert_same, edge_values, failed, values
 
 import pyascend
 from pyascend import acl, aclnn, ascendc
+from reference import model
+from reference.model import DTYPE
+from reference.samples import assert_same, edge_values, failed, values
 
 torch = pytest.importorskip("torch")
 COMPARED_BY_TORCH = [name for name in model.INPUTS if name not in ("u16", "u32", "u64")]

@@ -3,9 +3,10 @@
 import math
 from typing import NamedTuple
 
-import model
 import numpy as np
-from samples import edge_values, values
+
+from reference import model
+from reference.samples import edge_values, values
 
 EXTENTS = [1, 2, 2, 3, 3, 4, 5, 6, 7, 8, 9, 15, 16, 17, 24, 31, 32, 33, 63, 64, 65, 100, 257, 700]
 STEPS = [1] * 12 + [-1, -1, 2, 2, 3, 4, -2, 5]

@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from samples import run_python
 
 import pyascend
 from pyascend._engine import dispatch
+from reference.samples import run_python
 
 pytestmark = pytest.mark.subprocess
 SETTINGS = "import pyascend as p; print(p.get_isa(), p.get_num_threads(), p.get_platform())"

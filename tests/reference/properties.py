@@ -2,13 +2,12 @@
 
 import warnings
 
-import generate
-import model
 import numpy as np
 import pytest
-from samples import assert_same, values
 
 import pyascend
+from reference import generate, model
+from reference.samples import assert_same, values
 
 
 def check_into(op, a, b, buffer, where, platform="Host", shift=0):

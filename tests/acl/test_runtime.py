@@ -4,9 +4,9 @@ import threading
 
 import numpy as np
 import pytest
-from samples import failed, run_python
 
 from pyascend import acl, aclnn
+from reference.samples import failed, run_python
 
 COPY = acl.ACL_MEMCPY_DEFAULT
 

@@ -1,11 +1,11 @@
 """Dask operands give lazy results."""
 
-import model
 import numpy as np
 import pytest
-from samples import assert_same, values
 
 import pyascend
+from reference import model
+from reference.samples import assert_same, values
 
 da = pytest.importorskip("dask.array")
 

@@ -5,15 +5,14 @@ import operator
 import random
 import threading
 
-import lane_model
-import model
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
-from samples import assert_same, values
 
 from pyascend import ascendc
 from pyascend.ascendc import AscendCError, BinaryConfig, LocalTensor, Ors, UnaryRepeatParams
+from reference import lane_model, model
+from reference.samples import assert_same, values
 
 DENSE = (1, 1, 8, 8)
 

@@ -4,10 +4,10 @@ import pickle
 
 import numpy as np
 import pytest
-from model import OPERATORS
 from numpy.lib.stride_tricks import as_strided
 
 import pyascend
+from reference.model import OPERATORS
 
 X = np.arange(6, dtype=np.int32)
 HUGE = np.broadcast_to(X[:1], (2**40, 1))

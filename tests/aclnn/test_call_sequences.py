@@ -3,13 +3,13 @@
 import itertools
 from dataclasses import dataclass, replace
 
-import model
 import numpy as np
 from hypothesis import event, settings, strategies as st
 from hypothesis.stateful import Bundle, RuleBasedStateMachine, initialize, invariant, multiple, rule
-from samples import values
 
 from pyascend import acl, aclnn
+from reference import model
+from reference.samples import values
 
 TYPES = {"u8": acl.ACL_UINT8, "i16": acl.ACL_INT16, "f32": acl.ACL_FLOAT, "u32": acl.ACL_UINT32}
 FENCE = 64

@@ -4,15 +4,15 @@ import inspect
 import itertools
 import threading
 
-import model
 import numpy as np
 import pytest
-from model import DTYPE, FAMILY, INPUTS, OPERATORS
-from samples import assert_same, edge_values, failed, values
 
 import pyascend
 from pyascend import acl, aclnn
 from pyascend.aclnn import aclnnLtTensor as run, aclnnLtTensorGetWorkspaceSize as plan
+from reference import model
+from reference.model import DTYPE, FAMILY, INPUTS, OPERATORS
+from reference.samples import assert_same, edge_values, failed, values
 
 ND = acl.ACL_FORMAT_ND
 X = np.arange(6, dtype=np.float32)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from model import Refused, require
+from reference.model import Refused, require
 
 UNIFIED_BUFFER = 248 * 1024
 

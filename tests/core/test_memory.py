@@ -7,14 +7,13 @@ import mmap
 import random
 import sys
 
-import model
 import numpy as np
-import properties
 import pytest
-from samples import assert_same, run_python, values
 
 import pyascend
 from pyascend import acl, aclnn, ascendc
+from reference import model, properties
+from reference.samples import assert_same, run_python, values
 
 libc = ctypes.CDLL(None)
 

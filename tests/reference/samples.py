@@ -8,9 +8,9 @@ from functools import cache
 
 import ml_dtypes
 import numpy as np
-from model import DTYPE, FLOATS
 
 from pyascend import acl
+from reference.model import DTYPE, FLOATS
 
 _ROUNDING_TRAPS = [257, 2049, 2051, 2052, 65504, 65519, 65520, 16777217, 16842753, 1700000060]
 _ROUNDING_TRAPS += [2**53 + 1, 2**52 + 1, 2**60 + 2**36 + 1, 2**63 + 2**39 + 1, 2**63 + 1025]

@@ -1,0 +1,1 @@
+"""Models of the rules, which share no code with the package, and generators of cases."""
