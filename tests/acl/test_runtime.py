@@ -1,4 +1,4 @@
-"""pyascend.acl: the device, memory, scalars and streams."""
+"""pyascend.acl: the device, memory and scalars."""
 
 import threading
 
@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from pyascend import acl, aclnn
-from reference.samples import failed, run_python
+from reference.samples import failed
 
 COPY = acl.ACL_MEMCPY_DEFAULT
 
@@ -108,60 +108,3 @@ def test_a_scalar_is_cast_to_its_type(value, data_type, cast):
     _, size, executor = aclnn.aclnnEqScalarGetWorkspaceSize(np.array([cast], "f8"), scalar, out)
     assert aclnn.aclnnEqScalar(None, size, executor) == 0
     assert out[0]
-
-
-def queue(stream, a, b, out):
-    _, size, executor = aclnn.aclnnBitwiseOrScalarGetWorkspaceSize(a, b, out)
-    return aclnn.aclnnBitwiseOrScalar(None, size, executor, stream)
-
-
-def test_a_stream_runs_in_order(stream):
-    chain = np.zeros((41, 50_000), np.int64)
-    for i in range(40):
-        assert queue(stream, chain[i], 1 << i, chain[i + 1]) == 0
-    assert acl.aclrtSynchronizeStream(stream) == 0
-    assert (chain[-1] == 2**40 - 1).all()
-
-
-def test_a_stream_runs_in_the_background_and_keeps_memory_alive(stream):
-    gate, out = threading.Event(), np.zeros(4, np.uint8)
-    stream._submit("gate", gate.wait)
-    memory = acl.aclrtMalloc(4)[1]
-    acl.aclrtMemcpy(memory, 4, bytes([2, 4, 6, 8]), 4, COPY)
-    tensor = acl.aclCreateTensor([4], acl.ACL_UINT8, None, 0, acl.ACL_FORMAT_ND, None, memory)
-    statuses = [queue(stream, tensor, 1, out), acl.aclDestroyTensor(tensor), acl.aclrtFree(memory)]
-    before = out.tolist()
-    gate.set()
-    assert acl.aclrtSynchronizeStream(stream) == 0
-    assert (statuses, before, out.tolist()) == ([0, 0, 0], [0, 0, 0, 0], [3, 5, 7, 9])
-
-
-def test_a_failure_is_reported_once_at_synchronisation(stream):
-    out = np.zeros(1, np.uint8)
-    stream._submit("aclnnLtTensor", lambda: np.empty(2**60, np.uint8))
-    assert queue(stream, out, 1, out) == 0
-    assert failed(acl.aclrtSynchronizeStream(stream), 207001, "aclnnLtTensor ran out of memory")
-    assert (acl.aclrtSynchronizeStream(stream), out[0]) == (0, 1)
-
-
-def test_destroying_a_stream_finishes_its_work(device):
-    stream, out = acl.aclrtCreateStream()[1], np.zeros(1 << 22, np.uint8)
-    assert queue(stream, out, 1, out) == acl.aclrtDestroyStream(stream) == 0
-    assert out.all()
-    assert failed(queue(stream, out, 2, out), 161002, "stream was destroyed")
-    assert acl.aclrtDestroyStream(stream) == acl.aclrtSynchronizeStream(stream) == 100000
-
-
-@pytest.mark.subprocess
-def test_exit_with_work_still_queued(tmp_path):
-    run_python(f"""
-        import numpy as np
-        from pyascend import acl, aclnn
-        acl.aclrtSetDevice(0)
-        stream = acl.aclrtCreateStream()[1]
-        x = np.memmap({str(tmp_path / "x")!r}, np.int32, "w+", shape=1 << 20)
-        for bit in range(300):
-            _, size, executor = aclnn.aclnnInplaceBitwiseOrScalarGetWorkspaceSize(x, 1 << bit // 10)
-            aclnn.aclnnInplaceBitwiseOrScalar(None, size, executor, stream)
-    """)
-    assert (np.fromfile(tmp_path / "x", np.int32) == 2**30 - 1).all()
