@@ -9,83 +9,131 @@ find_package(Cython MODULE REQUIRED)
 include(UseCython)
 include(CheckCCompilerFlag)
 
-# src/kernels is imported as pyascend._kernels and src/engine as pyascend._engine.
-# Cython finds a module's .pxd by that name, so give it a tree that is spelled that way.
-set(pxd_root ${CMAKE_BINARY_DIR}/pxd)
-file(MAKE_DIRECTORY ${pxd_root}/pyascend)
-foreach(folder kernels engine)
-  file(CREATE_LINK ${CMAKE_SOURCE_DIR}/src/${folder} ${pxd_root}/pyascend/_${folder} SYMBOLIC)
-endforeach()
+set(generated ${CMAKE_BINARY_DIR}/generated)
+set(library_folder pyascend/_toolkit/lib64)
 
-add_compile_options(-fno-strict-aliasing -fvisibility=hidden)
+include_directories(src ${generated})
+add_compile_options(-fno-strict-aliasing -fno-plt)
 add_compile_definitions(NPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION CYTHON_CLINE_IN_TRACEBACK=0)
 if(PYASCEND_SANITIZE)
   add_compile_options(-fsanitize=${PYASCEND_SANITIZE} -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=${PYASCEND_SANITIZE})
 endif()
 
-function(transpile folder name)
-  cython_transpile(src/${folder}/${name}.pyx LANGUAGE C OUTPUT ${CMAKE_BINARY_DIR}/${name}.c
-    CYTHON_ARGS -3 -I ${pxd_root} --module-name pyascend._${folder}.${name}
+# ---- What src/codegen makes of the rule tables ----
+
+file(GLOB rule_tables CONFIGURE_DEPENDS pyascend/_rules/*.py)
+
+# generate(SCRIPT FILE) runs src/codegen/SCRIPT.py, as the target generate_SCRIPT.
+function(generate script file)
+  add_custom_command(OUTPUT ${generated}/${file}
+    COMMAND Python::Interpreter -B ${CMAKE_SOURCE_DIR}/src/codegen/${script}.py ${generated}/${file}
+    DEPENDS src/codegen/${script}.py src/codegen/tables.py ${rule_tables})
+  add_custom_target(generate_${script} DEPENDS ${generated}/${file})
+endfunction()
+
+file(MAKE_DIRECTORY ${generated}/pyascend)
+generate(codes codes.h)
+generate(rule_table rule_table.h)
+generate(functions functions.pxi)
+
+# ---- Cython ----
+
+# src/python is imported as pyascend._bindings, and Cython finds a .pxd by its module's name.
+file(CREATE_LINK ${CMAKE_SOURCE_DIR}/src/python ${generated}/pyascend/_bindings SYMBOLIC)
+
+# transpile(SOURCE PACKAGE C_FILE) sets the variable C_FILE to the path of the C that it makes.
+function(transpile source package c_file)
+  cmake_path(GET source STEM name)
+  set(output ${CMAKE_BINARY_DIR}/${package}.${name}.c)
+  cython_transpile(${source} LANGUAGE C OUTPUT ${output}
+    CYTHON_ARGS -3 -I ${CMAKE_SOURCE_DIR}/src -I ${generated} --module-name ${package}.${name}
       -X cdivision=True,auto_pickle=False,autotestdict=False)
+  set(${c_file} ${output} PARENT_SCOPE)
 endfunction()
 
-function(add_extension folder name c_name)
-  python_add_library(${name} MODULE ${CMAKE_BINARY_DIR}/${c_name}.c WITH_SOABI)
-  target_include_directories(${name} PRIVATE src/${folder})
-  install(TARGETS ${name} DESTINATION pyascend/_${folder})
+# For Cython that runs without Python. A module's start-up function becomes static, so that the
+# compiler drops it, and with it every use of libpython.
+function(compile_without_python target)
+  target_include_directories(${target} PRIVATE ${Python_INCLUDE_DIRS})
+  target_compile_options(${target} PRIVATE "-DPyMODINIT_FUNC=static PyObject*"
+    -fno-semantic-interposition -ffunction-sections -fdata-sections)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  add_dependencies(${target} generate_codes)
 endfunction()
 
-# ---- Kernels: one Cython source, compiled once for each ISA level ----
+# ---- Kernels: one Cython source, compiled once for each instruction set ----
 
-transpile(kernels table)
-add_extension(kernels table table)
-
-transpile(kernels kernels)
-add_custom_target(kernels_source DEPENDS ${CMAKE_BINARY_DIR}/kernels.c)
+transpile(src/kernels/kernels.pyx kernels kernels_c)
+add_custom_target(kernels_source DEPENDS ${kernels_c})
 check_c_compiler_flag(-fno-version-loops-for-strides HAS_LOOP_VERSIONING)
 
-function(add_kernels level)
-  add_extension(kernels ${level} kernels)
-  add_dependencies(${level} kernels_source)
+function(add_kernels isa)
+  add_library(${isa} OBJECT ${kernels_c})
+  add_dependencies(${isa} kernels_source)
+  compile_without_python(${isa})
+  target_include_directories(${isa} PRIVATE src/kernels)
   # Trapping math would keep float comparisons from vectorising; no result depends on it.
-  target_compile_options(${level} PRIVATE ${ARGN} -fno-trapping-math -ffp-contract=off
+  target_compile_options(${isa} PRIVATE ${ARGN} -fno-trapping-math -ffp-contract=off
     $<$<BOOL:${HAS_LOOP_VERSIONING}>:-fno-version-loops-for-strides>)
   if(PYASCEND_SANITIZE)  # instrumenting every specialised loop would take many minutes
-    target_compile_options(${level} PRIVATE -O1)
+    target_compile_options(${isa} PRIVATE -O1)
   else()
-    target_compile_options(${level} PRIVATE "-DCYTHON_INLINE=inline __attribute__((always_inline))")
+    target_compile_options(${isa} PRIVATE "-DCYTHON_INLINE=inline __attribute__((always_inline))")
   endif()
-  target_compile_definitions(${level} PRIVATE PyInit_kernels=PyInit_${level})
+  target_compile_definitions(${isa} PRIVATE register_kernels=register_${isa}_kernels
+    __pyx_module_is_main_kernels__kernels=is_main_${isa})
+  target_link_libraries(pyascend_core PRIVATE ${isa})
 endfunction()
+
+# ---- The core: a shared library that needs only libc, which --no-undefined holds it to ----
+
+add_library(pyascend_core SHARED)
+compile_without_python(pyascend_core)
+add_dependencies(pyascend_core generate_rule_table)
+file(GLOB core_sources CONFIGURE_DEPENDS src/core/*.pyx)
+foreach(source ${core_sources})
+  transpile(${source} core c_file)
+  target_sources(pyascend_core PRIVATE ${c_file})
+endforeach()
+target_link_libraries(pyascend_core PRIVATE Threads::Threads m)
+# Its threads never end, so it must not be unloaded.
+target_link_options(pyascend_core PRIVATE LINKER:--no-undefined,--gc-sections,-z,nodelete
+  LINKER:-Bsymbolic,--version-script=${CMAKE_SOURCE_DIR}/src/core/exports.map)
+install(TARGETS pyascend_core DESTINATION ${library_folder})
 
 add_kernels(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  # src/engine/machine.h tests for exactly these features.
+  # src/machine.h tests for exactly these features.
   add_kernels(avx2 -mavx2 -mf16c)
   add_kernels(avx512 -mavx2 -mf16c -mavx512f -mavx512bw -mavx512dq -mavx512vl
     -mprefer-vector-width=512)
 endif()
 
-# ---- Engine: baseline code only ----
-
 # GCC would clear each small object with `rep stos`, which takes longer to start than memset to run.
 check_c_compiler_flag(-mstringop-strategy=libcall HAS_STRINGOP)
-file(GLOB engine_sources CONFIGURE_DEPENDS src/engine/*.pyx)
-foreach(source ${engine_sources})
+set(small_object_options $<$<BOOL:${HAS_STRINGOP}>:-mstringop-strategy=libcall>)
+target_compile_options(pyascend_core PRIVATE ${small_object_options})
+
+# ---- The bindings: one extension module for each file ----
+
+file(GLOB binding_sources CONFIGURE_DEPENDS src/python/*.pyx)
+foreach(source ${binding_sources})
   cmake_path(GET source STEM name)
-  transpile(engine ${name})
-  add_extension(engine ${name} ${name})
-  target_compile_options(${name} PRIVATE $<$<BOOL:${HAS_STRINGOP}>:-mstringop-strategy=libcall>)
-  if(NOT name MATCHES "^(axes|box|flat|plan|row|run|stage|tiling)$")  # these run for every call or tile
-    target_compile_options(${name} PRIVATE -O2)
-  endif()
-  target_link_libraries(${name} PRIVATE Python::NumPy Threads::Threads)
+  transpile(${source} pyascend._bindings c_file)
+  python_add_library(${name} MODULE ${c_file} WITH_SOABI)
+  add_dependencies(${name} generate_codes generate_functions)
+  target_compile_options(${name} PRIVATE -O2 -fvisibility=hidden ${small_object_options})
+  target_link_libraries(${name} PRIVATE Python::NumPy pyascend_core)
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN/../../${library_folder})
+  install(TARGETS ${name} DESTINATION pyascend/_bindings)
 endforeach()
 
 # ---- A record of what was built, from which a checkout can tell that its build is stale ----
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR} src/*.p?? src/*.h)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}
+  src/*.p?? src/*.py src/*.h pyascend/_rules/*.py)
+list(FILTER sources EXCLUDE REGEX __pycache__)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
 set(record "${SKBUILD_PROJECT_VERSION_FULL}\n")
 foreach(source ${sources})
@@ -93,4 +141,4 @@ foreach(source ${sources})
   string(APPEND record "${digest} ${source}\n")
 endforeach()
 file(WRITE ${CMAKE_BINARY_DIR}/build.txt "${record}")
-install(FILES ${CMAKE_BINARY_DIR}/build.txt DESTINATION pyascend/_engine)
+install(FILES ${CMAKE_BINARY_DIR}/build.txt DESTINATION pyascend/_bindings)

@@ -1,6 +1,6 @@
 """CANN's comparison operators and Ascend C's Ors, on the host CPU.
 
-pyascend          one call on arrays: lt, le, gt, ge, eq, ne, bitwise_or
+pyascend          one call on arrays: lt, le, gt, ge, eq, ne, bitwise_or, bitwise_and
 pyascend.aclnn    CANN's two-phase operator calls
 pyascend.acl      tensors, scalars, memory and streams
 pyascend.ascendc  Ascend C's Ors and Ands
@@ -16,13 +16,10 @@ from pyascend import _build
 __path__ = _pkgutil.extend_path(__path__, __name__)
 __version__ = _build.verified_version(__path__)
 
-from pyascend import _settings, _threadpoolctl
-from pyascend._config import show_config
-from pyascend._engine.dispatch import get_isa
-from pyascend._errors import AclnnError
-from pyascend._explain import Explanation
-from pyascend._functions import explain
-from pyascend._operations import (
+from pyascend import _settings
+from pyascend._bindings.functions import (
+    bitwise_and,
+    bitwise_and_,
     bitwise_or,
     bitwise_or_,
     eq,
@@ -37,8 +34,16 @@ from pyascend._operations import (
     lt_,
     ne,
     ne_,
+    set_general_path as _set_general_path,
 )
+from pyascend._calls import one_call as _one_call
+from pyascend._config import show_config
+from pyascend._errors import AclnnError
+from pyascend._explain import Explanation, explain
+from pyascend._interop import threadpoolctl as _threadpoolctl
+from pyascend._namespace import public_dir as _public_dir
 from pyascend._settings import (
+    get_isa,
     get_num_threads,
     get_platform,
     set_num_threads,
@@ -50,6 +55,8 @@ from pyascend._shapes import infer_shape
 __all__ = [
     "AclnnError",
     "Explanation",
+    "bitwise_and",
+    "bitwise_and_",
     "bitwise_or",
     "bitwise_or_",
     "eq",
@@ -75,6 +82,10 @@ __all__ = [
     "use_platform",
 ]
 
+_SUBMODULES = ("acl", "aclnn", "ascendc")  # imported on first use, to keep start-up short
+__dir__ = _public_dir(globals(), _SUBMODULES)
+
+_set_general_path(_one_call.general_path)
 _settings.read_environment()
 _threadpoolctl.register(__version__)
 
@@ -83,6 +94,6 @@ if _typing.TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name in ("acl", "aclnn", "ascendc"):  # imported on first use, to keep start-up short
+        if name in _SUBMODULES:
             return _importlib.import_module(f"pyascend.{name}")
         raise AttributeError(f"module 'pyascend' has no attribute {name!r}")

@@ -3,7 +3,7 @@
 import argparse
 
 from pyascend import show_config
-from pyascend._platforms import PLATFORMS
+from pyascend._rules.platforms import PLATFORMS
 from pyascend._tables import scalar_table, support_table
 
 

@@ -25,7 +25,7 @@ def _changed_sources(checkout: str, record: list[str]) -> list[str]:
 
 def verified_version(package_path: Iterable[str]) -> str:
     """The version of the build that an import will use. Raises ImportError if it is unfit."""
-    records = (os.path.join(folder, "_engine", "build.txt") for folder in package_path)
+    records = (os.path.join(folder, "_bindings", "build.txt") for folder in package_path)
     found = next(filter(os.path.exists, records), None)
     if found is None:
         raise ImportError(f"pyascend's compiled modules are not built for this Python: {_REBUILD}")

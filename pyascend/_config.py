@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
-from pyascend._engine import dispatch
-from pyascend._settings import get_num_threads, get_platform
+from pyascend._bindings.settings import isa_names
+from pyascend._settings import get_isa, get_num_threads, get_platform
 
 
 def cpu_name() -> str:
@@ -23,6 +23,6 @@ def show_config() -> None:
     """Print the version, CPU, instruction set, thread count and platform."""
     print(f"pyascend {sys.modules['pyascend'].__version__}")
     print(f"CPU:      {cpu_name()}")
-    print(f"ISA:      {dispatch.get_isa()} (this CPU has {', '.join(dispatch.SUPPORTED)})")
+    print(f"ISA:      {get_isa()} (this CPU has {', '.join(isa_names(supported_only=True))})")
     print(f"threads:  {get_num_threads()}")
     print(f"platform: {get_platform()}")

@@ -1,18 +1,10 @@
-"""Statuses, and the exceptions that carry them."""
+"""The exceptions: those that users see, and the one that passes between the layers."""
 
 from __future__ import annotations
 
 from enum import IntEnum
 
-
-class aclnnStatus(IntEnum):
-    """What an aclnn call returns."""
-
-    ACLNN_SUCCESS = 0
-    ACLNN_ERR_PARAM_NULLPTR = 161001
-    ACLNN_ERR_PARAM_INVALID = 161002
-    ACLNN_ERR_RUNTIME_ERROR = 361001
-    ACLNN_ERR_INNER = 561000
+from pyascend._rules.constants import aclnnStatus
 
 
 class AclnnError(ValueError):

@@ -1,19 +1,22 @@
-"""Says what a call would do, from the very plan that it would run."""
+"""Says what a call would do, from the very decision that it would run by."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pyascend._dtypes import BF16, BOOL, F16, F32, F64, FLOATS, U8, DType
-from pyascend._engine import report
-from pyascend._engine.dispatch import get_isa
-from pyascend._engine.scalar import cast_scalar
-from pyascend._platforms import PLATFORMS
+from pyascend._bindings.report import read_decision
+from pyascend._bindings.scalar import cast_scalar
+from pyascend._calls.messages import word_wrap
+from pyascend._calls.signature import find_signature
+from pyascend._dtypes import NumpyDType, to_numpy
+from pyascend._errors import Refusal
+from pyascend._interop import dask
+from pyascend._rules.dtypes import BF16, F16, F32, F64, FLOATS, INTEGERS
+from pyascend._settings import get_isa
 
 if TYPE_CHECKING:
-    from pyascend._engine.call import Call
-    from pyascend._engine.door import Door
-    from pyascend._engine.operand import Operand
+    from pyascend._bindings.call import CheckedCall
+    from pyascend._bindings.operand import Operand
 
 _PRECISION = {F16: 11, BF16: 8, F32: 24, F64: 53}  # significant bits
 
@@ -22,7 +25,7 @@ class Explanation(NamedTuple):
     """What `explain` returns. Print it to read the plan."""
 
     shape: tuple[int, ...]
-    compute_dtype: DType
+    compute_dtype: NumpyDType
     workspace_size: int
     platform: str
     strategy: str
@@ -34,65 +37,93 @@ class Explanation(NamedTuple):
         return self.text
 
 
-def wrap_warning(call: Call) -> str:
-    scalar = call.a if call.a.is_scalar else call.b
-    compute = report.compute_dtype(call)
-    return (
-        f"the scalar {scalar.as_array()} wraps to {cast_scalar(scalar, compute)} in {compute} "
-        f"on {PLATFORMS[call.platform].name}"
+def _cast_note(call: CheckedCall, operand: Operand) -> str:
+    dtype, compute = operand.dtype_code, call.compute_dtype
+    if dtype == compute or call.is_constant:
+        return ""
+    cast = f" -> {compute.numpy_name}"
+    if compute not in FLOATS:
+        return cast
+    if operand.is_scalar:
+        return f"{cast} {float(cast_scalar(operand, to_numpy(compute)))!r}"
+    if dtype in INTEGERS and 8 * dtype.itemsize > _PRECISION[compute]:
+        return f"{cast}, which rounds integers beyond {2 ** _PRECISION[compute]}"
+    return cast
+
+
+def _input_line(call: CheckedCall, operand: Operand) -> str:
+    if operand.is_beyond_64_bits:
+        return "an int beyond 64 bits"
+    found = f"scalar {operand.as_array()}" if operand.is_scalar else operand.shape
+    return f"{operand.dtype} {found}{_cast_note(call, operand)}"
+
+
+def _note(call: CheckedCall, strategy: str) -> str | None:
+    if call.wraps:
+        return word_wrap(call)
+    if call.is_constant:
+        return "the scalar is outside the tensor's range, so all results are the same"
+    if strategy == "narrowed":
+        return "the values that the inputs have now all fit int16, so it compares in that"
+    return None
+
+
+def _kernel_lines(call: CheckedCall, decision: dict[str, Any]) -> dict[str, str]:
+    tiles = "with no tiles" if decision["tile"] is None else f"in tiles of {decision['tile']}"
+    kernel = f"{call.operator.operation.name.lower()}, {decision['form']}"
+    if call.operator.swaps_operands:
+        kernel += ", operands swapped"
+    routes = zip(("a", "b", "out"), decision["routes"], strict=True)
+    return {
+        "merged axes": f"{decision['axes']}, {tiles}",
+        "kernel": kernel,
+        "routes": "; ".join(f"{name}: {', '.join(steps) or 'direct'}" for name, steps in routes),
+    }
+
+
+def _explain_call(label: str, call: CheckedCall, shape: tuple[int, ...]) -> Explanation:
+    decision = read_decision(call)
+    lines: dict[str, object] = {
+        "a": _input_line(call, call.a),
+        "b": _input_line(call, call.b),
+        "out": f"{call.out.dtype} {shape}",
+        "compute": call.compute_dtype.numpy_name,
+    }
+    if note := _note(call, decision["strategy"]):
+        lines["note"] = note
+    if not call.is_empty:
+        lines |= _kernel_lines(call, decision)
+    lines |= {
+        "strategy": decision["strategy"],
+        "ISA": get_isa(),
+        "threads": decision["threads"],
+        "workspace": f"{call.workspace_size} bytes",
+    }
+    rows = (f"  {key:12} {value}" for key, value in lines.items())
+    return Explanation(
+        shape=shape,
+        compute_dtype=to_numpy(call.compute_dtype),
+        workspace_size=call.workspace_size,
+        platform=call.platform.name,
+        strategy=decision["strategy"],
+        routes=decision["routes"],
+        threads=decision["threads"],
+        text="\n".join([f"{label} on {call.platform.name}", *rows]),
     )
 
 
-def _cast_note(operand: Operand, compute: DType) -> str:
-    dtype = operand.dtype.newbyteorder("=")
-    if dtype == compute:
-        return ""
-    if compute not in FLOATS or dtype == BOOL:
-        return f" -> {compute}"
-    if operand.is_scalar:
-        return f" -> {compute} {float(cast_scalar(operand, compute))!r}"
-    if dtype not in FLOATS and 8 * dtype.itemsize > _PRECISION[compute]:
-        return f" -> {compute}, which rounds integers beyond {2 ** _PRECISION[compute]}"
-    return f" -> {compute}"
-
-
-def _input_line(call: Call, operand: Operand, compute: DType) -> str:
-    found = f"scalar {operand.as_array()}" if operand.is_scalar else operand.shape
-    return f"{operand.dtype} {found}{'' if call.constant else _cast_note(operand, compute)}"
-
-
-def explain_call(door: Door, call: Call) -> Explanation:
-    operator, platform = door.operator, PLATFORMS[call.platform].name
-    compute = report.compute_dtype(call)
-    if compute == BOOL and operator.compares:
-        compute = U8
-    lines: dict[str, Any] = {
-        "a": _input_line(call, call.a, compute),
-        "b": _input_line(call, call.b, compute),
-        "out": f"{call.out.dtype} {call.out.shape}",
-        "compute": compute,
-    }
-    if call.wraps:
-        lines["note"] = wrap_warning(call)
-    if call.constant:
-        lines["note"] = "the scalar is outside the tensor's range, so all results are the same"
-    plan: dict[str, Any] = {"strategy": "empty", "routes": ((), (), ()), "threads": 1}
-    if not call.empty:
-        plan = report.read_plan(call)
-        if plan["strategy"] == "narrowed":
-            lines["note"] = "runs in int16 if all values fit that; otherwise as shown here"
-        routes = zip(("a", "b", "out"), plan["routes"], strict=True)
-        lines["merged axes"] = f"{plan['axes']}, in tiles of {plan['tile']}"
-        lines["kernel"] = f"{operator.kernel.lower()}, {plan['form']}" + (
-            ", operands swapped" if operator.swaps_operands else ""
-        )
-        lines["routes"] = "; ".join(f"{n}: {', '.join(steps) or 'direct'}" for n, steps in routes)
-    lines |= {
-        "strategy": plan["strategy"],
-        "ISA": get_isa(),
-        "threads": plan["threads"],
-        "workspace": f"{call.workspace_size} bytes",
-    }
-    text = "\n".join([f"{door.label} on {platform}", *(f"  {k:12} {v}" for k, v in lines.items())])
-    facts = plan["strategy"], plan["routes"], plan["threads"]
-    return Explanation(call.out.shape, compute, call.workspace_size, platform, *facts, text)
+def explain(
+    op: str, a: Any, b: Any, *, out: Any = None, dtype: Any = None, platform: str | None = None
+) -> Explanation:
+    """What `op`, such as "lt", would do with these operands. Raises as the call would."""
+    signature = find_signature(op)
+    try:
+        if signature.in_place and (out is not None or dtype is not None):
+            raise Refusal("an in-place call writes into a, so it takes neither out nor dtype")
+        if dask.is_lazy(a) or dask.is_lazy(b):
+            call, lazy = dask.apply(signature, a, b, out, dtype, platform)
+            return _explain_call(op, call, lazy.shape)
+        call = signature.check(a, b, out, dtype, platform)
+    except Refusal as refusal:
+        raise refusal.as_error(op) from refusal.__cause__
+    return _explain_call(op, call, call.shape)

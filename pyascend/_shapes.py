@@ -6,7 +6,8 @@ import operator
 from collections.abc import Iterable
 from itertools import zip_longest
 
-from pyascend._errors import Refusal, aclnnStatus
+from pyascend._errors import Refusal
+from pyascend._rules.constants import aclnnStatus
 
 UNKNOWN_SIZE = -1
 UNKNOWN_RANK = (-2,)

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from pyascend import _vector_rules
-from pyascend._dtypes import BF16, BOOL, INPUTS, U8, DType
-from pyascend._errors import Refusal
-from pyascend._operators import OPERATORS, Operator
-from pyascend._platforms import PLATFORMS, Platform
-from pyascend._promotion import Kind, ScalarRule, Side
-from pyascend._rules import judge
+from pyascend._bindings.operand import describe
+from pyascend._bindings.scalar import value_class
+from pyascend._calls.messages import as_input
+from pyascend._dtypes import to_numpy
+from pyascend._interop.basics import Use
+from pyascend._interop.reading import read
+from pyascend._rules.dtypes import INPUTS, DType
+from pyascend._rules.faults import Fault
+from pyascend._rules.operators import BY_NAME, OPERATORS, Operator
+from pyascend._rules.platforms import PLATFORMS, Platform
+from pyascend._rules.resolution import Input, Kind, ResolvedDtypes, ScalarRule, resolve_dtypes
 
-
-def short_name(dtype: DType) -> str:
-    return {BOOL: "bool", BF16: "bf16"}.get(dtype, f"{dtype.kind}{8 * dtype.itemsize}")
+_HEADINGS = [dtype.short_name for dtype in INPUTS]
 
 
 def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -35,43 +36,44 @@ def support_table() -> str:
         groups: dict[str, list[str]] = {}
         for name, dtypes in taken.items():
             if dtypes:
-                groups.setdefault(" ".join(map(short_name, dtypes)), []).append(name)
+                groups.setdefault(" ".join(d.short_name for d in dtypes), []).append(name)
         for number, (listed, names) in enumerate(groups.items()):
             rows.append([platform.name if number == 0 else "", ", ".join(names), listed])
     return markdown(["Platform", "Operators", "Input dtypes"], rows)
 
 
-def compute_cell(operator: Operator, platform: Platform, tensor: DType, other: Side) -> str:
-    try:
-        ruling = judge(operator, platform, Side("a", tensor, Kind.TENSOR, None), other, None)
-    except Refusal:
+def _cell(resolved: ResolvedDtypes) -> str:
+    if resolved.fault is not Fault.NO_FAULT:
         return "-"
-    assert ruling.compute is not None
-    if ruling.scalar_rule is ScalarRule.BY_VALUE:
+    if resolved.scalar_rule is ScalarRule.BY_VALUE:
         return "exact"
-    return short_name(U8 if ruling.compute == BOOL and operator.compares else ruling.compute)
+    return resolved.compute.short_name
 
 
 def promotion_table(platform: Platform, kind: Kind) -> str:
     """Lt's compute dtype: a tensor down the side, and an operand of `kind` along the top."""
-    others = [Side("b", dtype, kind, None) for dtype in INPUTS]
-    rows = [
-        [short_name(tensor), *(compute_cell(OPERATORS[0], platform, tensor, b) for b in others)]
-        for tensor in INPUTS
-    ]
-    return markdown(["", *map(short_name, INPUTS)], rows)
+    rows = []
+    for dtype in INPUTS:
+        tensor, others = Input(dtype, Kind.TENSOR), (Input(other, kind) for other in INPUTS)
+        cells = (_cell(resolve_dtypes(BY_NAME["lt"], platform, tensor, b)) for b in others)
+        rows.append([dtype.short_name, *cells])
+    return markdown(["", *_HEADINGS], rows)
 
 
-def scalar_table(platforms: Sequence[Platform], value: int | float) -> str:
+def _scalar_cell(operator: Operator, platform: Platform, dtype: DType, value: float) -> str:
+    tensor, scalar = describe(to_numpy(dtype), (1,), (0,), None, 0), read(value, "b", Use.COPYABLE)
+    inputs = as_input(tensor), as_input(scalar)
+    return _cell(resolve_dtypes(operator, platform, *inputs, value_class(scalar, tensor)))
+
+
+def scalar_table(platforms: Sequence[Platform], value: float) -> str:
     """Every operator's compute dtype for a tensor of each dtype and this Python scalar."""
-    scalar = np.asarray(value)[()]
-    other = Side("b", scalar.dtype, Kind.SCALAR, scalar)
     rows = []
     for platform in platforms:
         groups: dict[tuple[str, ...], list[str]] = {}
         for operator in OPERATORS:
-            cells = tuple(compute_cell(operator, platform, tensor, other) for tensor in INPUTS)
+            cells = tuple(_scalar_cell(operator, platform, dtype, value) for dtype in INPUTS)
             if set(cells) != {"-"}:
                 groups.setdefault(cells, []).append(operator.cann_name)
         rows += [[platform.name, ", ".join(names), *cells] for cells, names in groups.items()]
-    return markdown(["Platform", "Operators", *map(short_name, INPUTS)], rows)
+    return markdown(["Platform", "Operators", *_HEADINGS], rows)

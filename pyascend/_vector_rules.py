@@ -5,10 +5,9 @@ from __future__ import annotations
 import threading
 from dataclasses import dataclass
 
-from pyascend import _dtypes
-from pyascend._dtypes import I16, I64, INTEGERS, U16, U64, DType
 from pyascend._errors import Refusal
-from pyascend._platforms import PLATFORMS, Family, Platform
+from pyascend._rules.dtypes import I16, I64, INTEGERS, U16, U64, DType, names
+from pyascend._rules.platforms import PLATFORMS, Family, Platform
 
 _COUNT_FORM_DTYPES = {Family.HOST: INTEGERS, Family.A950: (I16, U16, I64, U64)}
 _MASK_FORM_DTYPES = (I16, U16)
@@ -33,9 +32,9 @@ def no_instruction(platform: Platform) -> Refusal:
     return Refusal(f"platform {platform.name} does not have this instruction; {homes} do")
 
 
-def wrong_dtype(platform: Platform, masked: bool, dtype: DType) -> Refusal:
+def wrong_dtype(platform: Platform, masked: bool, dtype: object) -> Refusal:
     form = "mask forms take" if masked else "count form takes"
-    allowed = _dtypes.names(dtypes(platform, masked))
+    allowed = names(dtypes(platform, masked))
     return Refusal(f"dst has dtype {dtype}, but on {platform.name} the {form} {allowed}")
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol, SupportsIndex, overload
 
-from pyascend._engine.local_tensor import LocalTensor, bounded
-from pyascend._engine.vector import make_instruction
+from pyascend._bindings.local_tensor import LocalTensor, bounded
+from pyascend._bindings.vector import make_instruction
 from pyascend._errors import AscendCError, Refusal
 from pyascend._vector_rules import (
     DEFAULT_BINARY_CONFIG,

@@ -5,7 +5,7 @@ import pytest
 
 import pyascend
 from pyascend import acl
-from pyascend._engine import dispatch
+from pyascend._bindings import settings
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -52,12 +52,12 @@ def default_settings():
     acl.aclGetRecentErrMsg()
 
 
-@pytest.fixture(params=dispatch.SUPPORTED)
+@pytest.fixture(params=settings.isa_names(supported_only=True))
 def isa(request):
     before = pyascend.get_isa()
-    dispatch.cap_isa(request.param)
+    settings.limit_isa(request.param.encode())
     yield request.param
-    dispatch.cap_isa(before)
+    settings.limit_isa(before.encode())
 
 
 @pytest.fixture

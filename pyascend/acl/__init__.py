@@ -5,7 +5,7 @@ Calls return a status. `aclGetRecentErrMsg` says why one was not ACL_SUCCESS.
 
 import typing as _typing
 
-from pyascend.acl._constants import (
+from pyascend._rules.constants import (
     aclDataType as aclDataType,
     aclError as aclError,
     aclFormat as aclFormat,

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from pyascend._errors import Refusal
+from pyascend._rules.constants import aclError
 from pyascend._settings import get_platform
-from pyascend.acl._constants import aclError
 from pyascend.acl._status import integer, returns_status
 
 # Each changes in one atomic step, so no lock is needed, and a fork can find none held.

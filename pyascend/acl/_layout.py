@@ -5,15 +5,15 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from pyascend._dtypes import DType
-from pyascend._engine.operand import Operand, describe
+from pyascend._bindings.operand import Operand, describe
+from pyascend._dtypes import NumpyDType
 from pyascend.acl._memory import Region
 
 LIMIT = 2**56  # bytes or elements; leaves the engine room to add and multiply in 64 bits
 
 
 class Layout(NamedTuple):
-    dtype: DType
+    dtype: NumpyDType
     shape: tuple[int, ...]
     strides: tuple[int, ...]  # in bytes
     offset: int  # in bytes

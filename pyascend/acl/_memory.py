@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from pyascend._borrow import borrow
-from pyascend._engine.reader import mark_written
+from pyascend._bindings.torch_tensors import mark_written
 from pyascend._errors import Refusal
-from pyascend.acl._constants import aclError, aclrtMemcpyKind, aclrtMemMallocPolicy
+from pyascend._interop.borrowing import borrow
+from pyascend._rules.constants import aclError, aclrtMemcpyKind, aclrtMemMallocPolicy
 from pyascend.acl._device import require_device
 from pyascend.acl._status import byte_count, instance, member, returns_status, returns_status_and
 

@@ -10,8 +10,8 @@ from enum import IntEnum
 from functools import update_wrapper
 from typing import Any, ParamSpec, TypeVar
 
-from pyascend._errors import Refusal, aclnnStatus
-from pyascend.acl._constants import aclError
+from pyascend._errors import Refusal
+from pyascend._rules.constants import aclError, aclnnStatus
 
 P = ParamSpec("P")
 T = TypeVar("T")

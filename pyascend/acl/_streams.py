@@ -5,7 +5,8 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 
-from pyascend._errors import Refusal, aclnnStatus
+from pyascend._errors import Refusal
+from pyascend._rules.constants import aclnnStatus
 from pyascend.acl._device import require_device
 from pyascend.acl._status import instance, returns_status, returns_status_and
 from pyascend.acl._work_queue import WorkQueue

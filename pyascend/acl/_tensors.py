@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from pyascend._dtypes import BOOL, COMPLEX, FLOATS, INTEGERS, DType
-from pyascend._engine.operand import Operand
-from pyascend._engine.reader import Use, read
-from pyascend._engine.scalar import cast_scalar
+from pyascend._bindings.operand import Operand
+from pyascend._bindings.scalar import cast_scalar
+from pyascend._dtypes import to_numpy
 from pyascend._errors import Refusal
-from pyascend.acl._constants import NUMPY_DTYPES, PRIVATE_FORMATS, aclDataType, aclFormat
+from pyascend._interop.basics import Use
+from pyascend._interop.reading import read
+from pyascend._rules.constants import DTYPES, PRIVATE_FORMATS, aclDataType, aclFormat
+from pyascend._rules.dtypes import BOOL, COMPLEX, FLOATS, INPUTS, INTEGERS, DType
 from pyascend.acl._layout import Layout
 from pyascend.acl._memory import DeviceMemory, region_of
 from pyascend.acl._status import instance, integer, member, returns_status
@@ -59,9 +61,9 @@ class aclTensor(Handle):
 
 def _dtype(dataType: int) -> DType:
     data_type = member(aclDataType, dataType, "dataType")
-    if data_type not in NUMPY_DTYPES:
+    if data_type not in DTYPES:
         raise Refusal(f"dataType is {data_type.name}, a dtype that no operator takes")
-    return NUMPY_DTYPES[data_type]
+    return DTYPES[data_type]
 
 
 def _integers(values: Any, name: str) -> tuple[int, ...]:
@@ -79,7 +81,7 @@ def _sizes(values: Any, name: str) -> tuple[int, ...]:
 
 
 def _layout(viewDims: Any, dataType: int, strides: Any, offset: int) -> Layout:
-    dtype, shape = _dtype(dataType), _sizes(viewDims, "viewDims")
+    dtype, shape = to_numpy(_dtype(dataType)), _sizes(viewDims, "viewDims")
     if strides is None:
         strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
     else:
@@ -123,16 +125,17 @@ def aclCreateTensor(
     return tensor
 
 
-def _cast(value: Any, dtype: DType) -> Any:
+def _cast(value: Any, code: DType) -> Any:
     """As a C cast would, except that what C leaves undefined is refused."""
     if isinstance(value, np.ndarray) and value.size == 1:  # in C the value comes by pointer
         value = value.flat[0]
     source = read(value, "value", Use.COPYABLE)
-    if not source.is_scalar or source.dtype not in (BOOL, *INTEGERS, *FLOATS):
+    if not source.is_scalar or source.dtype_code not in INPUTS:
         raise Refusal(f"value is {value!r}; it must be a bool, an integer or a float")
-    if dtype == BOOL or dtype in COMPLEX:
+    dtype = to_numpy(code)
+    if code == BOOL or code in COMPLEX:
         return dtype.type(value)
-    if source.dtype in FLOATS and dtype in INTEGERS:
+    if source.dtype_code in FLOATS and code in INTEGERS:
         limits = np.iinfo(dtype)
         if not (math.isfinite(value) and limits.min <= int(value) <= limits.max):
             raise Refusal(f"value is {value}, outside the range of {dtype}")

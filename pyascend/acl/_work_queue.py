@@ -19,8 +19,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
-from pyascend._errors import Refusal, aclnnStatus
-from pyascend.acl._constants import aclError
+from pyascend._errors import Refusal
+from pyascend._rules.constants import aclError, aclnnStatus
 
 CAPACITY = 1024  # launches
 IDLE_SECONDS = 0.02  # how long a thread waits for more work before it ends

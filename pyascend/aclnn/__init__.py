@@ -5,7 +5,7 @@ Calls return a status. `pyascend.acl.aclGetRecentErrMsg` says why one was not AC
 
 import typing as _typing
 
-from pyascend._errors import aclnnStatus as aclnnStatus
+from pyascend._rules.constants import aclnnStatus as aclnnStatus
 from pyascend.aclnn._calls import *  # noqa: F403
 from pyascend.aclnn._executor import aclOpExecutor as aclOpExecutor
 from pyascend.aclnn._reuse import (

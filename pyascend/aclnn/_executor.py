@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from pyascend._engine.call import Call
-from pyascend._engine.door import Door
-from pyascend._engine.operand import Operand
-from pyascend._engine.reader import Use, read
-from pyascend._errors import Refusal, aclnnStatus
-from pyascend._platforms import PLATFORMS
+from pyascend._bindings.call import CheckedCall
+from pyascend._bindings.operand import Operand
+from pyascend._calls.signature import OpSignature
+from pyascend._errors import Refusal
+from pyascend._interop.basics import Use
+from pyascend._interop.reading import read
+from pyascend._rules.constants import aclnnStatus
 from pyascend.acl._layout import Layout
 from pyascend.acl._memory import DeviceMemory, region_of
 from pyascend.acl._status import byte_count, instance
 from pyascend.acl._streams import aclrtStream
 from pyascend.acl._tensors import Handle, aclTensor
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 OUTPUT = 2  # after the two inputs
 _USES = (Use.BORROWED, Use.BORROWED, Use.WRITTEN)
@@ -39,7 +37,7 @@ class Binding:
         self.memories: dict[int, DeviceMemory] = {}
         # Torch may give a tensor new memory at any time, so these are checked for each run.
         self.moving: dict[int, Any] = {}
-        self.call: Call
+        self.call: CheckedCall
 
     def add(self, argument: Any, name: str, scalar: bool) -> None:
         slot = len(self.operands)
@@ -72,20 +70,22 @@ class Binding:
 class aclOpExecutor:
     """What a first phase returns. It runs once, unless it is made repeatable."""
 
-    __slots__ = ("__weakref__", "_door", "_fate", "_live", "_repeatable", "_workspace_size")
+    __slots__ = ("__weakref__", "_fate", "_live", "_repeatable", "_signature", "_workspace_size")
 
-    def __init__(self, door: Door, takes_scalar: bool, arguments: tuple[Any, ...]) -> None:
-        for argument, name in zip(arguments, door.names, strict=False):
+    def __init__(
+        self, signature: OpSignature, takes_scalar: bool, arguments: tuple[Any, ...]
+    ) -> None:
+        for argument, name in zip(arguments, signature.names, strict=False):
             if argument is None:
                 raise null(f"{name} is None")
         binding = Binding(arguments)
-        binding.add(arguments[0], door.names[0], False)
-        binding.add(arguments[1], door.names[1], takes_scalar)
-        if not door.in_place:
-            binding.add(arguments[OUTPUT], door.names[OUTPUT], False)
-        binding.call = door.prepare(*binding.operands)
-        binding.check_memories(door.names)
-        self._door = door
+        binding.add(arguments[0], signature.names[0], False)
+        binding.add(arguments[1], signature.names[1], takes_scalar)
+        if not signature.in_place:
+            binding.add(arguments[OUTPUT], signature.names[OUTPUT], False)
+        binding.call = signature.check(*binding.operands)
+        binding.check_memories(signature.names)
+        self._signature = signature
         self._workspace_size = binding.call.workspace_size
         self._repeatable = False
         self._fate = "already run, and is not repeatable"
@@ -107,14 +107,14 @@ class aclOpExecutor:
         except IndexError:
             raise self._spent() from None
 
-    def _replan(self, binding: Binding) -> Call:
+    def _replan(self, binding: Binding) -> CheckedCall:
         operands = [binding.moving.get(i, x) for i, x in enumerate(binding.operands)]
         a, b, out = (*operands, None)[:3]
-        return self._door.prepare(a, b, out, platform=PLATFORMS[binding.call.platform].name)
+        return self._signature.check(a, b, out, platform=binding.call.platform.name)
 
     def _rebind(self, slot: int, tensor: object, addr: object) -> None:
-        name = self._door.names[slot]
-        if self._door.in_place and slot == OUTPUT:
+        name = self._signature.names[slot]
+        if self._signature.in_place and slot == OUTPUT:
             slot = 0
         binding = self._binding().copy()
         if binding.operands[slot].is_scalar or tensor is not binding.arguments[slot]:
@@ -138,7 +138,7 @@ class aclOpExecutor:
         except IndexError:
             raise self._spent() from None
 
-    def _workspace(self, call: Call, workspace: object, size: object) -> NDArray[Any] | None:
+    def _workspace(self, call: CheckedCall, workspace: object, size: object) -> Operand | None:
         # An overlap that the first phase could not see is the call's to provide for.
         needed = self._workspace_size and max(self._workspace_size, call.workspace_size)
         if workspace is None:
@@ -146,7 +146,8 @@ class aclOpExecutor:
                 raise null(f"workspace is None, but {needed} bytes are needed")
             byte_count(size, "workspaceSize")
             return None
-        block = region_of(workspace, "workspace", writable=True).bytes
+        region = region_of(workspace, "workspace", writable=True)
+        block = region.bytes
         size = byte_count(size, "workspaceSize")
         if not needed:
             return None
@@ -155,30 +156,34 @@ class aclOpExecutor:
                 f"the workspace is too small: it has {block.size} bytes and workspaceSize is "
                 f"{size}, but {needed} are needed"
             )
-        if call.touches(read(block[:needed], "workspace", Use.WRITTEN)):
+        used = read(block[:needed], "workspace", Use.WRITTEN)
+        used.torch_tensor = region.torch_tensor
+        if call.touches(used):
             raise Refusal("the workspace overlaps an operand; it needs memory of its own")
-        return block
+        return used
 
-    def _launch(self, door: Door, workspace: object, size: object, stream: object) -> None:
-        if door is not self._door:
-            raise Refusal(f"the executor belongs to another operator, {self._door.label}")
+    def _launch(
+        self, signature: OpSignature, workspace: object, size: object, stream: object
+    ) -> None:
+        if signature is not self._signature:
+            raise Refusal(f"the executor belongs to another operator, {self._signature.label}")
         binding = self._binding()
         call = self._replan(binding) if binding.moving else binding.call
         if not call.has_memory:
             slot = [operand.has_memory for operand in binding.operands].index(False)
-            raise null(f"{door.names[slot]} has no data yet; give it an address first")
+            raise null(f"{signature.names[slot]} has no data yet; give it an address first")
         block = None
         if workspace is not None or self._workspace_size or type(size) is not int or size:
             block = self._workspace(call, workspace, size)
         if binding.memories:
-            binding.check_memories(door.names)
+            binding.check_memories(signature.names)
         taken = None if self._repeatable else self._use_up()
         try:
             if stream is None:
                 call.run(block)
             else:
                 instance(aclrtStream, stream, "stream")._submit(
-                    door.label, partial(call.run, block)
+                    signature.label, partial(call.run, block)
                 )
         except (Refusal, MemoryError):
             if taken is not None:
@@ -186,4 +191,4 @@ class aclOpExecutor:
             raise
 
     def __repr__(self) -> str:
-        return f"<aclOpExecutor for {self._door.label}{'' if self._live else ', spent'}>"
+        return f"<aclOpExecutor for {self._signature.label}{'' if self._live else ', spent'}>"

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from itertools import product
 from typing import Any
 
-from pyascend._engine.door import Door
-from pyascend._errors import Refusal, aclnnStatus
-from pyascend._operators import Operator
+from pyascend._calls.signature import OpSignature
+from pyascend._errors import Refusal
+from pyascend._rules.constants import aclnnStatus
+from pyascend._rules.operators import Operator
 from pyascend.acl._status import report
 from pyascend.aclnn._executor import aclOpExecutor
 from pyascend.aclnn._reuse import checked
@@ -28,12 +29,12 @@ With a stream the work is queued; with None it is done on return.
 Planned = tuple[int, int, aclOpExecutor | None]
 
 
-def _first_phase(door: Door, takes_scalar: bool) -> Callable[..., Planned]:
+def _first_phase(signature: OpSignature, takes_scalar: bool) -> Callable[..., Planned]:
     def plan(*arguments: object) -> Planned:
         try:
-            executor = aclOpExecutor(door, takes_scalar, arguments)
+            executor = aclOpExecutor(signature, takes_scalar, arguments)
         except Refusal as refusal:
-            return report(f"{door.label}GetWorkspaceSize", refusal), 0, None
+            return report(f"{signature.label}GetWorkspaceSize", refusal), 0, None
         return _SUCCESS, executor._workspace_size, executor
 
     def first_phase(self: object, other: object, out: object) -> Planned:
@@ -42,22 +43,22 @@ def _first_phase(door: Door, takes_scalar: bool) -> Callable[..., Planned]:
     def first_phase_in_place(selfRef: object, other: object) -> Planned:
         return plan(selfRef, other)
 
-    return first_phase_in_place if door.in_place else first_phase
+    return first_phase_in_place if signature.in_place else first_phase
 
 
-def _second_phase(door: Door) -> Callable[..., int]:
+def _second_phase(signature: OpSignature) -> Callable[..., int]:
     def second_phase(
         workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
     ) -> int:
         try:
             if type(executor) is not aclOpExecutor:
                 executor = checked(executor)
-            executor._launch(door, workspace, workspaceSize, stream)
+            executor._launch(signature, workspace, workspaceSize, stream)
         except Refusal as refusal:
-            return report(door.label, refusal)
+            return report(signature.label, refusal)
         except MemoryError as error:
             status = aclnnStatus.ACLNN_ERR_RUNTIME_ERROR
-            return report(door.label, Refusal(f"out of memory: {error}", status))
+            return report(signature.label, Refusal(f"out of memory: {error}", status))
         return _SUCCESS
 
     return second_phase
@@ -67,10 +68,10 @@ def phases_of(operator: Operator) -> Iterator[Callable[..., Any]]:
     for kind, in_place in product(("tensor", "scalar"), (False, True)):
         label = f"aclnn{'Inplace' * in_place}{operator.cann_name}{kind.title()}"
         names = ("selfRef", "other", "selfRef") if in_place else ("self", "other", "out")
-        door = Door(operator, label, names, in_place=in_place, borrows=True)
+        signature = OpSignature(operator, label, names, in_place=in_place, borrows=True)
         phases: list[tuple[Callable[..., Any], str, str]] = [
-            (_first_phase(door, kind == "scalar"), f"{label}GetWorkspaceSize", _FIRST_DOC),
-            (_second_phase(door), label, _SECOND_DOC),
+            (_first_phase(signature, kind == "scalar"), f"{label}GetWorkspaceSize", _FIRST_DOC),
+            (_second_phase(signature), label, _SECOND_DOC),
         ]
         for function, name, doc in phases:
             function.__name__ = function.__qualname__ = name

@@ -4,9 +4,9 @@
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from pyascend._kernels.table cimport (
-    AND, EQUAL, LESS, LESS_EQUAL, NOT_EQUAL, OR, SCALAR_VECTOR, VECTOR_SCALAR, VECTOR_VECTOR,
-    BinaryKernel, Form, Operation, Tile, is_comparison,
+from codes cimport AND, EQUAL, LESS, LESS_EQUAL, NOT_EQUAL, OR, Operation, is_comparison
+from kernels.table cimport (
+    SCALAR_VECTOR, VECTOR_SCALAR, VECTOR_VECTOR, BinaryKernel, Form, KernelArgs,
 )
 
 
@@ -127,11 +127,11 @@ cdef inline void step(const element* a, const element* b, int64_t start, void* o
         copy_vectors(results, out, LANES * width)
 
 
-cdef inline void sweep(const element* a, const element* b, char* out, const Tile* tile,
+cdef inline void sweep(const element* a, const element* b, char* out, const KernelArgs* tile,
                        Operation operation, Form form, bint wide) noexcept nogil:
     """Rows of at least LANES elements."""
     cdef size_t width = sizeof(element) if wide else 1
-    cdef Tile block = tile[0]  # a copy, which the compiler knows that no store can change
+    cdef KernelArgs block = tile[0]  # a copy, which the compiler knows that no store can change
     cdef int64_t last = block.columns - LANES, row, i
     cdef element scalar
     cdef const element* x
@@ -156,14 +156,14 @@ cdef inline void sweep(const element* a, const element* b, char* out, const Tile
         out += block.out_pitch
 
 
-cdef void pad_rows(BinaryKernel kernel, const char* a, const char* b, char* out, const Tile* tile,
+cdef void pad_rows(BinaryKernel kernel, const char* a, const char* b, char* out, const KernelArgs* tile,
                    size_t itemsize) noexcept nogil:
     """Takes rows shorter than LANES through padded copies: tiny calls and ragged edges.
 
     The planner folds any other short rows into long ones.
     """
     cdef u64[3][LANES] padded
-    cdef Tile step = tile[0]
+    cdef KernelArgs step = tile[0]
     cdef size_t size = tile.columns * itemsize
     cdef int64_t row
     step.columns, step.rows = LANES, 1
@@ -171,10 +171,10 @@ cdef void pad_rows(BinaryKernel kernel, const char* a, const char* b, char* out,
         memcpy(padded[0], a + row * tile.a_pitch, itemsize if tile.form == SCALAR_VECTOR else size)
         memcpy(padded[1], b + row * tile.b_pitch, itemsize if tile.form == VECTOR_SCALAR else size)
         kernel(padded[0], padded[1], padded[2], &step)
-        memcpy(out + row * tile.out_pitch, padded[2], size if tile.wide else tile.columns)
+        memcpy(out + row * tile.out_pitch, padded[2], size if tile.full_width_out else tile.columns)
 
 
-cdef inline void by_form(const element* a, const element* b, char* out, const Tile* tile,
+cdef inline void by_form(const element* a, const element* b, char* out, const KernelArgs* tile,
                          Operation operation, bint wide) noexcept nogil:
     if tile.form == VECTOR_VECTOR:
         sweep(a, b, out, tile, operation, VECTOR_VECTOR, wide)
@@ -184,40 +184,50 @@ cdef inline void by_form(const element* a, const element* b, char* out, const Ti
         sweep(a, b, out, tile, operation, SCALAR_VECTOR, wide)
 
 
-cdef inline void by_width(const element* a, const element* b, char* out, const Tile* tile,
+cdef inline void by_width(const element* a, const element* b, char* out, const KernelArgs* tile,
                           Operation operation) noexcept nogil:
-    if not is_comparison(operation) or (sizeof(element) > 1 and tile.wide):
+    if not is_comparison(operation) or (sizeof(element) > 1 and tile.full_width_out):
         by_form(a, b, out, tile, operation, True)
     else:
         by_form(a, b, out, tile, operation, False)
 
 
-cdef void binary(const element* a, const element* b, char* out, const Tile* tile) noexcept nogil:
+cdef inline void run(const element* a, const element* b, char* out, const KernelArgs* tile,
+                     Operation operation, void* kernel) noexcept nogil:
     if tile.columns < LANES:
-        pad_rows(<BinaryKernel>binary[element], <const char*>a, <const char*>b, out, tile,
-                 sizeof(element))
-    elif tile.operation == LESS:
-        by_width(a, b, out, tile, LESS)
-    elif tile.operation == LESS_EQUAL:
-        by_width(a, b, out, tile, LESS_EQUAL)
-    # The other operations ignore the sign, so signed integers borrow the unsigned loops.
-    elif element is i8:
-        binary[u8](<const u8*>a, <const u8*>b, out, tile)
-    elif element is i16:
-        binary[u16](<const u16*>a, <const u16*>b, out, tile)
-    elif element is i32:
-        binary[u32](<const u32*>a, <const u32*>b, out, tile)
-    elif element is i64:
-        binary[u64](<const u64*>a, <const u64*>b, out, tile)
-    elif tile.operation == EQUAL:
-        by_width(a, b, out, tile, EQUAL)
-    elif tile.operation == NOT_EQUAL:
-        by_width(a, b, out, tile, NOT_EQUAL)
-    elif element is boolean or element in unsigned_integer:
-        if tile.operation == OR:
-            by_width(a, b, out, tile, OR)
-        else:
-            by_width(a, b, out, tile, AND)
+        pad_rows(<BinaryKernel>kernel, <const char*>a, <const char*>b, out, tile, sizeof(element))
+    else:
+        by_width(a, b, out, tile, operation)
+
+
+cdef void less(const element* a, const element* b, char* out,
+               const KernelArgs* tile) noexcept nogil:
+    run(a, b, out, tile, LESS, <void*>less[element])
+
+
+cdef void less_equal(const element* a, const element* b, char* out,
+                     const KernelArgs* tile) noexcept nogil:
+    run(a, b, out, tile, LESS_EQUAL, <void*>less_equal[element])
+
+
+cdef void equal(const element* a, const element* b, char* out,
+                const KernelArgs* tile) noexcept nogil:
+    run(a, b, out, tile, EQUAL, <void*>equal[element])
+
+
+cdef void not_equal(const element* a, const element* b, char* out,
+                    const KernelArgs* tile) noexcept nogil:
+    run(a, b, out, tile, NOT_EQUAL, <void*>not_equal[element])
+
+
+cdef void bitwise_or(const element* a, const element* b, char* out,
+                     const KernelArgs* tile) noexcept nogil:
+    run(a, b, out, tile, OR, <void*>bitwise_or[element])
+
+
+cdef void bitwise_and(const element* a, const element* b, char* out,
+                      const KernelArgs* tile) noexcept nogil:
+    run(a, b, out, tile, AND, <void*>bitwise_and[element])
 
 
 cdef bint fits_i16(const integer* values, int64_t count) noexcept nogil:

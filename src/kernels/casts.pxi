@@ -4,6 +4,8 @@
 from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
+from machine cimport byte_swap_16, byte_swap_32, byte_swap_64
+
 ctypedef fused target_type:  # signed targets wrap just as the unsigned ones do
     unsigned_integer
     half
@@ -163,8 +165,8 @@ cdef void swap_bytes(unsigned_integer* data, int64_t count) noexcept nogil:
     cdef int64_t i
     for i in range(count):
         if unsigned_integer is u16:
-            data[i] = swapped_16(data[i])
+            data[i] = byte_swap_16(data[i])
         elif unsigned_integer is u32:
-            data[i] = swapped_32(data[i])
+            data[i] = byte_swap_32(data[i])
         elif unsigned_integer is u64:
-            data[i] = swapped_64(data[i])
+            data[i] = byte_swap_64(data[i])

@@ -28,12 +28,6 @@ cdef extern from "simd.h" nogil:
         SQUARES
         WIDEST_PIECE
 
-    int leading_zeros "__builtin_clz"(unsigned int)
-    int trailing_zeros "__builtin_ctz"(unsigned int)
-    u16 swapped_16 "__builtin_bswap16"(u16)
-    u32 swapped_32 "__builtin_bswap32"(u32)
-    u64 swapped_64 "__builtin_bswap64"(u64)
-
     void copy_vectors(const void* source, void* target, size_t size)
     bint packs_masks(size_t width)
     void pack_masks(const void* masks, size_t width, void* out)

@@ -3,11 +3,12 @@
 from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 
-from pyascend._kernels.table cimport (
-    AND, BLOCK_LANES, NO_HAZARD, OR, OUT_OF_MEMORY, OVERLAP_WITH_TENSOR_SCALAR, PARTIAL_OVERLAP,
-    READ_AFTER_WRITE, REPEAT_BLOCKS, REPEAT_LANES, SCALAR_WRITTEN, Blocks, Hazard, Lane, Operation,
-    Repeats,
+from codes cimport AND, OR, Operation
+from kernels.table cimport (
+    BLOCK_LANES, NO_HAZARD, OUT_OF_MEMORY, OVERLAP_WITH_TENSOR_SCALAR, PARTIAL_OVERLAP,
+    READ_AFTER_WRITE, REPEAT_BLOCKS, REPEAT_LANES, SCALAR_WRITTEN, Blocks, Hazard, Lane, Repeats,
 )
+from machine cimport leading_zeros, trailing_zeros
 
 
 cdef enum:

@@ -4,7 +4,7 @@
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from pyascend._kernels.table cimport MAX_WINDOWS, Move, Piece, Window
+from kernels.table cimport MAX_WINDOWS, Move, Piece, Window
 
 
 cdef inline void put_piece(const unsigned_integer* source, char* target, int64_t offset,

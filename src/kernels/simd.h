@@ -13,8 +13,7 @@
 #include <arm_neon.h>
 #endif
 
-#define INLINE static inline __attribute__((always_inline))
-#define UNALIGNED __attribute__((aligned(1)))
+#include "machine.h"
 
 typedef int8_t i8;
 typedef uint8_t u8;
@@ -47,8 +46,7 @@ typedef double UNALIGNED f64;
 
 /* ---- A memcpy of constant size in whole vectors, so that small arrays stay in registers ---- */
 #define WIDEST_PIECE 32
-#define UNROLLED _Pragma("GCC unroll 16")
-typedef uint8_t __attribute__((vector_size(VECTOR_BYTES), aligned(1))) whole_vector;
+typedef uint8_t VECTOR_OF(VECTOR_BYTES) whole_vector;
 
 INLINE void copy_vectors(const void *source, void *target, size_t size) {
     if (size < VECTOR_BYTES) memcpy(target, source, size);
@@ -118,7 +116,7 @@ INLINE void pack_masks(const void *masks, size_t width, void *out) {
 }
 #else
 #define packs_masks(width) 0
-#define pack_masks(masks, width, out) __builtin_unreachable()
+#define pack_masks(masks, width, out) fail_loudly()
 #endif
 
 /* ---- LANES 16-bit floats to their magnitudes with their signs: 2 steps, where GCC takes 4 ---- */
@@ -137,7 +135,7 @@ INLINE void signed_magnitudes(const void *halves, void *keys) {
 }
 #else
 #define APPLIES_SIGNS 0
-#define signed_magnitudes(halves, keys) __builtin_unreachable()
+#define signed_magnitudes(halves, keys) fail_loudly()
 #endif
 
 /* ---- HALF_LANES conversions between f16 and f32, which GCC does not vectorise ---- */
@@ -158,8 +156,8 @@ INLINE void signed_magnitudes(const void *halves, void *keys) {
 #else
 #define CONVERTS_HALVES 0
 #define HALF_LANES 1
-#define widen_halves(halves, floats) __builtin_unreachable()
-#define narrow_to_halves(floats, halves) __builtin_unreachable()
+#define widen_halves(halves, floats) fail_loudly()
+#define narrow_to_halves(floats, halves) fail_loudly()
 #endif
 
 /* ---- 32 bytes, picked out of 16-byte windows by a table that is made at run time ---- */
@@ -190,8 +188,8 @@ INLINE picked pick_more(picked bytes, const char *low, const char *high, const i
 #define PICKS_BYTES 0
 typedef int picked;
 #define nothing_picked() 0
-#define store_picked(target, bytes) __builtin_unreachable()
-#define pick_more(bytes, low, high, picks) (__builtin_unreachable(), 0)
+#define store_picked(target, bytes) fail_loudly()
+#define pick_more(bytes, low, high, picks) (fail_loudly(), 0)
 #endif
 
 /* ---- Transposing squares of SQUARE_BYTES a side in registers, up to SQUARES side by side ---- */
@@ -213,7 +211,7 @@ INLINE void store_square_row(char *target, square_row row, int squares) {
 }
 #else
 #define SQUARES 1
-typedef uint8_t __attribute__((vector_size(SQUARE_BYTES), aligned(1))) square_row;
+typedef uint8_t VECTOR_OF(SQUARE_BYTES) square_row;
 #define load_square_row(first, to_second, squares) (*(const square_row *)(first))
 #define store_square_row(target, row, squares) (*(square_row *)(target) = (row))
 #if defined(__SSE2__)
@@ -242,7 +240,7 @@ INLINE void transpose_squares(const char *source, int64_t source_step, char *tar
     square_row rows[SQUARE_BYTES], zipped[SQUARE_BYTES];
     UNROLLED for (int i = 0; i < side; i++)
         rows[i] = load_square_row(source + i * source_step, side * source_step, squares);
-    UNROLLED for (int pass = 0; pass < __builtin_ctz(side); pass++) {
+    UNROLLED for (int pass = 0; pass < trailing_zeros(side); pass++) {
         UNROLLED for (int i = 0; i < side / 2; i++) {
             zipped[2 * i] = ZIP_ANY(lo, width, rows[i], rows[i + side / 2]);
             zipped[2 * i + 1] = ZIP_ANY(hi, width, rows[i], rows[i + side / 2]);

@@ -1,35 +1,27 @@
-# What the engine may ask of a kernel build. Kernels see pointers, strides and counts only.
+# What the core may ask of a kernel build. Kernels see pointers, strides and counts only.
 # Strides count bytes, and no pointer has to be aligned.
 
 from libc.stdint cimport int8_t, int64_t, uint16_t, uint64_t
 
-
-cdef enum DType:  # in the order of pyascend._dtypes.ALL
-    BOOL, I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64, C64, C128
-    DTYPE_COUNT
-
-
-cpdef enum Operation:
-    LESS, LESS_EQUAL, EQUAL, NOT_EQUAL
-    OR, AND  # bitwise operations come after the comparisons
+from codes cimport DTYPE_COUNT, OPERATION_COUNT, DType, Operation
+from machine cimport fail_loudly
 
 
 cdef enum Form:
     VECTOR_VECTOR, VECTOR_SCALAR, SCALAR_VECTOR
 
 
-cdef struct Tile:
+cdef struct KernelArgs:
     # Rows of adjacent elements. A scalar operand has one element in each row.
     int64_t columns, rows
     int64_t a_pitch, b_pitch, out_pitch
-    Operation operation
     Form form
-    # Results are bytes unless `wide`: as wide as the inputs, with `one` for a true comparison.
-    bint wide
+    # Results are bytes unless this is set: then as wide as the inputs, with `one` for a true comparison.
+    bint full_width_out
     uint64_t one
 
 
-cpdef enum Mover:
+cdef enum Mover:
     RUNS        # rows of adjacent elements on both sides
     REPEAT      # one element fills each row
     STEP        # source elements are reversed, or up to MAX_STEP apart
@@ -94,12 +86,12 @@ cdef struct Lane:
     int64_t repeat, lane
 
 
-cpdef enum Hazard:
+cdef enum Hazard:
     NO_HAZARD, PARTIAL_OVERLAP, READ_AFTER_WRITE, SCALAR_WRITTEN, OVERLAP_WITH_TENSOR_SCALAR
     OUT_OF_MEMORY
 
 
-ctypedef void (*BinaryKernel)(const void* a, const void* b, void* out, const Tile*) noexcept nogil
+ctypedef void (*BinaryKernel)(const void* a, const void* b, void* out, const KernelArgs*) noexcept nogil
 ctypedef bint (*FitKernel)(const void* values, int64_t count) noexcept nogil
 ctypedef void (*CastKernel)(const void* source, void* target, int64_t count) noexcept nogil
 ctypedef void (*MoveKernel)(const void* source, void* target, const Move*) noexcept nogil
@@ -108,9 +100,9 @@ ctypedef void (*SwapKernel)(void* data, int64_t count) noexcept nogil
 
 cdef struct Kernels:
     int64_t lanes  # rows shorter than this are not vectorised
-    BinaryKernel binary[<int>DTYPE_COUNT]
-    FitKernel fits_i16[<int>DTYPE_COUNT]
-    CastKernel cast[<int>DTYPE_COUNT][<int>DTYPE_COUNT]  # [source][target]
+    BinaryKernel binary[OPERATION_COUNT][DTYPE_COUNT]
+    FitKernel fits_i16[DTYPE_COUNT]
+    CastKernel cast[DTYPE_COUNT][DTYPE_COUNT]  # [source][target]
     MoveKernel move[MOVER_COUNT][MAX_ITEM + 1]  # [mover][itemsize]; SHUFFLE may be NULL
     SwapKernel swap_bytes[MAX_ITEM + 1]
     void (*masked)(const Repeats*, Operation, uint16_t scalar) noexcept nogil
@@ -118,23 +110,10 @@ cdef struct Kernels:
     Hazard (*first_hazard)(const Repeats*, const char* scalar, Lane*) noexcept nogil
 
 
-cdef inline bint is_integer(DType dtype) noexcept nogil:
-    return I8 <= dtype <= U64
-
-
-cdef inline bint is_signed_integer(DType dtype) noexcept nogil:
-    return dtype in (I8, I16, I32, I64)
-
-
-cdef inline bint is_comparison(Operation operation) noexcept nogil:
-    return operation < OR
-
-
-cdef inline int64_t itemsize_of(DType dtype) noexcept nogil:
-    if dtype <= U8:
-        return 1
-    if dtype in (I16, U16, F16, BF16):
-        return 2
-    if dtype in (I32, U32, F32):
-        return 4
-    return 16 if dtype == C128 else 8
+cdef inline BinaryKernel find_binary_kernel(const Kernels* kernels, Operation operation,
+                                            DType dtype) noexcept nogil:
+    """A missing kernel is a bug in the rule tables, which the tests hold against the registry."""
+    cdef BinaryKernel kernel = kernels.binary[<int>operation][<int>dtype]
+    if kernel == NULL:
+        fail_loudly()
+    return kernel

@@ -27,8 +27,14 @@ REFUSALS = [
     (X, "5", {}, 161002, "b has dtype <U1"),
     (X, object(), {}, 161002, "b has dtype object"),
     (X, [[1], [2, 3]], {}, 161002, "b is a list that cannot be read as an array"),
-    (X, 2**64, {}, 161002, "b is an int of 65 bits, but it must fit int64 or uint64"),
-    (X, -(2**63) - 1, {}, 161002, "b is an int of 65 bits"),
+    (
+        X,
+        2**64,
+        {"platform": "Ascend950"},
+        161002,
+        "b is an int of 65 bits, but it must fit int64 or uint64",
+    ),
+    (X, -(2**63) - 1, {"platform": "Ascend910B"}, 161002, "b is an int of 65 bits"),
     (X, X, {"out": None, "dtype": "i4,("}, 161002, "the result has dtype 'i4,"),
     (X, X.astype("u4"), {}, 161002, "int32 and b has dtype uint32, which have no compute dtype"),
     (X.reshape((1,) * 8 + (6,)), X, {}, 161002, "a has rank 9; at most 8"),
@@ -96,7 +102,10 @@ def test_bitwise_or_has_refusals_of_its_own():
 
 
 def test_a_scalar_on_the_left_explains_its_mirror():
-    with pytest.raises(pyascend.AclnnError, match=r"no Gt operator.*scalar on the left"):
+    with pytest.raises(
+        pyascend.AclnnError,
+        match=r"Gt for .*Ascend910 .*scalar on the left",
+    ):
         pyascend.lt(1, X, platform="Ascend310B")
 
 

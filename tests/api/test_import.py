@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import pyascend
-from pyascend._engine import dispatch
+from pyascend._bindings import settings
 from reference.samples import run_python
 
 pytestmark = pytest.mark.subprocess
@@ -31,7 +31,8 @@ def test_no_optional_library_is_imported():
 def test_the_environment_gives_the_starting_settings():
     env = with_env(ISA="baseline", NUM_THREADS="5", PLATFORM="ascend910b3")
     assert run_python(SETTINGS, env).split() == ["baseline", "5", "Ascend910B"]
-    assert run_python(SETTINGS, with_env(ISA="avx512")).split()[0] == dispatch.SUPPORTED[-1]
+    best = settings.isa_names(supported_only=True)[-1]
+    assert run_python(SETTINGS, with_env(ISA="avx512")).split()[0] == best
 
 
 def test_affinity_caps_the_threads():
@@ -54,7 +55,7 @@ def test_a_missing_or_stale_build_says_so(tmp_path):
         shutil.copy(Path(pyascend.__file__).with_name(name), tmp_path / "pyascend")
     uninstalled = """
         import os, sys
-        sys.path[:] = [p for p in sys.path if not os.path.isdir(p + "/pyascend/_engine")]
+        sys.path[:] = [p for p in sys.path if not os.path.isdir(p + "/pyascend/_bindings")]
         import pyascend
     """
     assert "not built" in run_python(uninstalled, cwd=tmp_path, succeeds=False)

@@ -8,8 +8,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 import pyascend
-from pyascend._engine.plan import Strategy
-from pyascend._kernels.table import Mover
+from pyascend._bindings.report import MOVERS, STRATEGIES
 from reference import model, properties
 from reference.samples import assert_same, values
 
@@ -46,8 +45,7 @@ def test_seeded_layouts_are_right_and_reach_every_fast_path(isa, cases):
     for explanation in filter(None, seeded(properties.any_layout, isa, max(cases, 1500))):
         reached |= {explanation.strategy, f"{min(explanation.threads, 2)} threads"}
         reached.update(*explanation.routes)
-    paths = {member.name.lower() for member in (*Strategy, *Mover)}
-    paths |= {"constant", "narrowed", "empty", "scalar", "cast", "byte swap", "cached", "wide"}
+    paths = {*STRATEGIES, *MOVERS, "scalar", "cast", "byte swap", "cached", "wide"}
     if isa == "baseline" and platform.machine() != "aarch64":
         paths.remove("shuffle")  # SSE2 cannot shuffle bytes
     assert reached == paths | {"1 threads", "2 threads"}

@@ -1,6 +1,5 @@
 """The pool: under many callers, across forks, and within its limits."""
 
-import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +8,6 @@ import numpy as np
 import pytest
 
 import pyascend
-from pyascend._cpus import usable_cpus
 from reference import model
 from reference.samples import assert_same, run_python, values
 
@@ -124,25 +122,6 @@ def test_fork_during_threaded_work_with_a_live_stream(torch):
             assert os.waitpid(child, 0)[1] == 0
         done.set()
     """)
-
-
-@pytest.mark.parametrize(
-    ("groups", "files", "quota"),
-    [
-        ("0::/pod/app", {"pod/app/cpu.max": "max 100000", "pod/cpu.max": "150000 100000"}, 2),
-        ("0::/elsewhere", {"cpu.max": "800000 100000"}, 8),
-        ("0::/", {"cpu.max": "max 100000"}, 64),
-        ("4:cpu,cpuacct:/a", {"cpu/a/cpu.cfs_quota_us": "50", "cpu/a/cpu.cfs_period_us": "100"}, 1),
-        ("4:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100"}, 64),
-    ],
-)
-def test_a_containers_quota_caps_the_pool(tmp_path, monkeypatch, groups, files, quota):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64))
-    paths = {"proc/self/cgroup": groups} | {f"sys/fs/cgroup/{k}": v for k, v in files.items()}
-    for name, text in paths.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text + "\n")
-    assert usable_cpus(str(tmp_path)) == quota
 
 
 @pytest.mark.subprocess

@@ -47,7 +47,7 @@ def test_errors_come_at_once():
     for b, options, message in [
         (never_computed(6, "u4"), {}, "no compute dtype"),
         (np.ones(5), {}, "do not broadcast"),
-        (1, {"platform": "Ascend310P"}, "has no Lt"),
+        (1, {"platform": "Ascend310P"}, "do not list Lt"),
         (1, {"out": np.ones(6)}, "lazy result"),
         (da.ma.masked_array(x), {}, "masked array"),
     ]:

@@ -23,7 +23,8 @@ INTEGERS = INPUTS[1:9]
 FLOATS = INPUTS[9:]
 
 COMPARISONS = ["lt", "le", "gt", "ge", "eq", "ne"]
-OPERATORS = [*COMPARISONS, "bitwise_or"]
+BITWISE = ["bitwise_or", "bitwise_and"]
+OPERATORS = [*COMPARISONS, *BITWISE]
 MIRROR = {"lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
 
 _TENSOR_LIST = """
@@ -65,7 +66,7 @@ _EXTRA = {
     "eq": {"old": "u32 u64", "a2": "bf16", "950": "bf16 u64"},
     "ne": {"old": "", "a2": "bf16", "950": "bf16 u64"},
 }
-_ONLY = {"Ascend310B": ["lt"], "Ascend310P": ["gt", "ge", "le", "bitwise_or"]}
+_ONLY = {"Ascend310B": ["lt"], "Ascend310P": ["gt", "ge", "le", "eq", "ne", *BITWISE]}
 
 
 class Refused(Exception):
@@ -84,7 +85,9 @@ def name_of(array):
 def tensor_dtypes(op, platform):
     if op not in _ONLY.get(platform, OPERATORS):
         return []
-    if op == "bitwise_or":
+    if op == "bitwise_and" and platform != "Host":
+        return ["bool", "i8", "u8", "i16", "u16", "i32", "i64"]
+    if op in BITWISE:
         return ["bool", *INTEGERS]
     return INPUTS if platform == "Host" else (_COMMON + _EXTRA[op][FAMILY[platform]]).split()
 
@@ -111,8 +114,10 @@ def as_array(value):
     return np.asarray(value)
 
 
-def _or_with_scalar(family, t, s, value):
+def _bitwise_with_scalar(op, family, t, s, value):
     require(s not in FLOATS)
+    if family in ("a2", "old") and op == "bitwise_and":
+        return LIST[t, s]
     if family in ("a2", "old"):
         require(t not in ("u32", "u64"))
         return LIST[t, "i32" if s == "i64" and -(2**31) <= int(value) < 2**31 else s]
@@ -132,8 +137,8 @@ def _greater_with_scalar(t, s, value):
 
 
 def _with_scalar(op, family, t, s, value):
-    if op == "bitwise_or":
-        return _or_with_scalar(family, t, s, value)
+    if op in BITWISE:
+        return _bitwise_with_scalar(op, family, t, s, value)
     if family in ("a2", "old") and op != "lt":
         if op in ("gt", "ge"):
             return _greater_with_scalar(t, s, value)
@@ -157,6 +162,8 @@ def compute_dtype(op, a, b, platform="Host"):
         return compute_dtype(MIRROR.get(op, op), b, a, platform)
     family, taken = FAMILY[platform], tensor_dtypes(op, platform)
     with_scalar = is_scalar(b) and not is_scalar(a)
+    by_value = family == "host" and op in COMPARISONS
+    two_scalars = is_scalar(a) and is_scalar(b)
     a, b = as_array(a), as_array(b)
     x, y = name_of(a), name_of(b)
     require(x in taken)
@@ -166,6 +173,8 @@ def compute_dtype(op, a, b, platform="Host"):
     else:
         require(y in taken)
         compute = LIST[x, y]
+        if by_value and two_scalars and not compute and not {x, y} & set(FLOATS):
+            compute = "exact"
         if family == "950" and op in COMPARISONS and (a.ndim == 0) != (b.ndim == 0):
             high, low = (x, y) if a.ndim else (y, x)
             if high in FLOATS or (high != "bool" and low not in FLOATS):
@@ -183,9 +192,9 @@ def apply(op, a, b, out=None, platform="Host"):
         a, b = (cast(x, name_of(x)).astype(object) for x in (a, b))
     else:
         a, b = cast(a, compute), cast(b, compute)
-    if op == "bitwise_or":
+    if op in BITWISE:
         require(out != "bool" or compute == "bool")
-        return cast(a | b, out or compute)
+        return cast(a | b if op == "bitwise_or" else a & b, out or compute)
     with np.errstate(all="ignore"):
         if compute in FLOATS:
             a, b = cast(a, "f64"), cast(b, "f64")

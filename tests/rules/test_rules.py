@@ -24,8 +24,8 @@ def check(op, a, b, platform):
         assert refusal.value.status == 161002
         return
     if compute == "exact":
-        compute = model.name_of(b if model.is_scalar(a) else a)
-    if compute == "bool" and op != "bitwise_or":
+        compute = model.name_of(a if model.is_scalar(b) else b)
+    if compute == "bool" and op in model.COMPARISONS:
         compute = "u8"
     assert pyascend.explain(op, a, b, platform=platform).compute_dtype == DTYPE[compute], (a, b)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
@@ -50,7 +50,9 @@ def test_every_dtype_with_every_tensor_0d_tensor_and_scalar(op, platform):
 @pytest.mark.parametrize("platform", ["Host", "Ascend950", "Ascend910B", "Ascend910"])
 def test_python_scalars(op, platform):
     scalars = [True, False, 0, -1, 128, -129, 300, 2**31, -(2**31) - 1, 2**63, 2**64 - 1, -(2**63)]
-    scalars += [2**64, -(2**63) - 1, 0.1, 0.5, 2049.0, 1e300, 1e-45, np.inf, np.nan]
+    scalars += [0.1, 0.5, 2049.0, 1e300, 1e-45, np.inf, np.nan]
+    if platform != "Host" or op in model.BITWISE:  # test_scalars.py has the others
+        scalars += [2**64, -(2**63) - 1]
     for name, scalar in itertools.product(INPUTS, scalars):
         check(op, edge_values(name), scalar, platform)
         check(op, scalar, edge_values(name), platform)
@@ -121,7 +123,7 @@ def test_the_argument_beats_the_block_which_beats_the_process():
         thread = threading.Thread(target=lambda: elsewhere.append(pyascend.get_platform()))
         thread.start()
         thread.join()
-        with pytest.raises(pyascend.AclnnError, match="Ascend310P has no Lt"):
+        with pytest.raises(pyascend.AclnnError, match="do not list Lt for Ascend310P"):
             pyascend.lt(1, 2)
         assert pyascend.lt(1, 2, platform="Host")
     assert elsewhere == [pyascend.get_platform()] == ["Ascend910"]

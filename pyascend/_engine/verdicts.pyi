@@ -1,6 +1,0 @@
-from contextvars import ContextVar
-
-PLATFORM_OVERRIDE: ContextVar[int]
-
-def set_process_platform(name: object) -> None: ...
-def platform_index(name: object) -> int: ...

@@ -1,0 +1,41 @@
+"""Holds on to a caller's memory, whatever library it came from, as a NumPy array."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pyascend._errors import Refusal
+from pyascend._interop import torch
+from pyascend._interop.basics import Use
+from pyascend._interop.reading import read
+from pyascend._rules import dtypes
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+class Borrowed(NamedTuple):
+    array: NDArray[Any]
+    torch_tensor: Any  # to be told of writes; None unless the memory is a torch tensor's
+
+
+def borrow(value: object, name: str, use: Use = Use.BORROWED) -> Borrowed:
+    operand = read(value, name, use)
+    tensor = operand.torch_tensor
+    array = None if operand.is_scalar else operand.as_array()
+    if array is None or array.dtype.hasobject:
+        known = f"of dtype {operand.dtype} and rank {operand.ndim}"
+        raise Refusal(
+            f"{name} is {'a scalar' if operand.is_scalar else known}; pass an array of rank 8 or "
+            f"less, of {dtypes.names(dtypes.ALL)}"
+        )
+    if operand.fault is not None:
+        raise Refusal(f"{name} {operand.fault}")
+    if tensor is None:
+        return Borrowed(array, None)
+    if use is not Use.COPYABLE and (tensor.is_neg() or tensor.is_conj()):
+        raise Refusal(f"{name} is a lazily negated view, whose memory does not hold its values")
+    try:
+        return Borrowed(torch.to_array(tensor), tensor)
+    except (RuntimeError, TypeError) as error:
+        raise Refusal(f"{name} is a tensor whose memory torch will not lend: {error}") from None

@@ -1,0 +1,80 @@
+"""The dtypes, and the groups of them that the rules speak of."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from enum import IntEnum
+
+
+class DType(IntEnum):
+    """A dtype's code, which is the same in the core and the kernels."""
+
+    BOOL = 0
+    I8 = 1
+    U8 = 2
+    I16 = 3
+    U16 = 4
+    I32 = 5
+    U32 = 6
+    I64 = 7
+    U64 = 8
+    F16 = 9
+    BF16 = 10
+    F32 = 11
+    F64 = 12
+    C64 = 13
+    C128 = 14
+    NO_DTYPE = 15  # one that pyascend does not know, or none at all
+
+    @property
+    def short_name(self) -> str:
+        return self.name.lower()
+
+    @property
+    def numpy_name(self) -> str:
+        return _FACTS[self][0]
+
+    @property
+    def acl_name(self) -> str:
+        return _FACTS[self][1]
+
+    @property
+    def itemsize(self) -> int:
+        return _FACTS[self][2]
+
+
+BOOL = DType.BOOL
+INTEGERS = DType.I8, DType.U8, DType.I16, DType.U16, DType.I32, DType.U32, DType.I64, DType.U64
+I8, U8, I16, U16, I32, U32, I64, U64 = INTEGERS
+F16, BF16, F32, F64 = FLOATS = DType.F16, DType.BF16, DType.F32, DType.F64
+C64, C128 = COMPLEX = DType.C64, DType.C128
+NO_DTYPE = DType.NO_DTYPE
+
+WIDE_UNSIGNED = (U16, U32, U64)
+BOOL_AND_INTEGERS = (BOOL, *INTEGERS)
+INPUTS = (*BOOL_AND_INTEGERS, *FLOATS)
+ALL = (*INPUTS, *COMPLEX)
+
+_FACTS = {
+    BOOL: ("bool", "ACL_BOOL", 1),
+    I8: ("int8", "ACL_INT8", 1),
+    U8: ("uint8", "ACL_UINT8", 1),
+    I16: ("int16", "ACL_INT16", 2),
+    U16: ("uint16", "ACL_UINT16", 2),
+    I32: ("int32", "ACL_INT32", 4),
+    U32: ("uint32", "ACL_UINT32", 4),
+    I64: ("int64", "ACL_INT64", 8),
+    U64: ("uint64", "ACL_UINT64", 8),
+    F16: ("float16", "ACL_FLOAT16", 2),
+    BF16: ("bfloat16", "ACL_BF16", 2),
+    F32: ("float32", "ACL_FLOAT", 4),
+    F64: ("float64", "ACL_DOUBLE", 8),
+    C64: ("complex64", "ACL_COMPLEX64", 8),
+    C128: ("complex128", "ACL_COMPLEX128", 16),
+    NO_DTYPE: ("unknown", "ACL_DT_UNDEFINED", 1),
+}
+
+
+def names(dtypes: Collection[DType]) -> str:
+    """For a message, in the usual order."""
+    return ", ".join(dtype.numpy_name for dtype in ALL if dtype in dtypes)

@@ -1,0 +1,106 @@
+"""Puts axes in memory order, and merges those that every operand crosses without a jump."""
+
+from libc.stdint cimport int64_t
+
+from codes cimport itemsize_of
+from core.view cimport MAX_RANK, OPERANDS, OUT, View, magnitude, shifted, stride_within
+
+
+cdef inline int sign(int64_t value) noexcept nogil:
+    return (value > 0) - (value < 0)
+
+
+cdef bint belongs_inside(const Axis* x, const Axis* y, const int64_t* votes) noexcept nogil:
+    cdef int64_t tally = 0
+    cdef int i
+    for i in range(OPERANDS):
+        if x.strides[i] and y.strides[i]:
+            tally += votes[i] * sign(magnitude(y.strides[i]) - magnitude(x.strides[i]))
+    return tally > 0
+
+
+cdef void run_forwards(Axis* axis, IterSpace* space, const int64_t* votes) noexcept nogil:
+    cdef int64_t tally = 0
+    cdef int i
+    for i in range(OPERANDS):
+        tally += votes[i] * sign(axis.strides[i])
+    if tally < 0:
+        for i in range(OPERANDS):
+            space.data[i] = shifted(space.data[i], (axis.extent - 1) * axis.strides[i])
+            axis.strides[i] = -axis.strides[i]
+
+
+cdef bint continues(const Axis* inner, const Axis* outer) noexcept nogil:
+    cdef int i
+    for i in range(OPERANDS):
+        if outer.strides[i] != inner.strides[i] * inner.extent:
+            return False
+    return True
+
+
+cdef void merge_axes(IterSpace* space, const View** views) noexcept nogil:
+    """Operands vote on order and direction by their item size, and `out` breaks ties."""
+    cdef const View* out = views[OUT]
+    cdef Axis* axes = space.axes
+    cdef int64_t votes[OPERANDS]
+    cdef Axis axis
+    cdef int count = 0, position, i
+    for i in range(OPERANDS):
+        space.data[i] = views[i].data
+        votes[i] = 2 * itemsize_of(views[i].dtype) + (i == OUT)
+    for position in reversed(range(out.rank)):
+        if out.shape[position] == 1:
+            continue
+        axis.extent = out.shape[position]
+        for i in range(OPERANDS):
+            axis.strides[i] = stride_within(views[i], out.rank, position)
+        run_forwards(&axis, space, votes)
+        i = count
+        while i > 0 and belongs_inside(&axis, &axes[i - 1], votes):
+            axes[i] = axes[i - 1]
+            i -= 1
+        axes[i] = axis
+        count += 1
+    if count == 0:
+        axes[0].extent = 1
+        for i in range(OPERANDS):
+            axes[0].strides[i] = itemsize_of(views[i].dtype)
+    space.rank = 1
+    for i in range(1, count):
+        if continues(&axes[space.rank - 1], &axes[i]):
+            axes[space.rank - 1].extent *= axes[i].extent
+        else:
+            axes[space.rank] = axes[i]
+            space.rank += 1
+    axes[space.rank].extent = 1
+    for i in range(OPERANDS):
+        axes[space.rank].strides[i] = 0
+
+
+cdef int opinion(const View* view, int rank, int axis, int other) noexcept nogil:
+    """1 if `view` has `axis` inside `other`, -1 if not, 0 if it is broadcast along either."""
+    cdef int64_t x = magnitude(stride_within(view, rank, axis))
+    cdef int64_t y = magnitude(stride_within(view, rank, other))
+    return 0 if x == 0 or y == 0 else 1 if x < y else -1
+
+
+cdef void lay_out_like(View* out, const View* a, const View* b) noexcept nogil:
+    """Dense strides in NumPy's "K" order: the inputs' order, and row-major where they disagree."""
+    cdef int order[MAX_RANK]  # innermost first
+    cdef int count, axis, place, i, from_a, from_b
+    for count in range(out.rank):
+        axis, place = out.rank - 1 - count, count
+        for i in reversed(range(count)):
+            from_a = opinion(a, out.rank, axis, order[i])
+            from_b = opinion(b, out.rank, axis, order[i])
+            if from_a < 0 or from_b < 0:
+                break
+            if from_a or from_b:
+                place = i
+        for i in reversed(range(place, count)):
+            order[i + 1] = order[i]
+        order[place] = axis
+    cdef int64_t stride = itemsize_of(out.dtype)
+    for i in range(out.rank):
+        out.strides[order[i]] = stride
+        stride *= max(out.shape[order[i]], 1)

@@ -1,0 +1,139 @@
+"""How many CPUs this process may use: its affinity, capped by its container's quota.
+
+The cgroup file says which group we are in, in each hierarchy. The mounts file says where each
+hierarchy is mounted, and which of its groups is at the top of the mount.
+"""
+
+from libc.limits cimport LONG_MAX
+from libc.stdio cimport FILE, fclose, fopen, fscanf, getline, snprintf, sscanf
+from libc.stdlib cimport free
+from libc.string cimport strchr, strcmp, strcspn, strlen, strncmp, strrchr, strstr
+
+from machine cimport CGROUP_FILE, MOUNTS_FILE, allowed_cpus
+
+
+cdef extern from "<string.h>" nogil:
+    char* strsep(char** rest, const char* separators)
+
+
+cdef enum:
+    PATH_BYTES = 4096
+
+
+cdef bint read_numbers(const char* folder, const char* name, long* first,
+                       long* second) noexcept nogil:
+    """Reads up to two numbers. Returns whether the file starts with a positive one."""
+    cdef char path[PATH_BYTES]
+    snprintf(path, PATH_BYTES, "%s/%s", folder, name)
+    cdef FILE* file = fopen(path, "re")
+    if file == NULL:
+        return False
+    cdef int found = fscanf(file, "%ld %ld", first, second)
+    fclose(file)
+    return found > 0 and first[0] > 0
+
+
+cdef long quota_in(const char* folder) noexcept nogil:
+    """One group's own quota, rounded up to whole CPUs."""
+    cdef long quota = 0, period = 0, unused
+    if not read_numbers(folder, "cpu.max", &quota, &period):  # version 1 has two files instead
+        read_numbers(folder, "cpu.cfs_quota_us", &quota, &unused)
+        read_numbers(folder, "cpu.cfs_period_us", &period, &unused)
+    if quota <= 0 or period <= 0:
+        return LONG_MAX
+    return (quota - 1) // period + 1
+
+
+cdef long quota_under(const char* mount_point, const char* top, const char* group) noexcept nogil:
+    """The least quota from `group` up to `top`, since a quota on any ancestor binds us."""
+    cdef size_t shared = 0 if strcmp(top, "/") == 0 else strlen(top)
+    if strncmp(group, top, shared) != 0 or group[shared] not in (c"/", 0):
+        return LONG_MAX  # this mount shows another part of the hierarchy
+    cdef char folder[PATH_BYTES]
+    snprintf(folder, PATH_BYTES, "%s%s", mount_point, group + shared)
+    cdef long least = quota_in(folder)
+    while strlen(folder) > strlen(mount_point):
+        strrchr(folder, c"/")[0] = 0
+        least = min(least, quota_in(folder))
+    return least
+
+
+cdef char* unescape(char* field) noexcept nogil:
+    """In place. The mounts file writes a space as a backslash and three octal digits."""
+    cdef char* source = field
+    cdef char* target = field
+    cdef unsigned int code
+    while source[0]:
+        if strlen(source) >= 4 and sscanf(source, "\\%3o", &code) == 1:
+            target[0] = <char>code
+            source += 4
+        else:
+            target[0] = source[0]
+            source += 1
+        target += 1
+    target[0] = 0
+    return field
+
+
+cdef bint lists_cpu(char* controllers) noexcept nogil:
+    while controllers != NULL:
+        if strcmp(strsep(&controllers, ", \n"), "cpu") == 0:
+            return True
+    return False
+
+
+cdef long quota_of_mount(char* line, const char* group, bint is_version_2) noexcept nogil:
+    """The line is: id, parent, device, top, mount point, ..., "-", type, source, options."""
+    cdef char* file_system = strstr(line, " - cgroup2 " if is_version_2 else " - cgroup ")
+    if file_system == NULL or not (is_version_2 or lists_cpu(strrchr(file_system, c" "))):
+        return LONG_MAX
+    cdef char* fields[5]
+    cdef int i
+    for i in range(5):
+        fields[i] = strsep(&line, " ")
+    if line == NULL:
+        return LONG_MAX
+    return quota_under(unescape(fields[4]), unescape(fields[3]), group)
+
+
+cdef long quota_of_group(char* membership, const char* mounts_file) noexcept nogil:
+    """The membership is "id:controllers:group". Version 2 lists no controllers."""
+    strsep(&membership, ":")
+    if membership == NULL or strchr(membership, c":") == NULL:
+        return LONG_MAX
+    cdef char* controllers = strsep(&membership, ":")
+    cdef bint is_version_2 = controllers[0] == 0
+    if not (is_version_2 or lists_cpu(controllers)):
+        return LONG_MAX
+    membership[strcspn(membership, "\n")] = 0
+
+    cdef FILE* mounts = fopen(mounts_file, "re")
+    if mounts == NULL:
+        return LONG_MAX
+    cdef char* line = NULL
+    cdef size_t capacity = 0
+    cdef long least = LONG_MAX
+    while getline(&line, &capacity, mounts) > 0:
+        least = min(least, quota_of_mount(line, membership, is_version_2))
+    free(line)
+    fclose(mounts)
+    return least
+
+
+cdef long cpu_quota(const char* cgroup_file, const char* mounts_file) noexcept nogil:
+    """In whole CPUs; LONG_MAX if there is none."""
+    cdef FILE* memberships = fopen(cgroup_file, "re")
+    if memberships == NULL:
+        return LONG_MAX
+    cdef char* line = NULL
+    cdef size_t capacity = 0
+    cdef long least = LONG_MAX
+    while getline(&line, &capacity, memberships) > 0:
+        least = min(least, quota_of_group(line, mounts_file))
+    free(line)
+    fclose(memberships)
+    return least
+
+
+cdef long usable_cpus() noexcept nogil:
+    return min(allowed_cpus(), cpu_quota(CGROUP_FILE, MOUNTS_FILE))

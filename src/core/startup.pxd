@@ -1,0 +1,2 @@
+cdef extern nogil:
+    bint start_core "pyascend_start_core"() noexcept

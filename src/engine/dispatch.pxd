@@ -1,4 +1,0 @@
-from pyascend._kernels.table cimport Kernels
-
-
-cdef const Kernels* active_kernels() noexcept nogil

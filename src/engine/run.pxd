@@ -1,4 +1,0 @@
-from pyascend._engine.plan cimport Plan
-
-
-cdef int run_plan(const Plan* plan) except -1

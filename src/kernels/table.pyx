@@ -1,1 +1,0 @@
-"""The enums of table.pxd, so that Python can name them."""

@@ -1,0 +1,124 @@
+/* Everything that is particular to Linux, to a CPU, or to GCC and Clang.
+ * The one exception is the vector intrinsics of kernels/simd.h. */
+#ifndef PYASCEND_MACHINE_H
+#define PYASCEND_MACHINE_H
+
+#include <pthread.h>
+#include <sched.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <unistd.h>
+
+/* ---- The compiler ---- */
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNALIGNED __attribute__((aligned(1)))
+#define VECTOR_OF(bytes) __attribute__((vector_size(bytes), aligned(1)))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+#define fail_loudly() __builtin_trap()
+#define leading_zeros(bits) __builtin_clz(bits)
+#define trailing_zeros(bits) __builtin_ctz(bits)
+#define byte_swap_16(bits) __builtin_bswap16(bits)
+#define byte_swap_32(bits) __builtin_bswap32(bits)
+#define byte_swap_64(bits) __builtin_bswap64(bits)
+#define multiply_overflows(x, y, product) __builtin_mul_overflow(x, y, product)
+
+#define atomic_get(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
+#define atomic_set(p, value) __atomic_store_n(p, value, __ATOMIC_RELEASE)
+#define atomic_swap(p, value) __atomic_exchange_n(p, value, __ATOMIC_ACQ_REL)
+
+static inline int atomic_replace(int64_t *p, int64_t expected, int64_t value) {
+    return __atomic_compare_exchange_n(p, &expected, value, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+}
+
+/* ---- The CPU ---- */
+
+#define SMALLEST_PAGE 4096
+
+/* Two lines, since the prefetcher of x86-64 fetches them in pairs. */
+typedef int64_t __attribute__((aligned(128))) cache_aligned_int64;
+
+static inline void prefetch_all(const void *start, size_t size) {
+    for (size_t i = 0; i < size; i += 64) __builtin_prefetch((const char *)start + i);
+}
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#include <xmmintrin.h>
+
+/* The builtin also checks that the OS saves the registers. */
+static inline int cpu_has_avx2(void) {
+    unsigned a, b, c = 0, d;
+    __get_cpuid(1, &a, &b, &c, &d);
+    __builtin_cpu_init();
+    return __builtin_cpu_supports("avx2") && (c & bit_F16C);
+}
+
+static inline int cpu_has_avx512(void) {
+    return cpu_has_avx2() && __builtin_cpu_supports("avx512f") &&
+           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+           __builtin_cpu_supports("avx512vl");
+}
+
+#define IEEE_MODE 0x1F80
+#define MODE_BITS 0xFFC0 /* the rest are sticky flags, which NumPy clears before it looks */
+#define get_float_mode() _mm_getcsr()
+#define set_float_mode(mode) _mm_setcsr(mode)
+#define cpu_relax() _mm_pause()
+
+#else
+/* Other CPUs have the baseline kernels only. */
+#define cpu_has_avx2() 0
+#define cpu_has_avx512() 0
+#define register_avx2_kernels register_baseline_kernels
+#define register_avx512_kernels register_baseline_kernels
+#define MODE_BITS UINT64_MAX
+
+#if defined(__aarch64__)
+#define IEEE_MODE 0
+#define get_float_mode() ({ uint64_t fpcr; __asm__ volatile("mrs %0, fpcr" : "=r"(fpcr)); fpcr; })
+#define set_float_mode(mode) __asm__ volatile("msr fpcr, %0" : : "r"((uint64_t)(mode)) : "memory")
+#define cpu_relax() __asm__ volatile("isb")
+#else
+#include <fenv.h>
+#define IEEE_MODE FE_TONEAREST
+#define get_float_mode() fegetround()
+#define set_float_mode(mode) fesetround(mode)
+#define cpu_relax() ((void)0)
+#endif
+#endif
+
+/* Turns off flush-to-zero, traps and directed rounding. Returns what leave_ieee_mode needs. */
+static inline uint64_t enter_ieee_mode(void) {
+    uint64_t mode = get_float_mode();
+    if ((mode & MODE_BITS) != IEEE_MODE) set_float_mode(IEEE_MODE);
+    return mode;
+}
+
+static inline void leave_ieee_mode(uint64_t mode) {
+    if ((mode & MODE_BITS) != IEEE_MODE) set_float_mode(mode);
+}
+
+/* ---- Linux ---- */
+
+#define CGROUP_FILE "/proc/self/cgroup"
+#define MOUNTS_FILE "/proc/self/mountinfo"
+#define current_cpu() sched_getcpu()
+
+/* How many CPUs this thread's affinity allows. */
+static inline long allowed_cpus(void) {
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof cpus, &cpus)) return sysconf(_SC_NPROCESSORS_ONLN);
+    return CPU_COUNT(&cpus);
+}
+
+/* Lets `thread` run wherever this thread may, except on `cpu`. If that is nowhere, does nothing. */
+static inline void keep_off_cpu(pthread_t thread, int cpu) {
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof cpus, &cpus)) return;
+    if (cpu >= 0) CPU_CLR(cpu, &cpus);
+    if (CPU_COUNT(&cpus)) pthread_setaffinity_np(thread, sizeof cpus, &cpus);
+}
+
+#endif

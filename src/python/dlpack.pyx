@@ -1,0 +1,130 @@
+"""Reads a view from a DLPack producer. The structs follow the DLPack 1.x ABI."""
+
+from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_IsValid
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+
+from codes cimport (
+    BF16, BOOL, C64, C128, F16, F32, F64, I8, I16, I32, I64, NO_DTYPE, U8, U16, U32, U64, DType,
+    itemsize_of,
+)
+from core.view cimport MAX_RANK, View, make_row_major, shifted
+from pyascend._bindings.operand cimport Operand
+
+
+class BadExport(Exception):
+    """Its message completes a sentence that starts with the argument's name."""
+
+
+class NotHostMemory(Exception):
+    """Its message names the device."""
+
+
+cdef enum:
+    MAJOR_VERSION = 1
+    FLAG_READ_ONLY = 1
+    FLAG_COPIED = 2
+
+
+cdef struct Tensor:
+    char* data
+    int32_t device_type, device_id, rank
+    uint8_t type_code, type_bits
+    uint16_t type_lanes
+    int64_t* shape
+    int64_t* strides
+    uint64_t byte_offset
+
+cdef struct VersionedTensor:
+    uint32_t major, minor
+    void* context
+    void* deleter
+    uint64_t flags
+    Tensor tensor
+
+cdef struct ExchangeApi:
+    uint32_t major, minor
+    void* older_api
+    void* allocate
+    void* export_owned
+    void* import_owned
+    int (*describe)(object array, Tensor* tensor) except -1
+
+
+cdef DType dtype_of(const Tensor* tensor) noexcept:
+    cdef int code = tensor.type_code, bits = tensor.type_bits
+    if tensor.type_lanes != 1:
+        return NO_DTYPE
+    if code == 0 and bits in (8, 16, 32, 64):
+        return I8 if bits == 8 else I16 if bits == 16 else I32 if bits == 32 else I64
+    if code == 1 and bits in (8, 16, 32, 64):
+        return U8 if bits == 8 else U16 if bits == 16 else U32 if bits == 32 else U64
+    if code == 2 and bits in (16, 32, 64):
+        return F16 if bits == 16 else F32 if bits == 32 else F64
+    if code == 4 and bits == 16:
+        return BF16
+    if code == 5 and bits in (64, 128):
+        return C64 if bits == 64 else C128
+    return BOOL if code == 6 and bits == 8 else NO_DTYPE
+
+
+cpdef bint is_host_memory(int device_type) noexcept:
+    return device_type in (1, 3, 11)  # the CPU, and pinned memory of CUDA and ROCm
+
+
+cdef int fill_view(const Tensor* tensor, View* view) except -1:
+    cdef bint is_empty = False
+    cdef int axis
+    if not is_host_memory(tensor.device_type):
+        raise NotHostMemory(f"type {tensor.device_type}")
+    if tensor.rank < 0 or (tensor.rank and tensor.shape == NULL):
+        raise BadExport("exported a DLPack tensor without a shape")
+    view.data = shifted(tensor.data, tensor.byte_offset)
+    view.dtype, view.byte_swapped, view.rank = dtype_of(tensor), False, tensor.rank
+    if tensor.rank > MAX_RANK:
+        return 0
+    for axis in range(tensor.rank):
+        view.shape[axis] = tensor.shape[axis]
+        is_empty |= view.shape[axis] == 0
+        if view.shape[axis] < 0:
+            raise BadExport("exported a DLPack tensor with a negative size")
+        if tensor.strides:
+            view.strides[axis] = <uint64_t>tensor.strides[axis] * itemsize_of(view.dtype)
+    if not tensor.strides:
+        make_row_major(view)
+    if tensor.data == NULL and not is_empty:
+        raise BadExport("has elements but no memory")
+    return 0
+
+
+def from_capsule(capsule):
+    """An operand whose owner is the capsule, left unclaimed, so that it frees the tensor itself."""
+    cdef Operand operand = Operand.__new__(Operand)
+    cdef VersionedTensor* versioned
+    operand.owner = capsule
+    if PyCapsule_IsValid(capsule, "dltensor"):
+        fill_view(<Tensor*>PyCapsule_GetPointer(capsule, "dltensor"), &operand.info.view)
+        return operand
+    versioned = <VersionedTensor*>PyCapsule_GetPointer(capsule, "dltensor_versioned")
+    if versioned.major != MAJOR_VERSION:
+        raise BadExport(f"exported DLPack version {versioned.major}; pyascend reads 0 and 1")
+    if versioned.flags & (FLAG_READ_ONLY | FLAG_COPIED):
+        operand.why_read_only = "is read-only"
+    fill_view(&versioned.tensor, &operand.info.view)
+    return operand
+
+
+cdef const void* exchange_api(object array_type) except? NULL:
+    """The type's C exchange API, which needs no capsule for each tensor; NULL if it has none."""
+    api = getattr(array_type, "__dlpack_c_exchange_api__", None)
+    if not PyCapsule_IsValid(api, "dlpack_exchange_api"):
+        return NULL
+    cdef ExchangeApi* table = <ExchangeApi*>PyCapsule_GetPointer(api, "dlpack_exchange_api")
+    if table.major != MAJOR_VERSION or table.describe == NULL:
+        return NULL
+    return table
+
+
+cdef int read_exchanged(const void* api, object array, View* view) except -1:
+    cdef Tensor tensor
+    (<const ExchangeApi*>api).describe(array, &tensor)
+    return fill_view(&tensor, view)

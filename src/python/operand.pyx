@@ -1,0 +1,245 @@
+"""An operand is a view with its owner. This module also translates between views and NumPy."""
+
+cimport cython
+cimport numpy as cnp
+from cpython.long cimport PyLong_AsLongLongAndOverflow
+from cpython.ref cimport Py_INCREF
+from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.string cimport memcpy
+
+from codes cimport BF16, BOOL, F64, I64, NO_DTYPE, U64, DType, is_real, itemsize_of
+from core.check cimport OperandInfo, describe_scalar, describe_tensor
+from core.view cimport MAX_RANK, View, shifted
+
+import ml_dtypes
+import numpy as np
+
+from pyascend._rules import dtypes
+
+cnp.import_array()
+
+
+cdef extern from "numpy/arrayobject.h":
+    object PyArray_NewFromDescr(type subtype, cnp.dtype stolen, int rank, const void* shape,
+                                const void* strides, void* data, int flags, void* template)
+    object PyArray_FromScalar(object scalar, void* dtype)
+
+
+cdef enum:
+    BUILTIN_TYPE_NUMBERS = 24
+
+cdef tuple numpy_dtypes = tuple([
+    np.dtype(ml_dtypes.bfloat16 if code == dtypes.BF16 else code.numpy_name) for code in dtypes.ALL
+])
+NUMPY_DTYPES = numpy_dtypes  # by code
+
+cdef int bf16_type_number = numpy_dtypes[<int>BF16].num
+cdef DType builtin_codes[BUILTIN_TYPE_NUMBERS]
+
+cdef object number, builtin
+for number in range(BUILTIN_TYPE_NUMBERS):
+    builtin_codes[number] = NO_DTYPE
+for builtin in map(np.dtype, np.typecodes["All"]):  # long and long long are two numbers
+    if builtin in numpy_dtypes:
+        builtin_codes[builtin.num] = <DType>numpy_dtypes.index(builtin)
+
+
+cdef tuple as_tuple(const int64_t* values, int count):
+    cdef int i
+    return tuple([values[i] for i in range(count)])
+
+
+cdef DType dtype_code(object dtype) noexcept:
+    """Of a NumPy dtype."""
+    cdef int type_number = (<cnp.dtype>dtype).type_num
+    if 0 <= type_number < BUILTIN_TYPE_NUMBERS:
+        return builtin_codes[type_number]
+    return BF16 if type_number == bf16_type_number else NO_DTYPE
+
+
+# ---- From Python objects to views ----
+
+cdef inline void read_array(cnp.ndarray array, OperandInfo* info) noexcept:
+    cdef View* view = &info.view
+    cdef int axis
+    describe_tensor(info, not cnp.PyArray_ISWRITEABLE(array))
+    view.data, view.rank, view.dtype = array.data, array.ndim, dtype_code(array.descr)
+    view.byte_swapped = not cnp.PyArray_ISNOTSWAPPED(array)
+    for axis in range(min(view.rank, <int>MAX_RANK)):
+        view.shape[axis], view.strides[axis] = array.shape[axis], array.strides[axis]
+
+
+cdef bint read_int(object value, OperandInfo* info, uint64_t* bits) except -1:
+    """Returns False if it fits neither int64 nor uint64."""
+    cdef int overflow = 0
+    bits[0] = PyLong_AsLongLongAndOverflow(value, &overflow)
+    if not overflow:
+        describe_scalar(info, bits, I64)
+        return True
+    if value >> 64:
+        return False
+    bits[0] = value
+    describe_scalar(info, bits, U64)
+    return True
+
+
+cdef int read_numpy_scalar(object scalar, OperandInfo* info, uint64_t* bits) except -1:
+    # PyArray_ScalarAsCtype would spare the array, but it misreads a bfloat16.
+    cdef cnp.ndarray array = PyArray_FromScalar(scalar, NULL)
+    describe_scalar(info, bits, dtype_code(array.descr))
+    if is_real(info.view.dtype):
+        memcpy(bits, array.data, itemsize_of(info.view.dtype))
+    return 0
+
+
+cdef bint read_plain(object value, OperandInfo* info, uint64_t* bits) except -1:
+    """Reads an exact ndarray, or a scalar into `bits`. Returns False for anything else."""
+    if cnp.PyArray_CheckExact(value):
+        read_array(<cnp.ndarray>value, info)
+    elif isinstance(value, float):
+        (<double*>bits)[0] = value
+        describe_scalar(info, bits, F64)
+    elif type(value) is bool:
+        (<uint8_t*>bits)[0] = value is True
+        describe_scalar(info, bits, BOOL)
+    elif isinstance(value, int):
+        return read_int(value, info, bits)
+    elif cnp.PyArray_CheckScalar(value) and not cnp.PyArray_Check(value):
+        read_numpy_scalar(value, info, bits)
+    else:
+        return False
+    return True
+
+
+cdef Operand completed(Operand operand, object value):
+    if operand.info.view.dtype == NO_DTYPE:
+        operand.unknown_dtype = value.dtype
+    if operand.info.is_scalar:
+        operand.why_read_only = "is a scalar"
+        return operand
+    operand.owner = value
+    if operand.info.is_read_only:
+        operand.why_read_only = "is read-only"
+    return operand
+
+
+cpdef Operand from_plain(object value):
+    """An operand for an exact ndarray or a real scalar of up to 64 bits; None for anything else."""
+    cdef Operand operand = Operand.__new__(Operand)
+    if not read_plain(value, &operand.info, &operand.value):
+        return None
+    return completed(operand, value)
+
+
+def from_array(cnp.ndarray array not None):
+    """An operand for the bytes of an ndarray of any subclass."""
+    cdef Operand operand = Operand.__new__(Operand)
+    read_array(array, &operand.info)
+    return completed(operand, array)
+
+
+def beyond_64_bits(bint is_negative):
+    """An operand for an int that is below or above every integer dtype's range."""
+    cdef Operand operand = from_plain(0)
+    operand.info.overflow = -1 if is_negative else 1
+    return operand
+
+
+def describe(dtype, tuple shape, tuple strides, cnp.ndarray memory, int64_t offset,
+             str fault=None, torch_tensor=None):
+    """An operand at `offset` bytes into `memory`, which may be None.
+
+    The caller has checked that it fits, or else says in `fault` what is wrong.
+    """
+    cdef Operand operand = Operand.__new__(Operand) if memory is None else from_array(memory)
+    cdef View* view = &operand.info.view
+    cdef int axis
+    if memory is not None:
+        view.data = shifted(view.data, offset)
+    view.dtype, view.byte_swapped, operand.unknown_dtype = NO_DTYPE, False, dtype
+    if isinstance(dtype, cnp.dtype):
+        view.dtype = dtype_code(dtype)
+        view.byte_swapped = not cnp.PyArray_ISNBO((<cnp.dtype>dtype).byteorder)
+    view.rank = len(shape)
+    for axis in range(min(len(shape), MAX_RANK)):
+        view.shape[axis], view.strides[axis] = shape[axis], strides[axis]
+    operand.fault, operand.torch_tensor = fault, torch_tensor
+    return operand
+
+
+# ---- From views to NumPy ----
+
+cdef object numpy_dtype_of(const View* view):
+    dtype = numpy_dtypes[<int>view.dtype]
+    return dtype.newbyteorder() if view.byte_swapped else dtype
+
+
+cdef object array_over(const View* view, int flags):
+    dtype = numpy_dtype_of(view)
+    Py_INCREF(dtype)
+    return PyArray_NewFromDescr(cnp.ndarray, <cnp.dtype>dtype, view.rank, view.shape, view.strides,
+                                view.data, flags, NULL)
+
+
+cdef object new_array(View* view):
+    """Gives memory to a dense view that has none."""
+    array = array_over(view, 0)
+    view.data = (<cnp.ndarray>array).data
+    return array
+
+
+@cython.final
+@cython.freelist(8)
+cdef class Operand:
+    @property
+    def dtype(self):
+        """A NumPy dtype, or something printable for one that pyascend does not know."""
+        if self.info.view.dtype == NO_DTYPE:
+            return self.unknown_dtype
+        return numpy_dtype_of(&self.info.view)
+
+    @property
+    def dtype_code(self):
+        return dtypes.DType(self.info.view.dtype)
+
+    @property
+    def is_scalar(self):
+        return self.info.is_scalar
+
+    @property
+    def is_beyond_64_bits(self):
+        return self.info.overflow != 0
+
+    @property
+    def ndim(self):
+        return self.info.view.rank
+
+    @property
+    def shape(self):
+        return as_tuple(self.info.view.shape, min(self.info.view.rank, <int>MAX_RANK))
+
+    @property
+    def strides(self):
+        return as_tuple(self.info.view.strides, min(self.info.view.rank, <int>MAX_RANK))
+
+    @property
+    def has_memory(self):
+        return self.info.view.data != NULL
+
+    cpdef str current_fault(self):
+        """`fault`, or what has gone wrong with its memory since the operand was made."""
+        if self.fault is None and self.torch_tensor is not None and cnp.PyArray_Check(self.owner):
+            if (self.owner.size
+                    and self.torch_tensor.data_ptr() != <size_t>(<cnp.ndarray>self.owner).data):
+                return "wraps a torch tensor whose memory has since moved; wrap it again"
+        return self.fault
+
+    def as_array(self):
+        """A NumPy array over the same memory, or None where NumPy cannot have one from here."""
+        if cnp.PyArray_Check(self.owner):
+            return np.asarray(self.owner)
+        if self.info.view.dtype == NO_DTYPE or self.info.view.rank > MAX_RANK:
+            return None
+        array = array_over(&self.info.view, 0 if self.why_read_only else cnp.NPY_ARRAY_WRITEABLE)
+        cnp.set_array_base(array, self)
+        return array

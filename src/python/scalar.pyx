@@ -1,0 +1,26 @@
+"""What the core can tell Python about one scalar."""
+
+from codes cimport DType, is_real
+from core.check cimport describe_scalar
+from core.scalar cimport cast_value, classify_value
+from pyascend._bindings.operand cimport Operand, dtype_code
+
+from pyascend._rules import promotion
+
+
+def cast_scalar(Operand scalar not None, dtype not None):
+    """A NumPy scalar of `dtype`, or None if no kernel makes that cast."""
+    cdef Operand result = Operand.__new__(Operand)
+    cdef DType target = dtype_code(dtype)
+    if not (scalar.info.is_scalar and is_real(target)
+            and cast_value(&scalar.info.view, target, &result.value)):
+        return None
+    describe_scalar(&result.info, &result.value, target)
+    return result.as_array()[()]
+
+
+def value_class(Operand scalar not None, Operand tensor not None):
+    """The class of the scalar's value, on which some rules depend."""
+    if not scalar.info.is_scalar:
+        return promotion.ValueClass.ANY_VALUE
+    return promotion.ValueClass(classify_value(&scalar.info.view, tensor.info.view.dtype))

@@ -1,0 +1,1 @@
+cpdef int platform_index(object name) except -1

@@ -1,0 +1,118 @@
+"""Reads and makes torch tensors cheaply. pyascend/_interop/torch.py has the harder cases.
+
+torch is no dependency of the build: all that is used of it is looked up by `connect`.
+"""
+
+from libc.stdint cimport int64_t
+
+from codes cimport NO_DTYPE, itemsize_of
+from core.check cimport OperandInfo, describe_tensor
+from core.view cimport MAX_RANK, View, element_count, shifted, span_of
+from pyascend._bindings.dlpack cimport exchange_api, read_exchanged
+from pyascend._bindings.operand cimport Operand, as_tuple
+
+from pyascend._bindings.dlpack import BadExport, from_capsule
+from pyascend._rules import dtypes
+
+cdef const void* api  # NULL in a torch that has no C exchange API
+cdef object tensor_type = None, parameter_type = None
+cdef tuple torch_dtypes  # by code
+# Looking these up in each call would be a tenth of a small one.
+cdef object is_neg, untyped_storage, storage_offset, storage_bytes, increment_version
+cdef object empty_strided, cpu, forward_ad
+cdef object count_dispatch_modes, is_tracing, are_transforms_active
+
+
+def connect(torch):
+    """Until this is called, no value counts as a plain tensor."""
+    global api, tensor_type, parameter_type, torch_dtypes
+    global is_neg, untyped_storage, storage_offset, storage_bytes, increment_version
+    global empty_strided, cpu, forward_ad
+    global count_dispatch_modes, is_tracing, are_transforms_active
+    api = exchange_api(torch.Tensor)
+    torch_dtypes = tuple([getattr(torch, code.numpy_name, None) for code in dtypes.ALL])
+    is_neg, untyped_storage = torch.Tensor.is_neg, torch.Tensor.untyped_storage
+    storage_offset, storage_bytes = torch.Tensor.storage_offset, torch.UntypedStorage.nbytes
+    empty_strided, cpu = torch.empty_strided, torch.device("cpu")
+    forward_ad = torch.autograd.forward_ad
+    count_dispatch_modes, is_tracing = torch._C._len_torch_dispatch_stack, torch._C._is_tracing
+    are_transforms_active = torch._C._are_functorch_transforms_active
+    increment_version = torch.autograd.graph.increment_version
+    if api != NULL:  # in so new a torch, the public function only wraps this
+        increment_version = torch._C._increment_version
+    tensor_type, parameter_type = torch.Tensor, torch.nn.Parameter
+
+
+cdef bint is_plain_tensor(object value) noexcept:
+    return type(value) is tensor_type or type(value) is parameter_type
+
+
+cdef bint runs_eagerly() except -1:
+    """Whether nothing in torch is watching, recording or transforming this thread's calls."""
+    return not (count_dispatch_modes() or is_tracing() or are_transforms_active())
+
+
+cpdef int mark_written(object tensor) except -1:
+    """Tells autograd, so that a backward pass which saved the old values raises."""
+    if tensor is not None:
+        increment_version((tensor,) if api != NULL else tensor)
+    return 0
+
+
+cdef object view_tensor(object tensor, OperandInfo* info):
+    """Returns the storage, which keeps the memory alive."""
+    cdef View* view = &info.view
+    cdef int64_t offset
+    describe_tensor(info, False)
+    if api != NULL:
+        read_exchanged(api, tensor, view)
+    else:
+        view[0] = (<Operand>from_capsule(tensor.detach().__dlpack__())).info.view
+    storage = untyped_storage(tensor)
+    if view.dtype != NO_DTYPE and view.rank <= MAX_RANK and element_count(view):
+        offset = <int64_t>storage_offset(tensor) * itemsize_of(view.dtype)
+        if shifted(view.data, -offset) == NULL:  # as in a fake or functionalised tensor
+            raise BadExport("has elements but no memory")
+        info.is_unsound = <int64_t>storage_bytes(storage) < offset + span_of(view).high
+    return storage
+
+
+def from_tensor(tensor):
+    """An operand for the bytes of a tensor, whatever torch takes them to mean."""
+    cdef Operand operand = Operand.__new__(Operand)
+    operand.owner, operand.torch_tensor = view_tensor(tensor, &operand.info), tensor
+    if operand.info.is_unsound:
+        operand.fault = "reaches outside its storage, which has been shrunk or freed"
+    if operand.info.view.dtype == NO_DTYPE:
+        operand.unknown_dtype = tensor.dtype
+    return operand
+
+
+cdef object read_plain_tensor(object tensor, OperandInfo* info, bint is_written):
+    """Returns the storage, or None if the tensor is more than its bytes or cannot be read."""
+    try:
+        storage = view_tensor(tensor, info)
+    except Exception:  # the general path meets it again, and words it
+        return None
+    if is_neg(tensor):
+        return None
+    if is_written and (tensor.requires_grad or forward_ad._current_level >= 0):
+        return None
+    return storage
+
+
+cdef object new_tensor(View* view):
+    """Gives memory to a dense view that has none, as an ordinary tensor."""
+    cdef int64_t strides[MAX_RANK]
+    cdef OperandInfo made
+    cdef int axis
+    for axis in range(view.rank):
+        strides[axis] = view.strides[axis] // itemsize_of(view.dtype)
+    try:
+        tensor = empty_strided(as_tuple(view.shape, view.rank), as_tuple(strides, view.rank),
+                               dtype=torch_dtypes[<int>view.dtype], device=cpu)
+    except RuntimeError as error:  # which is how torch's allocator fails
+        raise MemoryError(str(error)) from None
+    view_tensor(tensor, &made)
+    view.data, view.byte_swapped = made.view.data, False
+    return tensor
