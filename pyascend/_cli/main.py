@@ -1,0 +1,54 @@
+"""Parses the command line, and hands it to a command."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+from collections.abc import Sequence
+from typing import NoReturn
+
+from pyascend import __version__
+from pyascend._cli import UsageError
+from pyascend._cli.overview import print_overview
+
+COMMANDS: tuple[str, ...] = (
+    # Each is the name of a file in this folder.
+)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """One line, without the usage text that argparse would put before it."""
+        self.exit(2, f"{self.prog}: error: {message}\n")
+
+
+def _make_parser() -> _Parser:
+    parser = _Parser(
+        "pyascend",
+        description="With no command, prints this build's configuration and what each platform "
+        "takes.",
+    )
+    parser.add_argument("--version", action="version", version=f"pyascend {__version__}")
+    subparsers = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND")
+    for name in COMMANDS:
+        module = importlib.import_module(f"pyascend._cli.{name}")
+        description = module.__doc__ or ""  # `python -OO` drops docstrings
+        subparser = subparsers.add_parser(
+            name, help=description.partition("\n")[0], description=description
+        )
+        module.add_arguments(subparser)
+        subparser.set_defaults(run=module.run, usage_error=subparser.error)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs `pyascend ARGV...`, and returns its exit status."""
+    arguments = _make_parser().parse_args(argv)
+    if arguments.command is None:
+        print_overview()
+        return 0
+    try:
+        status: int = arguments.run(arguments)
+    except UsageError as error:
+        arguments.usage_error(str(error))
+    return status
