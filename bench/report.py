@@ -82,7 +82,8 @@ def sections(tables: dict[str, Table]) -> Iterator[str]:
         yield render("workload", peers, lead=lead)
     for name, title, heading, ratios in [
         ("operators", "Each comparison, in µs", "workload", {"slowest_over_lt": slowest_over_lt}),
-        ("doors", "aclnn, Ors and torch tensors, in µs", "call; rival", {"lead": lead}),
+        ("doors", "aclnn and torch tensors, in µs", "call; rival", {"lead": lead}),
+        ("ascendc", "Ascend C instructions, in µs", "call; rival", {"lead": lead}),
         ("growth", "From 1M to 100M elements, in µs", "workload", {"lead": lead}),
         ("threads", "All threads over one thread, median times", "f32 elements", {}),
     ]:
