@@ -9,7 +9,7 @@ from pyascend._bindings.call import CheckedCall
 from pyascend._calls.messages import word_wrap
 from pyascend._calls.signature import ONE_CALL_SIGNATURES
 from pyascend._errors import Refusal
-from pyascend._interop import dask
+from pyascend._interop import dask, torch
 
 
 def _warn_of_wrap(name: str, call: CheckedCall) -> None:
@@ -21,6 +21,8 @@ def _warn_of_wrap(name: str, call: CheckedCall) -> None:
 def general_path(name: str, a: Any, b: Any, out: Any, dtype: Any, platform: Any) -> Any:
     signature = ONE_CALL_SIGNATURES[name]
     try:
+        if (routed := torch.route(signature, a, b, out, dtype, platform)) is not None:
+            return routed
         if dask.is_lazy(a) or dask.is_lazy(b):
             call, lazy = dask.apply(signature, a, b, out, dtype, platform)
             _warn_of_wrap(name, call)

@@ -3,17 +3,36 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from pyascend._bindings import torch_tensors
 from pyascend._bindings.operand import Operand
 from pyascend._dtypes import to_numpy
+from pyascend._errors import Refusal
 from pyascend._interop.basics import Use, is_instance, off_the_cpu
 from pyascend._rules.dtypes import BF16
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+_USE_THE_OPERATORS = (
+    "import pyascend.torch, which makes pyascend.lt and its siblings torch operators for "
+    "tensors and for scalars of up to 64 bits"
+)
+
+
+def _no_route(signature: object, a: object, b: object, out: object, *options: object) -> None:
+    """Without the operators, a call runs as it is, if torch will give its result memory."""
+    is_watched = out is None and (is_tensor(a) or is_tensor(b)) and not runs_eagerly()
+    if is_watched and _is_transformed(sys.modules["torch"].empty(0)):
+        raise Refusal(f"inside this transform a new tensor has no memory; {_USE_THE_OPERATORS}")
+
+
+# Gives a one-call function's result by a torch operator, or None where no operator is needed.
+# Importing pyascend.torch replaces it.
+route: Callable[..., Any] = _no_route
 
 
 @cache
@@ -25,8 +44,49 @@ def is_tensor(value: object) -> bool:
     return is_instance(value, "torch", "Tensor")
 
 
-def read(tensor: Any, name: str, use: Use) -> Operand:
+def runs_eagerly() -> bool:
+    """Whether nothing in torch is watching, recording or transforming this thread's calls."""
     _connect()
+    return torch_tensors.runs_eagerly()
+
+
+def is_tracing() -> bool:
+    """Whether torch is making a graph of this thread's calls, or running them on fake tensors."""
+    if runs_eagerly():
+        return False
+    core = sys.modules["torch"]._C
+    keys = core._TorchDispatchModeKey
+    return bool(
+        core._is_tracing()
+        or core._dispatch_tls_is_dispatch_key_included(core.DispatchKey.PreDispatch)
+        or any(core._get_dispatch_mode(key) for key in (keys.PROXY, keys.FAKE, keys.FUNCTIONAL))
+    )
+
+
+def _is_transformed(tensor: object) -> bool:
+    return bool(sys.modules["torch"]._C._functorch.is_functorch_wrapped_tensor(tensor))
+
+
+def why_autograd_forbids_writes(tensor: Any) -> str | None:
+    """A write that autograd does not see would leave the gradient or the tangent stale."""
+    if tensor.requires_grad:
+        return "requires grad (pass its .detach())"
+    if sys.modules["torch"].autograd.forward_ad.unpack_dual(tensor).tangent is not None:
+        return "has a forward-mode tangent (pass its .detach())"
+    return None
+
+
+def read(tensor: Any, name: str, use: Use) -> Operand:
+    if is_tracing():
+        raise Refusal(
+            f"{name} is a tensor that torch is tracing, and the graph would lack this call; "
+            f"{_USE_THE_OPERATORS}"
+        )
+    if _is_transformed(tensor):
+        raise Refusal(
+            f"{name} is a tensor inside vmap or another torch.func transform, and has no memory "
+            f"of its own; {_USE_THE_OPERATORS}"
+        )
     if tensor.device.type != "cpu":
         raise off_the_cpu(name, tensor.device)
     is_negated = tensor.is_neg()  # its memory does not hold the pending negation
@@ -34,8 +94,8 @@ def read(tensor: Any, name: str, use: Use) -> Operand:
     operand.torch_tensor = tensor
     if is_negated:
         operand.why_read_only = "is a lazily negated view (call .resolve_neg() on it)"
-    if use is not Use.COPYABLE and tensor.requires_grad:
-        operand.why_read_only = "requires grad (pass its .detach())"
+    if use is not Use.COPYABLE:
+        operand.why_read_only = why_autograd_forbids_writes(tensor) or operand.why_read_only
     return operand
 
 
@@ -48,6 +108,6 @@ def to_array(tensor: Any) -> NDArray[Any]:
         array = plain.view(torch.int16).numpy().view(to_numpy(BF16))
     else:
         array = plain.numpy()
-    if tensor.requires_grad:
+    if why_autograd_forbids_writes(tensor):
         array.flags.writeable = False
     return array

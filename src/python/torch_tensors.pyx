@@ -20,7 +20,7 @@ cdef tuple torch_dtypes  # by code
 # Looking these up in each call would be a tenth of a small one.
 cdef object is_neg, untyped_storage, storage_offset, storage_bytes, increment_version
 cdef object empty_strided, cpu, forward_ad
-cdef object count_dispatch_modes, is_tracing, are_transforms_active
+cdef object count_dispatch_modes, is_tracing, are_transforms_active, has_key, pre_dispatch
 
 
 def connect(torch):
@@ -28,7 +28,7 @@ def connect(torch):
     global api, tensor_type, parameter_type, torch_dtypes
     global is_neg, untyped_storage, storage_offset, storage_bytes, increment_version
     global empty_strided, cpu, forward_ad
-    global count_dispatch_modes, is_tracing, are_transforms_active
+    global count_dispatch_modes, is_tracing, are_transforms_active, has_key, pre_dispatch
     api = exchange_api(torch.Tensor)
     torch_dtypes = tuple([getattr(torch, code.numpy_name, None) for code in dtypes.ALL])
     is_neg, untyped_storage = torch.Tensor.is_neg, torch.Tensor.untyped_storage
@@ -37,6 +37,8 @@ def connect(torch):
     forward_ad = torch.autograd.forward_ad
     count_dispatch_modes, is_tracing = torch._C._len_torch_dispatch_stack, torch._C._is_tracing
     are_transforms_active = torch._C._are_functorch_transforms_active
+    has_key = torch._C._dispatch_tls_is_dispatch_key_included
+    pre_dispatch = torch._C.DispatchKey.PreDispatch  # export's modes are not on the stack
     increment_version = torch.autograd.graph.increment_version
     if api != NULL:  # in so new a torch, the public function only wraps this
         increment_version = torch._C._increment_version
@@ -47,9 +49,10 @@ cdef bint is_plain_tensor(object value) noexcept:
     return type(value) is tensor_type or type(value) is parameter_type
 
 
-cdef bint runs_eagerly() except -1:
+cpdef bint runs_eagerly() except -1:
     """Whether nothing in torch is watching, recording or transforming this thread's calls."""
-    return not (count_dispatch_modes() or is_tracing() or are_transforms_active())
+    return not (count_dispatch_modes() or is_tracing() or are_transforms_active()
+                or has_key(pre_dispatch))
 
 
 cpdef int mark_written(object tensor) except -1:
