@@ -76,6 +76,12 @@ def why_autograd_forbids_writes(tensor: Any) -> str | None:
     return None
 
 
+def view(tensor: Any) -> Operand:
+    """An operand for a CPU tensor's bytes, for a caller that torch's dispatcher has called."""
+    _connect()
+    return torch_tensors.from_tensor(tensor)
+
+
 def read(tensor: Any, name: str, use: Use) -> Operand:
     if is_tracing():
         raise Refusal(
@@ -90,7 +96,7 @@ def read(tensor: Any, name: str, use: Use) -> Operand:
     if tensor.device.type != "cpu":
         raise off_the_cpu(name, tensor.device)
     is_negated = tensor.is_neg()  # its memory does not hold the pending negation
-    operand = torch_tensors.from_tensor(tensor.resolve_neg() if is_negated else tensor)
+    operand = view(tensor.resolve_neg() if is_negated else tensor)
     operand.torch_tensor = tensor
     if is_negated:
         operand.why_read_only = "is a lazily negated view (call .resolve_neg() on it)"

@@ -1,0 +1,20 @@
+"""Check a PyTorch program against an Ascend chip, with no NPU.
+
+Importing this module also makes pyascend.lt and its siblings torch operators,
+`torch.ops.pyascend.*`, so that they can be compiled, exported and vmapped.
+"""
+
+import importlib.util as _importlib_util
+
+if _importlib_util.find_spec("torch") is None:
+    raise ModuleNotFoundError(
+        "pyascend.torch needs PyTorch; get it with: pip install 'pyascend[torch]'", name="torch"
+    )
+
+from pyascend._namespace import public_dir as _public_dir
+from pyascend.torch import _routing
+
+__all__: list[str] = []
+__dir__ = _public_dir(globals())
+
+_routing.install()
