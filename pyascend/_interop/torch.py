@@ -109,11 +109,10 @@ def to_array(tensor: Any) -> NDArray[Any]:
     """For memory that is held beyond one call: `.numpy()` stops torch from reallocating it."""
     torch = sys.modules["torch"]
     plain = tensor.detach().resolve_neg()
-    array: NDArray[Any]
-    if plain.dtype == torch.bfloat16:
-        array = plain.view(torch.int16).numpy().view(to_numpy(BF16))
-    else:
-        array = plain.numpy()
+    is_bf16 = plain.dtype == torch.bfloat16  # which .numpy() does not take
+    array: NDArray[Any] = (plain.view(torch.int16) if is_bf16 else plain).numpy()
+    if is_bf16:
+        array = array.view(to_numpy(BF16))
     if why_autograd_forbids_writes(tensor):
         array.flags.writeable = False
     return array

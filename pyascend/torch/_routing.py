@@ -50,6 +50,16 @@ def _as_argument(value: Any, name: str) -> Any:
     return torch.as_tensor(copy.view(f"u{copy.real.itemsize}")).view(torch_dtype(copy.dtype))
 
 
+def _as_scalar(scalar: Any) -> tuple[Any, torch.dtype | None]:
+    """An int64 or a float, which is all that every tracer takes, and the dtype that it had."""
+    if isinstance(scalar, bool) or (isinstance(scalar, int) and scalar >= 2**63):
+        scalar = np.array(scalar)[()]
+    if not isinstance(scalar, np.generic):
+        return scalar, None
+    wide = scalar.astype(np.int64) if scalar.dtype.kind in "biu" else scalar
+    return wide.item(), torch_dtype(scalar.dtype)
+
+
 def _call_operator(signature: OpSignature, a: Any, b: Any, **options: Any) -> torch.Tensor:
     name = signature.operator.name
     if not isinstance(a, torch.Tensor):
@@ -57,11 +67,8 @@ def _call_operator(signature: OpSignature, a: Any, b: Any, **options: Any) -> to
     overloads = getattr(torch.ops.pyascend, name)
     if isinstance(b, torch.Tensor):
         return overloads.Tensor(a, b, **options)
-    if isinstance(b, int | np.integer) and int(b) >= 2**63:  # torch.jit knows only int64
-        return overloads.Scalar(a, int(b) - 2**64, scalar_dtype=torch.uint64, **options)
-    if isinstance(b, np.generic):
-        return overloads.Scalar(a, b.item(), scalar_dtype=torch_dtype(b.dtype), **options)
-    return overloads.Scalar(a, b, **options)
+    value, scalar_dtype = _as_scalar(b)
+    return overloads.Scalar(a, value, scalar_dtype=scalar_dtype, **options)
 
 
 def _write(result: torch.Tensor, out: torch.Tensor, name: str) -> torch.Tensor:

@@ -146,12 +146,6 @@ def test_an_executor_follows_a_tensor_that_torch_moves():
     assert failed(aclnn.aclnnLtScalar(None, 0, executor), 161002, "broadcast shape")
 
 
-@pytest.mark.parametrize("start", [0, 1])
-def test_a_tensor_that_only_pretends_to_have_memory_is_refused(start):
-    with pytest.raises(pyascend.AclnnError, match="no memory"):
-        torch.func.functionalize(lambda x: pyascend.lt(x[start:], 2))(torch.arange(4.0))
-
-
 def test_wrapped_memory_that_torch_has_moved_is_refused():
     data, plain = torch.zeros(2, dtype=torch.int16), np.zeros(2, np.int16)
     first, second = aclnn.aclnnInplaceLtScalarGetWorkspaceSize, aclnn.aclnnInplaceLtScalar

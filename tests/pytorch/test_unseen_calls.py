@@ -67,6 +67,12 @@ def test_a_transform_that_would_wrap_the_result_is_refused(transform):
         transform(lambda x: (x * pyascend.lt(outside, 2)).sum())(torch.ones(4))
 
 
+@pytest.mark.parametrize("start", [0, 1])
+def test_a_tensor_that_only_pretends_to_have_memory_is_refused(start):
+    with pytest.raises(pyascend.AclnnError, match="no memory"):
+        torch.func.functionalize(lambda x: pyascend.lt(x[start:], 2))(torch.arange(4.0))
+
+
 def test_a_traced_two_phase_call_is_refused():
     x = torch.arange(4)
     executor = aclnn.aclnnInplaceLtScalarGetWorkspaceSize(x, 2)[2]
