@@ -129,6 +129,10 @@ foreach(source ${binding_sources})
   install(TARGETS ${name} DESTINATION pyascend/_bindings)
 endforeach()
 
+# ---- The C interface ----
+
+include(src/capi/toolkit.cmake)
+
 # ---- A record of what was built, from which a checkout can tell that its build is stale ----
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}

@@ -51,6 +51,7 @@ from pyascend._settings import (
     use_platform,
 )
 from pyascend._shapes import infer_shape
+from pyascend._toolkit_path import get_toolkit_path
 
 __all__ = [
     "AclnnError",
@@ -67,6 +68,7 @@ __all__ = [
     "get_isa",
     "get_num_threads",
     "get_platform",
+    "get_toolkit_path",
     "gt",
     "gt_",
     "infer_shape",

@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 /* ---- The compiler ---- */
@@ -105,6 +106,17 @@ static inline void leave_ieee_mode(uint64_t mode) {
 #define CGROUP_FILE "/proc/self/cgroup"
 #define MOUNTS_FILE "/proc/self/mountinfo"
 #define current_cpu() sched_getcpu()
+
+/* Gives advice on the pages that lie wholly inside a range. Linux is free to ignore it. */
+static inline void advise_pages(void *start, size_t size, int advice) {
+    uintptr_t page = sysconf(_SC_PAGESIZE);
+    uintptr_t first = ((uintptr_t)start + page - 1) / page * page;
+    uintptr_t end = ((uintptr_t)start + size) / page * page;
+    if (first < end) madvise((void *)first, end - first, advice);
+}
+
+#define discard_pages(start, size) advise_pages(start, size, MADV_DONTNEED)
+#define prefer_huge_pages(start, size) advise_pages(start, size, MADV_HUGEPAGE)
 
 /* How many CPUs this thread's affinity allows. */
 static inline long allowed_cpus(void) {

@@ -8,6 +8,8 @@ cdef extern from "<pthread.h>" nogil:
         pass
     ctypedef struct pthread_key_t:
         pass
+    ctypedef struct pthread_mutex_t:
+        pass
     ctypedef int pthread_once_t  # starts as 0
 
     int pthread_create(pthread_t*, void* attributes, void* (*)(void*) noexcept nogil, void*)
@@ -15,6 +17,9 @@ cdef extern from "<pthread.h>" nogil:
     int pthread_once(pthread_once_t*, void (*)() noexcept nogil)
     int pthread_atfork(void (*before)() noexcept nogil, void (*in_parent)() noexcept nogil,
                        void (*in_child)() noexcept nogil)
+    int pthread_mutex_init(pthread_mutex_t*, const void* attributes)
+    int pthread_mutex_lock(pthread_mutex_t*)
+    int pthread_mutex_unlock(pthread_mutex_t*)
     int pthread_key_create(pthread_key_t*, void (*destructor)(void*) noexcept nogil)
     void* pthread_getspecific(pthread_key_t)
     int pthread_setspecific(pthread_key_t, const void*)
@@ -64,6 +69,8 @@ cdef extern from "machine.h" nogil:
 
     const char* CGROUP_FILE
     const char* MOUNTS_FILE
+    void discard_pages(void* start, size_t size)
+    void prefer_huge_pages(void* start, size_t size)
     int current_cpu()
     long allowed_cpus()
     void keep_off_cpu(pthread_t, int cpu)

@@ -13,6 +13,7 @@ from pyascend._cli.overview import print_overview
 
 COMMANDS: tuple[str, ...] = (
     # Each is the name of a file in this folder.
+    "toolkit",
 )
 
 

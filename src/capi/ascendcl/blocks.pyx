@@ -1,0 +1,182 @@
+"""Knows which block an address is in, and whether that was freed.
+
+A freed block keeps its addresses for a while, in a quarantine, so that a stale pointer is not taken
+for plain host memory or for a newer block. Its pages go back to the system at once.
+"""
+
+from libc.stdint cimport int64_t
+from libc.stdlib cimport free, realloc
+from libc.string cimport memmove
+from posix.stdlib cimport posix_memalign
+
+from capi.ascendcl.handles cimport BLOCK_HANDLE, close_handle, find_handle, open_handle
+from machine cimport discard_pages, prefer_huge_pages
+
+
+cdef enum:
+    ALIGNMENT = 64
+    # An allocation is its Block, a guard, the program's bytes, and another guard. An address in a
+    # guard belongs to the block, so a pointer that has just left it is not taken for host memory.
+    HEADER_BYTES = 128
+    GUARD_BYTES = 64
+    MAX_SIZE_BITS = 56
+    HUGE_PAGES_FROM = 4 << 20
+    DISCARD_PAGES_FROM = 16 << 10  # smaller blocks stay resident, 64 MiB of them at most
+    QUARANTINED_BLOCKS = 4096
+    QUARANTINED_MIB = 2048  # of addresses; the newest block stays, however large
+
+
+cdef struct Registry:
+    Block** blocks  # by address, the live and the quarantined
+    size_t count, capacity
+
+
+cdef struct Quarantine:
+    # A queue, linked by `next_freed`.
+    Block* oldest
+    Block* newest
+    int64_t count, size
+
+
+cdef Registry registry
+cdef Quarantine quarantine
+
+
+# ---- The registry ----
+
+cdef size_t count_up_to(const void* address) noexcept nogil:
+    """How many blocks' allocations start at or before it."""
+    cdef size_t low = 0, high = registry.count, middle
+    while low < high:
+        middle = (low + high) // 2
+        if <size_t>registry.blocks[middle] <= <size_t>address:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+cdef bint register_block(Block* block) noexcept nogil:
+    cdef size_t position = count_up_to(block), capacity
+    cdef Block** blocks = registry.blocks
+    if registry.count == registry.capacity:
+        capacity = max(2 * registry.capacity, 64)
+        blocks = <Block**>realloc(blocks, capacity * sizeof(Block*))
+        if blocks == NULL:
+            return False
+        registry.blocks, registry.capacity = blocks, capacity
+    memmove(blocks + position + 1, blocks + position, (registry.count - position) * sizeof(Block*))
+    blocks[position] = block
+    registry.count += 1
+    return True
+
+
+cdef void unregister_block(const Block* block) noexcept nogil:
+    cdef size_t after = count_up_to(block)
+    cdef Block** blocks = registry.blocks
+    memmove(blocks + after - 1, blocks + after, (registry.count - after) * sizeof(Block*))
+    registry.count -= 1
+
+
+cdef Block* find_block(const void* address) noexcept nogil:
+    """NULL for plain host memory."""
+    cdef size_t before = count_up_to(address)
+    if before == 0:
+        return NULL
+    cdef Block* block = registry.blocks[before - 1]
+    return block if <size_t>address < <size_t>(block.start + block.size + GUARD_BYTES) else NULL
+
+
+cdef Pointer locate(const void* address) noexcept nogil:
+    cdef const Block* block = find_block(address)
+    if block == NULL:
+        return Pointer(address=<char*>address, block=NULL, offset=0, block_size=0)
+    return Pointer(address=<char*>address, block=block.handle,
+                   offset=<const char*>address - block.start, block_size=block.size)
+
+
+# ---- The quarantine ----
+
+cdef void release_oldest() noexcept nogil:
+    cdef Block* block = quarantine.oldest
+    quarantine.oldest = block.next_freed
+    quarantine.count -= 1
+    quarantine.size -= block.size
+    unregister_block(block)
+    free(block)
+
+
+cdef void put_in_quarantine(Block* block) noexcept nogil:
+    if block.size >= DISCARD_PAGES_FROM:
+        discard_pages(block.start, block.size)
+    if quarantine.count:
+        quarantine.newest.next_freed = block
+    else:
+        quarantine.oldest = block
+    quarantine.newest = block
+    quarantine.count += 1
+    quarantine.size += block.size
+    while quarantine.count > QUARANTINED_BLOCKS:
+        release_oldest()
+    while quarantine.count > 1 and quarantine.size > <int64_t>QUARANTINED_MIB << 20:
+        release_oldest()
+
+
+# ---- A block's life ----
+
+cdef Block* allocate(size_t size) noexcept nogil:
+    cdef void* allocation
+    while posix_memalign(&allocation, ALIGNMENT, HEADER_BYTES + size + GUARD_BYTES):
+        if quarantine.count == 0:
+            return NULL
+        release_oldest()  # under a limit on addresses, the quarantine may be what is in the way
+    return <Block*>allocation
+
+
+cdef Block* new_block(size_t size, bint is_host) noexcept nogil:
+    """NULL if there is no memory."""
+    if size > <size_t>1 << MAX_SIZE_BITS:
+        return NULL
+    cdef Block* block = allocate(size)
+    if block == NULL:
+        return NULL
+    block[0] = Block(start=<char*>block + HEADER_BYTES, size=size, is_host=is_host, is_freed=False,
+                     handle=open_handle(BLOCK_HANDLE, &block, sizeof(block)), pins=0,
+                     next_freed=NULL)
+    if block.handle == NULL or not register_block(block):
+        if block.handle != NULL:
+            close_handle(block.handle, "freed")
+        free(block)
+        return NULL
+    if size >= HUGE_PAGES_FROM:
+        prefer_huge_pages(block.start, size)
+    return block
+
+
+cdef void free_block(Block* block) noexcept nogil:
+    """Work that another thread has begun on it still completes."""
+    block.is_freed = True
+    close_handle(block.handle, "freed")
+    if block.pins == 0:
+        put_in_quarantine(block)
+
+
+cdef bint is_freed(const Pointer* pointer) noexcept nogil:
+    return pointer.block != NULL and find_handle(pointer.block, BLOCK_HANDLE) == NULL
+
+
+cdef Block* pin(const Pointer* pointer) noexcept nogil:
+    """Keeps memory that is not freed usable until `unpin` gets the result."""
+    if pointer.block == NULL:
+        return NULL
+    cdef Block* block = (<Block**>find_handle(pointer.block, BLOCK_HANDLE))[0]
+    block.pins += 1
+    return block
+
+
+cdef void unpin(Block* block) noexcept nogil:
+    if block == NULL:
+        return
+    block.pins -= 1
+    if block.is_freed and block.pins == 0:
+        put_in_quarantine(block)

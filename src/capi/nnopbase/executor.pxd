@@ -1,0 +1,50 @@
+# An executor: a checked call, held between the two phases.
+
+from libc.stdint cimport int64_t
+
+from capi.acl cimport aclnnStatus, aclOpExecutor, aclTensor
+from capi.ascendcl.blocks cimport Pointer
+from capi.nnopbase.tensors cimport Scalar
+from core.check cimport Call
+from core.view cimport OPERANDS, B
+
+
+cdef extern from "capi/nnopbase/phases.h" nogil:
+    ctypedef struct OpSignature:
+        const char* first_phase
+        const char* second_phase
+        const char* names[3]
+        int op
+        bint takes_scalar, in_place
+
+
+cdef struct Executor:
+    # It has copies of all that it needs, so it outlives its tensors and its scalar.
+    const OpSignature* signature
+    Call call
+    const void* arguments[OPERANDS]  # the handles that the first phase got
+    Pointer storages[OPERANDS]  # where the operands are now; a scalar's has no block
+    Scalar scalar
+    int64_t workspace_size  # what the first phase asked for
+    bint is_repeatable
+    bint is_claimed  # its one run has begun
+
+
+cdef extern from "aclnn/aclnn_base.h" nogil:
+    aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor* executor) noexcept
+    aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor) noexcept
+    aclnnStatus aclSetInputTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor,
+                                      void* addr) noexcept
+    aclnnStatus aclSetOutputTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor,
+                                       void* addr) noexcept
+
+
+cdef extern nogil:
+    aclnnStatus find_executor(const aclOpExecutor* handle, Executor** found) noexcept
+    void mark_spent(const aclOpExecutor* handle) noexcept
+
+
+cdef inline void point_at_own_scalar(Executor* executor) noexcept nogil:
+    """Needed after each copy of an executor."""
+    if executor.signature.takes_scalar:
+        executor.call.operands[B].view.data = <char*>executor.scalar.value

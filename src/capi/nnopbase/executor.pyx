@@ -1,0 +1,119 @@
+"""Running an executor many times, and on other memory."""
+
+from capi.acl cimport (
+    ACLNN_ERR_PARAM_INVALID, ACLNN_ERR_PARAM_NULLPTR, ACLNN_SUCCESS, aclnnStatus, aclOpExecutor,
+    aclTensor,
+)
+from capi.ascendcl.blocks cimport locate
+from capi.ascendcl.entry cimport enter, leave
+from capi.ascendcl.errors cimport refuse
+from capi.ascendcl.handles cimport (
+    EXECUTOR_HANDLE, TENSOR_HANDLE, close_handle, find_handle, refuse_handle,
+)
+from capi.nnopbase.messages cimport refuse_flaw
+from capi.nnopbase.tensors cimport NO_FLAW, Tensor, find_flaw, first_element
+from core.check cimport check_call
+from core.view cimport INPUTS, OUT, A
+
+
+cdef inline const char* spent() noexcept nogil:
+    return "already run, so it is spent: only a repeatable one runs again"
+
+
+cdef void mark_spent(const aclOpExecutor* handle) noexcept nogil:
+    close_handle(handle, spent())
+
+
+cdef aclnnStatus find_executor(const aclOpExecutor* handle, Executor** found) noexcept nogil:
+    if handle == NULL:
+        return refuse(ACLNN_ERR_PARAM_NULLPTR, "executor is null")
+    found[0] = <Executor*>find_handle(handle, EXECUTOR_HANDLE)
+    if found[0] == NULL:
+        return refuse_handle(ACLNN_ERR_PARAM_INVALID, "executor", handle, EXECUTOR_HANDLE)
+    if found[0].is_claimed:
+        return refuse(ACLNN_ERR_PARAM_INVALID, "executor is an aclOpExecutor that was %s", spent())
+    return ACLNN_SUCCESS
+
+
+cdef aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor* executor) noexcept nogil:
+    cdef Executor* found
+    enter("aclSetAclOpExecutorRepeatable")
+    cdef aclnnStatus status = find_executor(executor, &found)
+    if status == ACLNN_SUCCESS:
+        found.is_repeatable = True
+    return leave(status)
+
+
+cdef aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor) noexcept nogil:
+    cdef Executor* found
+    enter("aclDestroyAclOpExecutor")
+    cdef aclnnStatus status = find_executor(executor, &found)
+    if status == ACLNN_SUCCESS:
+        close_handle(executor, "already destroyed")
+    return leave(status)
+
+
+cdef void place(Executor* executor, int operand, const Tensor* tensor) noexcept nogil:
+    executor.storages[operand] = tensor.placement.storage
+    executor.call.operands[operand].view.data = first_element(&tensor.placement)
+
+
+cdef aclnnStatus move_operand(const aclOpExecutor* handle, int operand, const aclTensor* tensor,
+                              void* addr) noexcept nogil:
+    cdef Executor* executor
+    cdef aclnnStatus status = find_executor(handle, &executor)
+    if status != ACLNN_SUCCESS:
+        return status
+    cdef const char* name = executor.signature.names[operand]
+    cdef const Tensor* original = <const Tensor*>find_handle(tensor, TENSOR_HANDLE)
+    if original == NULL:
+        return refuse_handle(ACLNN_ERR_PARAM_INVALID, "tensor", tensor, TENSOR_HANDLE)
+    if <const void*>tensor != executor.arguments[operand]:
+        return refuse(ACLNN_ERR_PARAM_INVALID,
+                      "tensor must be the tensor that the first phase got as %s", name)
+    cdef Tensor moved = original[0]
+    moved.placement.storage = locate(addr)
+    if find_flaw(&moved) != NO_FLAW:
+        return refuse_flaw(name, &moved)
+
+    if executor.signature.in_place and operand in (A, OUT):
+        place(executor, A, &moved)
+        place(executor, OUT, &moved)
+    else:
+        place(executor, operand, &moved)
+    # No fault of the core's depends on an address, but the need for a workspace does.
+    check_call(&executor.call)
+    return ACLNN_SUCCESS
+
+
+cdef aclnnStatus check_not_null(const aclOpExecutor* executor, const aclTensor* tensor,
+                                const void* addr) noexcept nogil:
+    if executor == NULL:
+        return refuse(ACLNN_ERR_PARAM_NULLPTR, "executor is null")
+    if tensor == NULL:
+        return refuse(ACLNN_ERR_PARAM_NULLPTR, "tensor is null")
+    if addr == NULL:
+        return refuse(ACLNN_ERR_PARAM_NULLPTR, "addr is null")
+    return ACLNN_SUCCESS
+
+
+cdef aclnnStatus aclSetInputTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor,
+                                       void* addr) noexcept nogil:
+    enter("aclSetInputTensorAddr")
+    cdef aclnnStatus status = check_not_null(executor, tensor, addr)
+    if status != ACLNN_SUCCESS:
+        return leave(status)
+    if index >= INPUTS:
+        return leave(refuse(ACLNN_ERR_PARAM_INVALID, "index is %zu; the inputs are 0 and 1", index))
+    return leave(move_operand(executor, index, tensor, addr))
+
+
+cdef aclnnStatus aclSetOutputTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor,
+                                        void* addr) noexcept nogil:
+    enter("aclSetOutputTensorAddr")
+    cdef aclnnStatus status = check_not_null(executor, tensor, addr)
+    if status != ACLNN_SUCCESS:
+        return leave(status)
+    if index != 0:
+        return leave(refuse(ACLNN_ERR_PARAM_INVALID, "index is %zu; the only output is 0", index))
+    return leave(move_operand(executor, OUT, tensor, addr))

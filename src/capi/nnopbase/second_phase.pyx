@@ -1,0 +1,147 @@
+"""The second phase: checks what may have changed since the first, and has the core run the call."""
+
+from libc.stdint cimport int64_t, uint64_t
+from libc.stdlib cimport free, malloc
+
+from capi.acl cimport (
+    ACLNN_ERR_PARAM_INVALID, ACLNN_ERR_PARAM_NULLPTR, ACLNN_ERR_RUNTIME_ERROR, ACLNN_SUCCESS,
+    aclnnStatus, aclOpExecutor, aclrtStream,
+)
+from capi.ascendcl.blocks cimport Block, Pointer, has_room, is_freed, locate, pin, unpin
+from capi.ascendcl.entry cimport enter, leave, lock, unlock
+from capi.ascendcl.errors cimport refuse
+from capi.ascendcl.streams cimport check_stream
+from capi.nnopbase.executor cimport (
+    Executor, OpSignature, find_executor, mark_spent, point_at_own_scalar,
+)
+from codes cimport U8
+from core.check cimport Call
+from core.execution cimport Execution, execute, plan_call
+from core.overlap cimport may_share_bytes
+from core.view cimport OPERANDS, View, make_flat
+
+
+cdef aclnnStatus check_owner(const Executor* executor, const OpSignature* caller) noexcept nogil:
+    # By value, as libopapi and libopapi_math each have their own signatures.
+    cdef const OpSignature* owner = executor.signature
+    if (owner.op != caller.op or owner.takes_scalar != caller.takes_scalar
+            or owner.in_place != caller.in_place):
+        return refuse(ACLNN_ERR_PARAM_INVALID, "the executor belongs to another operator, %s",
+                      owner.second_phase)
+    return ACLNN_SUCCESS
+
+
+cdef aclnnStatus check_has_data(const Executor* executor) noexcept nogil:
+    cdef int i
+    if executor.call.count == 0:
+        return ACLNN_SUCCESS
+    for i in range(OPERANDS):
+        if executor.call.operands[i].view.data == NULL:
+            return refuse(ACLNN_ERR_PARAM_NULLPTR, "%s has no data yet (its pointer is null); give "
+                          "it an address first", executor.signature.names[i])
+    return ACLNN_SUCCESS
+
+
+cdef aclnnStatus check_not_freed(const Executor* executor) noexcept nogil:
+    cdef int i
+    for i in range(OPERANDS):
+        if is_freed(&executor.storages[i]):
+            return refuse(ACLNN_ERR_PARAM_INVALID, "%s's memory was freed",
+                          executor.signature.names[i])
+    return ACLNN_SUCCESS
+
+
+cdef aclnnStatus check_workspace(const Executor* executor, const Pointer* workspace,
+                                 uint64_t size) noexcept nogil:
+    cdef int64_t needed = executor.workspace_size
+    cdef View used
+    cdef int i
+    if is_freed(workspace):
+        return refuse(ACLNN_ERR_PARAM_INVALID, "workspace is memory that was freed")
+    if needed == 0:
+        return ACLNN_SUCCESS
+    if workspace.address == NULL:
+        return refuse(ACLNN_ERR_PARAM_NULLPTR, "workspace is null, but %ld bytes are needed",
+                      needed)
+    if size < <uint64_t>needed:
+        return refuse(ACLNN_ERR_PARAM_INVALID, "the workspace is too small: workspaceSize is %lu, "
+                      "but %ld bytes are needed", size, needed)
+    if not has_room(workspace, needed):
+        return refuse(ACLNN_ERR_PARAM_INVALID, "the workspace is too small: %ld bytes are needed, "
+                      "which from byte %ld reach outside its block of %ld bytes",
+                      needed, workspace.offset, workspace.block_size)
+    make_flat(&used, workspace.address, U8, needed)
+    for i in range(OPERANDS):
+        if may_share_bytes(&used, &executor.call.operands[i].view):
+            return refuse(ACLNN_ERR_PARAM_INVALID, "the workspace overlaps %s; it needs memory of "
+                          "its own", executor.signature.names[i])
+    return ACLNN_SUCCESS
+
+
+cdef bint run_call(const Call* call, char* workspace) noexcept nogil:
+    """Returns False, with nothing written, if there is no memory."""
+    cdef Execution execution
+    plan_call(&execution, call, workspace)
+    return execute(&execution)
+
+
+cdef bint run_executor(const Executor* executor, char* workspace) noexcept nogil:
+    if executor.workspace_size or not executor.call.workspace_size:
+        return run_call(&executor.call, workspace)
+    # The overlap came with an address that was set later, so the program could not provide for it.
+    workspace = <char*>malloc(executor.call.workspace_size)
+    cdef bint has_run = workspace != NULL and run_call(&executor.call, workspace)
+    free(workspace)
+    return has_run
+
+
+cdef bint run_unlocked(const Executor* executor, const Pointer* workspace) noexcept nogil:
+    """Other threads may free its memory meanwhile, so that is pinned."""
+    cdef Block* blocks[OPERANDS]
+    cdef Block* workspace_block = pin(workspace)
+    cdef int i
+    for i in range(OPERANDS):
+        blocks[i] = pin(&executor.storages[i])
+    unlock()
+    cdef bint has_run = run_executor(executor, workspace.address)
+    lock()
+    for i in range(OPERANDS):
+        unpin(blocks[i])
+    unpin(workspace_block)
+    return has_run
+
+
+cdef bint run_repeatable(const Executor* executor, const Pointer* workspace) noexcept nogil:
+    """Runs a copy, as other threads may move or destroy the executor meanwhile."""
+    cdef Executor copy = executor[0]
+    point_at_own_scalar(&copy)
+    return run_unlocked(&copy, workspace)
+
+
+cdef bint run_once(const aclOpExecutor* handle, Executor* executor,
+                   const Pointer* workspace) noexcept nogil:
+    executor.is_claimed = True  # no other thread can get at it now
+    cdef bint has_run = run_unlocked(executor, workspace)
+    executor.is_claimed = False
+    if has_run:
+        mark_spent(handle)
+    return has_run
+
+
+cdef aclnnStatus second_phase(const OpSignature* signature, void* address, uint64_t workspaceSize,
+                              aclOpExecutor* handle, aclrtStream stream) noexcept nogil:
+    cdef Executor* executor
+    cdef bint has_run
+    enter(signature.second_phase)
+    cdef Pointer workspace = locate(address)
+    cdef aclnnStatus status = (
+        find_executor(handle, &executor) or check_owner(executor, signature)
+        or check_has_data(executor) or check_workspace(executor, &workspace, workspaceSize)
+        or check_not_freed(executor) or check_stream(ACLNN_ERR_PARAM_INVALID, stream))
+    if status != ACLNN_SUCCESS:
+        return leave(status)
+    if executor.is_repeatable:
+        has_run = run_repeatable(executor, &workspace)
+    else:
+        has_run = run_once(handle, executor, &workspace)
+    return leave(ACLNN_SUCCESS if has_run else refuse(ACLNN_ERR_RUNTIME_ERROR, "out of memory"))

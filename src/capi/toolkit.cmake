@@ -1,0 +1,46 @@
+# The C interface: headers and libraries, laid out as in CANN's toolkit.
+#
+# Each library holds what CANN's of that name does, and links the one before it:
+# libpyascend_core, libascendcl (which has all the state), libnnopbase, libopapi or libopapi_math.
+
+generate(c_constants include/acl/acl_constants.h)
+generate(c_operators opapi.c)
+generate(c_tables c_tables.h)
+
+set(header_folders ${CMAKE_SOURCE_DIR}/src/capi/include/ ${generated}/include/)
+install(DIRECTORY ${header_folders} DESTINATION pyascend/_toolkit/include)
+
+# add_toolkit_library(NAME BELOW SOURCE...) builds libNAME.so, which links the library BELOW.
+function(add_toolkit_library name below)
+  add_library(${name} SHARED)
+  foreach(source ${ARGN})
+    if(source MATCHES "\\.pyx$")
+      transpile(${source} capi.${name} source)
+    endif()
+    target_sources(${name} PRIVATE ${source})
+  endforeach()
+  compile_without_python(${name})
+  add_dependencies(${name} generate_c_constants generate_c_operators generate_c_tables)
+  target_include_directories(${name} PRIVATE ${header_folders})
+  # The Cython definitions are compiled against the public declarations, and must match them.
+  target_compile_options(${name} PRIVATE -O2 ${small_object_options})
+  target_link_libraries(${name} PUBLIC ${below} PRIVATE Threads::Threads)
+  # Handles outlive a dlclose. An RPATH, unlike a RUNPATH, comes before $LD_LIBRARY_PATH, which on
+  # an Ascend host leads to CANN's libraries of the same names.
+  target_link_options(${name} PRIVATE LINKER:--no-undefined,--gc-sections,-z,nodelete
+    LINKER:--disable-new-dtags
+    LINKER:-Bsymbolic,--version-script=${CMAKE_SOURCE_DIR}/src/capi/exports.map)
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN)
+  install(TARGETS ${name} DESTINATION ${library_folder})
+endfunction()
+
+file(GLOB ascendcl_sources CONFIGURE_DEPENDS src/capi/ascendcl/*.pyx)
+file(GLOB nnopbase_sources CONFIGURE_DEPENDS src/capi/nnopbase/*.pyx)
+add_toolkit_library(ascendcl pyascend_core ${ascendcl_sources})
+add_toolkit_library(nnopbase ascendcl ${nnopbase_sources})
+add_toolkit_library(opapi nnopbase ${generated}/opapi.c)
+add_toolkit_library(opapi_math nnopbase ${generated}/opapi.c)
+
+# It has no functions. Some projects name it on their link line, and call nothing in it.
+file(CONFIGURE OUTPUT ${generated}/empty.c CONTENT "typedef int nothing;\n")
+add_toolkit_library(acl_op_compiler ascendcl ${generated}/empty.c)

@@ -1,0 +1,54 @@
+"""Writes the C interface's public constants: acl/acl_constants.h and aclnn/opdev/op_errno.h."""
+
+import sys
+from enum import IntEnum
+from pathlib import Path
+
+from tables import NOTICE, constants
+
+# Programs return these as statuses of their own. No call gives ACL_ERROR_FAILURE.
+OTHER_ERRORS = {"ACL_ERROR_NONE": 0, "ACL_ERROR_FAILURE": 500001}
+
+
+def guarded(guard: str, lines: list[str]) -> str:
+    return "\n".join(
+        [f"/* {NOTICE} */", f"#ifndef {guard}", f"#define {guard}", "", *lines, "#endif\n"]
+    )
+
+
+def enum_lines(enum: type[IntEnum]) -> list[str]:
+    members = ",\n".join(f"    {member.name} = {member.value}" for member in enum)
+    name = enum.__name__
+    return [f"/* {enum.__doc__} */", f"typedef enum {name} {{", members, f"}} {name};", ""]
+
+
+def acl_constants() -> str:
+    errors = {error.name: error.value for error in constants.aclError} | OTHER_ERRORS
+    lines = [
+        f"/* {constants.aclError.__doc__} Each is an int, and a constant expression. */",
+        "#ifdef __cplusplus",
+        *(f"static const int {name} = {value};" for name, value in errors.items()),
+        "#else",
+        *(f"enum {{ {name} = {value} }};" for name, value in errors.items()),
+        "#endif",
+        "",
+    ]
+    for enum in constants.ENUMS:
+        if enum is not constants.aclError:
+            lines += enum_lines(enum)
+    return guarded("PYASCEND_ACL_CONSTANTS_H", lines)
+
+
+def op_errno() -> str:
+    macros = [f"#define {status.name} {status.value}" for status in constants.aclnnStatus]
+    return guarded("PYASCEND_OP_ERRNO_H", [f"/* {constants.aclnnStatus.__doc__} */", *macros, ""])
+
+
+if __name__ == "__main__":
+    include = Path(sys.argv[1]).parents[1]
+    for name, text in (
+        ("aclnn/opdev/op_errno.h", op_errno()),
+        ("acl/acl_constants.h", acl_constants()),
+    ):
+        (include / name).parent.mkdir(parents=True, exist_ok=True)
+        (include / name).write_text(text, encoding="utf-8")
