@@ -24,7 +24,7 @@ def is_lazy(value: object) -> bool:
     return isinstance(value, getattr(sys.modules.get("dask.array"), "Array", ()))
 
 
-def _stand_in(value: Any, name: str) -> Any:
+def stand_in(value: Any, name: str) -> Any:
     """For a Dask array, an operand with its dtype and shape, but no memory. Unknown sizes are 1."""
     if not is_lazy(value):
         return value
@@ -58,7 +58,7 @@ def apply(
             "a Dask operand gives a new, lazy result, so there can be no out and no in-place "
             "form; use dtype=, or compute the operand first"
         )
-    call = signature.check(_stand_in(a, "a"), _stand_in(b, "b"), None, dtype, platform)
+    call = signature.check(stand_in(a, "a"), stand_in(b, "b"), None, dtype, platform)
     rank, dtype = call.out.ndim, call.out.dtype
     scalars = (a if call.a.is_scalar else None, b if call.b.is_scalar else None)
     arguments: list[Any] = []

@@ -54,7 +54,8 @@ class aclScalar(Handle):
 class aclTensor(Handle):
     """What `aclCreateTensor` returns."""
 
-    __slots__ = ("_layout", "_memory")
+    __slots__ = ("_has_private_format", "_layout", "_memory")
+    _has_private_format: bool
     _layout: Layout
     _memory: DeviceMemory | None
 
@@ -122,6 +123,7 @@ def aclCreateTensor(
     except Refusal as refusal:
         return aclTensor(f"whose {refusal}")
     tensor._layout, tensor._memory = layout, region and region.memory
+    tensor._has_private_format = format in PRIVATE_FORMATS
     return tensor
 
 
