@@ -52,10 +52,12 @@ from pyascend._settings import (
 )
 from pyascend._shapes import infer_shape
 from pyascend._toolkit_path import get_toolkit_path
+from pyascend._verdict.examination import Verdict, verdict
 
 __all__ = [
     "AclnnError",
     "Explanation",
+    "Verdict",
     "bitwise_and",
     "bitwise_and_",
     "bitwise_or",
@@ -82,6 +84,7 @@ __all__ = [
     "set_platform",
     "show_config",
     "use_platform",
+    "verdict",
 ]
 
 _SUBMODULES = ("acl", "aclnn", "ascendc")  # imported on first use, to keep start-up short

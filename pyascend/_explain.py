@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyascend._bindings.report import read_decision
@@ -11,19 +12,17 @@ from pyascend._calls.signature import find_signature
 from pyascend._dtypes import NumpyDType, to_numpy
 from pyascend._errors import Refusal
 from pyascend._interop import dask
-from pyascend._rules.dtypes import BF16, F16, F32, F64, FLOATS, INTEGERS
+from pyascend._rules.dtypes import FLOATS, INTEGERS, PRECISION, holds
+from pyascend._rules.platforms import HOST
 from pyascend._settings import get_isa
+from pyascend._verdict.examination import Verdict, refuse_out_in_place, verdict
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall
     from pyascend._bindings.operand import Operand
 
-_PRECISION = {F16: 11, BF16: 8, F32: 24, F64: 53}  # significant bits
 
-
-class Explanation(NamedTuple):
-    """What `explain` returns. Print it to read the plan."""
-
+class _Fields(NamedTuple):
     shape: tuple[int, ...]
     compute_dtype: NumpyDType
     workspace_size: int
@@ -32,6 +31,17 @@ class Explanation(NamedTuple):
     routes: tuple[tuple[str, ...], ...]  # the steps between the kernel and each of a, b and out
     threads: int
     text: str
+
+
+class Explanation(_Fields):
+    """What `explain` returns. Print it to read the plan."""
+
+    _device: Verdict | None = None  # not a field, so that the tuple keeps its length
+
+    @property
+    def device(self) -> Verdict | None:
+        """What the chip itself would do with the call. None on Host."""
+        return self._device
 
     def __repr__(self) -> str:
         return self.text
@@ -46,8 +56,8 @@ def _cast_note(call: CheckedCall, operand: Operand) -> str:
         return cast
     if operand.is_scalar:
         return f"{cast} {float(cast_scalar(operand, to_numpy(compute)))!r}"
-    if dtype in INTEGERS and 8 * dtype.itemsize > _PRECISION[compute]:
-        return f"{cast}, which rounds integers beyond {2 ** _PRECISION[compute]}"
+    if dtype in INTEGERS and not holds(compute, dtype):
+        return f"{cast}, which rounds integers beyond {2 ** PRECISION[compute]}"
     return cast
 
 
@@ -81,8 +91,9 @@ def _kernel_lines(call: CheckedCall, decision: dict[str, Any]) -> dict[str, str]
     }
 
 
-def _explain_call(label: str, call: CheckedCall, shape: tuple[int, ...]) -> Explanation:
-    decision = read_decision(call)
+def _plan_lines(
+    call: CheckedCall, shape: tuple[int, ...], decision: dict[str, Any]
+) -> dict[str, object]:
     lines: dict[str, object] = {
         "a": _input_line(call, call.a),
         "b": _input_line(call, call.b),
@@ -93,14 +104,33 @@ def _explain_call(label: str, call: CheckedCall, shape: tuple[int, ...]) -> Expl
         lines["note"] = note
     if not call.is_empty:
         lines |= _kernel_lines(call, decision)
-    lines |= {
+    return lines | {
         "strategy": decision["strategy"],
         "ISA": get_isa(),
         "threads": decision["threads"],
         "workspace": f"{call.workspace_size} bytes",
     }
-    rows = (f"  {key:12} {value}" for key, value in lines.items())
-    return Explanation(
+
+
+def _device_lines(device: Verdict) -> Iterator[tuple[str, object]]:
+    if device.device_status != 0:
+        yield "chip status", device.device_status
+    for stage in device.stages:
+        yield "chip stage", stage
+    for note in device.notes:
+        yield "chip note", note
+    if device.advice:
+        yield "advice", device.advice
+
+
+def _explain_call(
+    label: str, call: CheckedCall, shape: tuple[int, ...], device: Verdict | None
+) -> Explanation:
+    decision = read_decision(call)
+    lines = [] if device is None else list(_device_lines(device))
+    lines += _plan_lines(call, shape, decision).items()
+    rows = (f"  {key:12} {value}" for key, value in lines)
+    explanation = Explanation(
         shape=shape,
         compute_dtype=to_numpy(call.compute_dtype),
         workspace_size=call.workspace_size,
@@ -110,6 +140,8 @@ def _explain_call(label: str, call: CheckedCall, shape: tuple[int, ...]) -> Expl
         threads=decision["threads"],
         text="\n".join([f"{label} on {call.platform.name}", *rows]),
     )
+    explanation._device = device
+    return explanation
 
 
 def explain(
@@ -118,12 +150,16 @@ def explain(
     """What `op`, such as "lt", would do with these operands. Raises as the call would."""
     signature = find_signature(op)
     try:
-        if signature.in_place and (out is not None or dtype is not None):
-            raise Refusal("an in-place call writes into a, so it takes neither out nor dtype")
+        refuse_out_in_place(signature, out, dtype)
         if dask.is_lazy(a) or dask.is_lazy(b):
             call, lazy = dask.apply(signature, a, b, out, dtype, platform)
-            return _explain_call(op, call, lazy.shape)
-        call = signature.check(a, b, out, dtype, platform)
+            shape = lazy.shape
+        else:
+            call = signature.check(a, b, out, dtype, platform)
+            shape = call.shape
     except Refusal as refusal:
         raise refusal.as_error(op) from refusal.__cause__
-    return _explain_call(op, call, call.shape)
+    device = None
+    if call.platform is not HOST:
+        device = verdict(op, call.a, call.b, out=out, dtype=dtype, platform=call.platform.name)
+    return _explain_call(op, call, shape, device)

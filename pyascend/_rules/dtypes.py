@@ -50,7 +50,9 @@ F16, BF16, F32, F64 = FLOATS = DType.F16, DType.BF16, DType.F32, DType.F64
 C64, C128 = COMPLEX = DType.C64, DType.C128
 NO_DTYPE = DType.NO_DTYPE
 
+SIGNED = (I8, I16, I32, I64)
 WIDE_UNSIGNED = (U16, U32, U64)
+UNSIGNED = (U8, *WIDE_UNSIGNED)
 BOOL_AND_INTEGERS = (BOOL, *INTEGERS)
 INPUTS = (*BOOL_AND_INTEGERS, *FLOATS)
 ALL = (*INPUTS, *COMPLEX)
@@ -73,6 +75,28 @@ _FACTS = {
     C128: ("complex128", "ACL_COMPLEX128", 16),
     NO_DTYPE: ("unknown", "ACL_DT_UNDEFINED", 1),
 }
+
+# The significant bits of a float, and the bits of any other dtype's magnitude.
+PRECISION = {
+    BOOL: 1,
+    **{dtype: 8 * dtype.itemsize - 1 for dtype in SIGNED},
+    **{dtype: 8 * dtype.itemsize for dtype in UNSIGNED},
+    F16: 11,
+    BF16: 8,
+    F32: 24,
+    F64: 53,
+}
+
+
+def holds(wide: DType, narrow: DType) -> bool:
+    """Whether every value of one input dtype is also a value of another."""
+    if narrow in FLOATS and wide not in FLOATS:
+        return False
+    if narrow in SIGNED and wide in UNSIGNED:
+        return False
+    if narrow == BF16 and wide == F16:  # it has the precision, but not the range
+        return False
+    return PRECISION[wide] >= PRECISION[narrow]
 
 
 def names(dtypes: Collection[DType]) -> str:

@@ -28,6 +28,10 @@ class Fault(IntEnum):
     SCALAR_TOO_WIDE = 14  # a bitwise scalar fits the tensor's width neither signed nor unsigned
 
 
+# The faults by which a call steps outside what CANN's documents list for the platform.
+UNLISTED = (Fault.UNLISTED_OPERATOR, Fault.TENSOR_DTYPE, Fault.SCALAR_DTYPE, Fault.OUT_DTYPE)
+
+
 def why_unlisted(operator: Operator, platform: Platform) -> str:
     """For UNLISTED_OPERATOR, with a way out. It names no operand, so all front ends share it."""
     relative = next(

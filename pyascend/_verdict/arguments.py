@@ -1,0 +1,168 @@
+"""A call as the device sees it: dtypes, shapes, layouts and a scalar's value."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from pyascend._bindings.call import CheckedCall, check
+from pyascend._bindings.operand import Operand, describe
+from pyascend._calls.messages import as_input
+from pyascend._dtypes import from_user, to_numpy
+from pyascend._errors import Refusal
+from pyascend._interop import dask, torch
+from pyascend._interop.basics import Use, is_instance
+from pyascend._interop.reading import read
+from pyascend._rules.dtypes import DType
+from pyascend._rules.operators import BY_NAME, OPERATORS, Operator
+from pyascend._rules.platforms import PLATFORMS, Platform
+from pyascend._rules.resolution import Input, Kind
+
+Shape = tuple[int, ...]
+
+_MAX_STRIDE = 2**56  # the core's limit on a tensor's reach
+
+
+class Argument(NamedTuple):
+    name: str  # the caller's: a, b or out
+    operand: Operand  # for pyascend's own checks
+    dtype: DType
+    kind: Kind
+    shape: Shape
+    is_contiguous: bool = True
+    has_private_format: bool = False
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.kind is Kind.SCALAR
+
+    @property
+    def input(self) -> Input:
+        return Input(self.dtype, self.kind)
+
+    @property
+    def value(self) -> int | float:
+        """A real scalar's, or that of a 0-d array which holds one, as a Python number."""
+        array = self.operand.as_array()
+        assert array is not None
+        number: int | float = array.item()
+        return number
+
+
+class DeviceCall(NamedTuple):
+    """A scalar, if there is one, is `other`. Two scalars have become 0-d tensors."""
+
+    operator: Operator
+    chip: Platform
+    self: Argument
+    other: Argument
+    out: Argument | None  # None for a new result; `self` in place
+    out_dtype: DType | None  # None for a new result in the operator's own dtype
+
+    @property
+    def entry_point(self) -> str:
+        return self.operator.cann_name + ("Scalar" if self.other.is_scalar else "Tensor")
+
+    @property
+    def tensors(self) -> tuple[Argument, ...]:
+        """Among the inputs."""
+        return (self.self,) if self.other.is_scalar else (self.self, self.other)
+
+    @property
+    def is_empty(self) -> bool:
+        return 0 in self.self.shape or 0 in self.other.shape
+
+
+class WrittenCall(NamedTuple):
+    """As the caller wrote it, with a scalar on either side."""
+
+    operator: Operator
+    chip: Platform
+    a: Argument
+    b: Argument
+    out: Argument | None  # None for a new result; `a` in place
+    new_dtype: Operand | None  # has the dtype that was asked for a new result, if one was
+
+    @property
+    def is_in_place(self) -> bool:
+        return self.out is not None and self.out.name == "a"
+
+    def on_device(self) -> DeviceCall:
+        operator, chip, a, b, out, new_dtype = self
+        if a.is_scalar and b.is_scalar:
+            a, b = a._replace(kind=Kind.ZERO_D), b._replace(kind=Kind.ZERO_D)
+        elif a.is_scalar:
+            operator, a, b = BY_NAME[operator.mirror], b, a
+        if out is not None:
+            return DeviceCall(operator, chip, a, b, out, out.dtype)
+        return DeviceCall(operator, chip, a, b, None, new_dtype and new_dtype.dtype_code)
+
+    def own_check(self, platform: Platform | None = None) -> CheckedCall:
+        """The core's checks, for the chip or for another platform."""
+        indices = OPERATORS.index(self.operator), PLATFORMS.index(platform or self.chip)
+        out = self.new_dtype if self.out is None else self.out.operand
+        return check(*indices, self.a.operand, self.b.operand, out, self.out is None)
+
+
+def _is_row_major(shape: Shape, strides: Shape, itemsize: int) -> bool:
+    expected = itemsize
+    for size, stride in zip(reversed(shape), reversed(strides), strict=True):
+        if size != 1 and stride != expected:
+            return False
+        expected *= size
+    return True
+
+
+def from_operand(name: str, operand: Operand) -> Argument:
+    dtype, kind = as_input(operand)
+    shape = operand.shape
+    if operand.ndim > len(shape):  # an operand keeps only as many sizes as a tensor may have
+        whole = getattr(operand.owner, "shape", shape + (1,) * (operand.ndim - len(shape)))
+        return Argument(name, operand, dtype, kind, tuple(whole))
+    is_contiguous = _is_row_major(shape, operand.strides, dtype.itemsize)
+    return Argument(name, operand, dtype, kind, shape, is_contiguous)
+
+
+def new_tensor(name: str, dtype: DType, shape: Shape) -> Argument:
+    """A contiguous one, with no memory."""
+    strides, stride = [], dtype.itemsize
+    for size in reversed(shape):
+        strides.append(min(stride, _MAX_STRIDE))
+        stride *= size
+    operand = describe(to_numpy(dtype), shape, tuple(reversed(strides)), None, 0)
+    return Argument(name, operand, dtype, Kind.TENSOR if shape else Kind.ZERO_D, shape)
+
+
+def _read_acl_tensor(tensor: Any, name: str) -> Argument:
+    operand = tensor._operand(name)
+    dtype, shape, strides, _ = tensor._layout  # an operand with a fault has lost its strides
+    if tensor._memory is not None and tensor._memory.freed:
+        operand = describe(dtype, operand.shape, operand.strides, None, 0, "has freed memory")
+    is_contiguous = _is_row_major(shape, strides, dtype.itemsize)
+    return Argument(
+        name, operand, *as_input(operand), shape, is_contiguous, tensor._has_private_format
+    )
+
+
+def _describe_torch_tensor(tensor: Any, name: str, use: Use) -> Operand:
+    """For one whose memory is out of reach, as on the meta device."""
+    if str(tensor.layout) != "torch.strided" or tensor.is_nested:
+        raise Refusal(f"{name} is a sparse or nested tensor; pass a strided one")
+    itemsize = tensor.element_size()
+    strides = tuple(min(stride * itemsize, _MAX_STRIDE) for stride in tensor.stride())
+    operand = describe(from_user(tensor.dtype), tuple(tensor.shape), strides, None, 0)
+    if use is Use.WRITTEN and tensor.requires_grad:
+        operand.why_read_only = "requires grad (pass its .detach())"
+    return operand
+
+
+def read_argument(value: Any, name: str, use: Use) -> Argument:
+    """Raises Refusal if it is neither a tensor nor a scalar."""
+    if is_instance(value, "pyascend.acl", "aclTensor"):
+        return _read_acl_tensor(value, name)
+    if is_instance(value, "pyascend.acl", "aclScalar"):
+        return from_operand(name, value._operand(name))
+    if torch.is_tensor(value) and not value.is_cpu:
+        return from_operand(name, _describe_torch_tensor(value, name, use))
+    if dask.is_lazy(value):
+        raise Refusal(f"{name} is a lazy Dask array, which allows no out and no in-place form")
+    return from_operand(name, read(value, name, use))
