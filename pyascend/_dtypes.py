@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from pyascend._bindings.operand import NUMPY_DTYPES
+from pyascend._errors import shown
 from pyascend._rules.dtypes import DType
 
 NumpyDType: TypeAlias = "np.dtype[Any]"
@@ -23,5 +24,5 @@ def from_user(dtype: Any) -> NumpyDType | str:
     try:
         understood: NumpyDType = np.dtype(dtype)
     except (TypeError, ValueError, SyntaxError):
-        return repr(dtype)
+        return shown(dtype)
     return understood

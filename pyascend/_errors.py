@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import reprlib
 from enum import IntEnum
 
 from pyascend._rules.constants import aclnnStatus
@@ -35,3 +36,21 @@ class Refusal(Exception):
 
     def as_error(self, caller: str) -> AclnnError:
         return AclnnError(self.message(caller), self.status)
+
+
+class _ShortRepr(reprlib.Repr):
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxtuple = self.maxlist = 16
+        self.maxstring = self.maxother = 80
+
+    def repr_int(self, x: int, level: int) -> str:
+        # Python refuses to print an int of thousands of digits.
+        if x.bit_length() <= 128:
+            return repr(x)
+        return f"{'a negative' if x < 0 else 'an'} int of {x.bit_length()} bits"
+
+
+def shown(value: object) -> str:
+    """A caller's value, for a message. Unlike `repr`, it is short and takes any int."""
+    return _ShortRepr().repr(value)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from pyascend._bindings import settings
+from pyascend._errors import shown
 from pyascend._rules.platforms import PLATFORMS, find_platform
 
 
@@ -39,7 +40,7 @@ def set_num_threads(n: int) -> None:
     """Let a call use up to `n` threads, counting the caller's. More than 256 means 256."""
     threads = operator.index(n)
     if threads < 1:
-        raise ValueError(f"the number of threads must be at least 1, not {threads}")
+        raise ValueError(f"the number of threads must be at least 1, not {shown(threads)}")
     settings.set_threads(threads)
 
 

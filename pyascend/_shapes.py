@@ -6,7 +6,7 @@ import operator
 from collections.abc import Iterable
 from itertools import zip_longest
 
-from pyascend._errors import Refusal
+from pyascend._errors import Refusal, shown
 from pyascend._rules.constants import aclnnStatus
 
 UNKNOWN_SIZE = -1
@@ -19,9 +19,11 @@ def _read_shape(shape: Iterable[int] | None, name: str) -> tuple[int, ...]:
     try:
         sizes = tuple(map(operator.index, shape))
     except TypeError:
-        raise Refusal(f"{name} is {shape!r}; a shape is a sequence of integers") from None
+        raise Refusal(f"{name} is {shown(shape)}; a shape is a sequence of integers") from None
     if sizes != UNKNOWN_RANK and min(sizes, default=0) < UNKNOWN_SIZE:
-        raise Refusal(f"{name} is {sizes}; a size is -1 or more, and an unknown rank is (-2,)")
+        raise Refusal(
+            f"{name} is {shown(sizes)}; a size is -1 or more, and an unknown rank is (-2,)"
+        )
     return sizes
 
 
@@ -33,10 +35,13 @@ def _broadcast(a: tuple[int, ...], b: tuple[int, ...]) -> tuple[int, ...]:
         decided = {x, y} - {1, UNKNOWN_SIZE}
         if len(decided) > 1:
             raise Refusal(
-                f"shape_a is {a} and shape_b is {b}, which do not broadcast: the sizes {x} "
-                f"and {y} must be equal, or one of them 1 or -1"
+                f"shape_a is {shown(a)} and shape_b is {shown(b)}, which do not broadcast: the "
+                f"sizes {shown(x)} and {shown(y)} must be equal, or one of them 1 or -1"
             )
-        result.append(decided.pop() if decided else min(x, y))
+        if decided:
+            result.append(decided.pop())
+        else:
+            result.append(UNKNOWN_SIZE if UNKNOWN_SIZE in (x, y) else 1)
     return tuple(reversed(result))
 
 
