@@ -152,8 +152,7 @@ def explain(
     try:
         refuse_out_in_place(signature, out, dtype)
         if dask.is_lazy(a) or dask.is_lazy(b):
-            call, lazy = dask.apply(signature, a, b, out, dtype, platform)
-            shape = lazy.shape
+            call, shape = dask.check(signature, a, b, out, dtype, platform)
         else:
             call = signature.check(a, b, out, dtype, platform)
             shape = call.shape

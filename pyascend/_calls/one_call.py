@@ -10,6 +10,7 @@ from pyascend._calls.messages import word_wrap
 from pyascend._calls.signature import ONE_CALL_SIGNATURES
 from pyascend._errors import Refusal
 from pyascend._interop import dask, torch
+from pyascend._interop.reading import note_write
 
 
 def _warn_of_wrap(name: str, call: CheckedCall) -> None:
@@ -33,5 +34,7 @@ def general_path(name: str, a: Any, b: Any, out: Any, dtype: Any, platform: Any)
     _warn_of_wrap(name, call)
     if out is None:
         out = call.allocate(call.a.torch_tensor is not None or call.b.torch_tensor is not None)
+    else:
+        note_write(out)
     call.run()
     return out

@@ -10,6 +10,7 @@ from pyascend._calls.huge_ints import is_huge, read_with_huge_int
 from pyascend._calls.messages import word_fault
 from pyascend._errors import Refusal
 from pyascend._interop.basics import Use
+from pyascend._interop.meaning import check_meanings
 from pyascend._interop.reading import read
 from pyascend._rules.constants import aclnnStatus
 from pyascend._rules.operators import OPERATORS, Operator
@@ -65,6 +66,8 @@ class OpSignature:
         elif out is not None:
             target = read(out, names[2], Use.WRITTEN)
         is_new = target is None
+        if first.meaning or second.meaning or (target is not None and target.meaning):
+            check_meanings(self.operator, first, second, target, names)
         if dtype is not None:
             wanted = _dtypes.from_user(dtype)
             if target is None:

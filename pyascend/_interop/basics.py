@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from enum import Enum, auto
+from typing import Any, NamedTuple
 
 from pyascend._errors import Refusal
+from pyascend._interop.meaning import Meaning
 
 
 class Use(Enum):
@@ -16,10 +19,29 @@ class Use(Enum):
     WRITTEN = auto()
 
 
-def is_instance(value: object, module: str, name: str) -> bool:
-    """Of a class that nobody can have an instance of unless its module is imported."""
-    cls = getattr(sys.modules.get(module), name, None)
-    return cls is not None and isinstance(value, cls)
+class Contents(NamedTuple):
+    """What a library's file finds in one of its arrays."""
+
+    data: Any  # what has the elements
+    is_wrapper: bool = False  # `data` may be any library's array, so every rule applies to it too
+    parts: Sequence[Any] = ()  # the columns or items that NumPy joins into one array
+    meaning: Meaning | None = None
+    why_read_only: str | None = None  # where the memory itself does not say so
+
+
+def is_instance(value: object, module: str, *names: str) -> bool:
+    """Of classes that nobody can have an instance of unless their module is imported."""
+    imported = sys.modules.get(module)
+    return imported is not None and any(
+        isinstance(value, getattr(imported, name, ())) for name in names
+    )
+
+
+def has_nulls(name: str, way_out: str) -> Refusal:
+    return Refusal(
+        f"{name} has null (missing) values, which the result cannot hold; "
+        f"fill or drop them first, as with {way_out}"
+    )
 
 
 def off_the_cpu(name: str, device: object) -> Refusal:

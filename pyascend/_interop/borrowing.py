@@ -32,6 +32,9 @@ def borrow(value: object, name: str, use: Use = Use.BORROWED) -> Borrowed:
     if operand.fault is not None:
         raise Refusal(f"{name} {operand.fault}")
     if tensor is None:
+        if operand.why_read_only is not None:
+            array = array.view()
+            array.flags.writeable = False
         return Borrowed(array, None)
     if use is not Use.COPYABLE and (tensor.is_neg() or tensor.is_conj()):
         raise Refusal(f"{name} is a lazily negated view, whose memory does not hold its values")

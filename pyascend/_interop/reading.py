@@ -2,65 +2,111 @@
 
 from __future__ import annotations
 
-from typing import Any
+import sys
+from typing import Any, Protocol
 
 import numpy as np
 
 from pyascend._bindings.dlpack import BadExport, NotHostMemory
-from pyascend._bindings.operand import Operand, from_array, from_plain
+from pyascend._bindings.operand import Operand, from_plain
 from pyascend._errors import Refusal
-from pyascend._interop import dlpack, torch
-from pyascend._interop.basics import Use, is_instance, off_the_cpu
+from pyascend._interop import (
+    jax,
+    memory,
+    paddle,
+    pandas,
+    parts,
+    pint,
+    polars,
+    pyarrow,
+    tensorflow,
+    torch,
+    xarray,
+)
+from pyascend._interop.basics import Contents, Use, has_nulls, is_instance, off_the_cpu
+from pyascend._interop.meaning import check_pair, combined, meaning_of
 
 
-def _has_buffer(value: Any) -> bool:
-    try:
-        memoryview(value)
-    except TypeError:
-        return False
-    return True
+class Library(Protocol):
+    """A library's file."""
+
+    def owns(self, value: object) -> bool: ...
+
+    def contents(self, value: Any, name: str) -> Contents: ...
 
 
-def _read_converted(value: object, name: str, use: Use) -> Operand:
-    if use is not Use.COPYABLE and is_instance(value, "dask.array", "Array"):
-        raise Refusal(f"{name} is a lazy Dask array, which has no memory to use; compute it first")
-    array = np.asanyarray(value)
-    # A second conversion lands elsewhere if conversions copy.
-    if use is not Use.COPYABLE and (
-        isinstance(value, list | tuple)
-        or (array.size and not np.may_share_memory(array, np.asarray(value)))
-    ):
+_LIBRARIES: tuple[Library, ...] = (jax, paddle, pandas, pint, polars, pyarrow, tensorflow, xarray)
+
+
+def _general_contents(value: Any, name: str, use: Use) -> Contents:
+    """For an array whose library has no file here."""
+    if isinstance(value, list | tuple):
+        return Contents(value, parts=value)
+    dask = sys.modules.get("dask")
+    if dask and hasattr(value, "__array__") and dask.is_dask_collection(value):
+        if use is not Use.COPYABLE:
+            raise Refusal(
+                f"{name} is a lazy Dask array, which has no memory to use; compute it first"
+            )
+        return Contents(value.compute(), is_wrapper=True)
+    mask = getattr(value, "mask", None)
+    if is_instance(value, "numpy.ma", "MaskedArray") or (not callable(mask) and np.any(mask)):
         raise Refusal(
-            f"{name} is a {type(value).__name__}, which has no memory to use in place; "
-            "pass an array, a CPU tensor or a buffer"
+            f"{name} is a masked array, whose mask would be lost; "
+            "pass its .filled(value), or its data without the mask"
         )
-    return _read_other(array, name, use)
+    null_count = getattr(value, "null_count", 0)
+    if isinstance(null_count, int) and null_count > 0:
+        raise has_nulls(name, "its library's fill_null")
+    return Contents(value, meaning=meaning_of(value))
+
+
+def _read_joined(contents: Contents, name: str, use: Use) -> Operand:
+    """A list or a table. Every rule applies to each of its parts, and between them."""
+    part_name = f"a part of {name}"
+    # First, since NumPy would convert a part that has to be refused, and that may even crash.
+    arrays = [read(value, part_name, Use.COPYABLE) for value in parts.arrays_in(contents.parts)]
+    whole = read(memory.convert(contents.data, name, use), name, use)
+    for array in arrays:
+        parts.check_part(array, whole, name)
+        if arrays[0].meaning or array.meaning:
+            check_pair(arrays[0], part_name, array, "another")
+            whole.meaning = whole.meaning or array.meaning
+    for integer in parts.integers_at_risk(contents.parts, whole):
+        parts.check_part(read(integer, part_name, Use.COPYABLE), whole, name)
+    return whole
+
+
+def _read_contents(contents: Contents, name: str, use: Use) -> Operand:
+    data = contents.data
+    if contents.parts:
+        return _read_joined(contents, name, use)
+    if np.isscalar(data) and contents.is_wrapper:  # it stands for a 0-d tensor
+        data = memory.convert(data, name, use)
+    if contents.is_wrapper:
+        return read(data, name, use)
+    return memory.view(data, name, use) or read(memory.convert(data, name, use), name, use)
 
 
 def _read_other(value: Any, name: str, use: Use) -> Operand:
-    if isinstance(value, np.ndarray):
-        if is_instance(value, "numpy.ma", "MaskedArray"):
-            raise Refusal(
-                f"{name} is a masked array, whose mask would be lost; "
-                "pass its .filled(value) or its .data"
-            )
-        return from_array(value)
     if torch.is_tensor(value):
-        return torch.read(value, name, use)
+        operand = torch.read(value, name, use)
+        operand.watch(value)
+        return operand
     if isinstance(value, int):
         bits = (~value).bit_length() + 1 if value < 0 else value.bit_length()
         raise Refusal(f"{name} is an int of {bits} bits, but it must fit int64 or uint64")
     if isinstance(value, complex):
         return read(np.complex128(value), name, use)
-    if hasattr(value, "__dlpack__"):
-        try:
-            return dlpack.read(value, name)
-        except (BufferError, TypeError):  # it may still convert, as Arrow's bit-packed bools do
-            if not hasattr(value, "__array__"):
-                raise
-    if _has_buffer(value):
-        return from_array(np.asarray(memoryview(value)))
-    return _read_converted(value, name, use)
+
+    library = next((library for library in _LIBRARIES if library.owns(value)), None)
+    contents = library.contents(value, name) if library else _general_contents(value, name, use)
+    operand = _read_contents(contents, name, use)
+    operand.why_read_only = contents.why_read_only or operand.why_read_only
+    operand.meaning = combined(contents.meaning, operand.meaning)
+    if library or operand.meaning or not memory.is_pinned_by_export(value):
+        operand.watch(value)
+    return operand
 
 
 def read(value: object, name: str, use: Use) -> Operand:
@@ -82,3 +128,9 @@ def read(value: object, name: str, use: Use) -> Operand:
         raise Refusal(
             f"{name} is a {type(value).__name__} that cannot be read as an array: {cause}"
         ) from error
+
+
+def note_write(source: object) -> None:
+    """Tells an array's library that it is being written. The bindings tell torch themselves."""
+    if paddle.owns(source):
+        paddle.note_write(source)

@@ -135,7 +135,7 @@ def new_tensor(name: str, dtype: DType, shape: Shape) -> Argument:
 def _read_acl_tensor(tensor: Any, name: str) -> Argument:
     operand = tensor._operand(name)
     dtype, shape, strides, _ = tensor._layout  # an operand with a fault has lost its strides
-    if tensor._memory is not None and tensor._memory.freed:
+    if tensor._is_freed():
         operand = describe(dtype, operand.shape, operand.strides, None, 0, "has freed memory")
     is_contiguous = _is_row_major(shape, strides, dtype.itemsize)
     return Argument(

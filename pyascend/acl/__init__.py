@@ -5,6 +5,7 @@ Calls return a status. `aclGetRecentErrMsg` says why one was not ACL_SUCCESS.
 
 import typing as _typing
 
+from pyascend._namespace import public_dir as _public_dir
 from pyascend._rules.constants import (
     aclDataType as aclDataType,
     aclError as aclError,
@@ -44,3 +45,4 @@ from pyascend.acl._tensors import (
 
 if not _typing.TYPE_CHECKING:  # a checker would take a computed __all__ to export nothing
     __all__ = [name for name in dir() if not name.startswith("_")]
+    __dir__ = _public_dir(globals())

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from pyascend._bindings.operand import Operand, describe
 from pyascend._dtypes import NumpyDType
+from pyascend._errors import shown
 from pyascend.acl._memory import Region
 
-LIMIT = 2**56  # bytes or elements; leaves the engine room to add and multiply in 64 bits
+LIMIT = 2**56  # bytes or elements; leaves the core room to add and multiply in 64 bits
 
 
 class Layout(NamedTuple):
@@ -38,17 +39,20 @@ class Layout(NamedTuple):
         if max(-low, high, math.prod(filter(None, self.shape))) > LIMIT:
             return f"has shape {self.shape} and a size or reach that overflows 64-bit addressing"
         if low < 0 or (size is not None and high > size):
-            held = "" if size is None else f" of {size} bytes"
+            held = "" if size is None else f" of {shown(size)} bytes"
             return f"reaches bytes {low} to {high}, outside its {what}{held}"
         return None
 
     def over(self, region: Region | None, fault: str | None = None) -> Operand:
-        fault = fault or self.outside(region and region.bytes.size, "memory")
+        """An operand with this layout. If it does not fit, the operand has that as its fault."""
+        fault = fault or self.outside(None if region is None else region.bytes.size, "memory")
         shape = tuple(min(n, 2**63 - 1) for n in self.shape)
         if fault or 0 in shape:  # then no element is ever addressed
             strides, offset = (0,) * len(shape), 0
         else:
-            strides = tuple(s * (n > 1) for n, s in zip(shape, self.strides, strict=True))
-            offset = self.offset
-        block, _, torch_tensor = region or (None, None, None)
-        return describe(self.dtype, shape, strides, block, offset, fault, torch_tensor)
+            axes = zip(shape, self.strides, strict=True)
+            strides, offset = tuple(stride if n > 1 else 0 for n, stride in axes), self.offset
+        if region is None:
+            return describe(self.dtype, shape, strides, None, offset, fault)
+        operand = describe(self.dtype, shape, strides, region.bytes, offset, fault)
+        return operand.within(region.whole)

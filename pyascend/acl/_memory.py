@@ -7,17 +7,29 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from pyascend._bindings.operand import Operand, from_array
 from pyascend._bindings.torch_tensors import mark_written
 from pyascend._errors import Refusal
+from pyascend._interop.basics import Use
 from pyascend._interop.borrowing import borrow
+from pyascend._interop.meaning import without_axes
+from pyascend._interop.reading import note_write, read
 from pyascend._rules.constants import aclError, aclrtMemcpyKind, aclrtMemMallocPolicy
 from pyascend.acl._device import require_device
-from pyascend.acl._status import byte_count, instance, member, returns_status, returns_status_and
+from pyascend.acl._status import (
+    byte_count,
+    instance,
+    integer,
+    member,
+    returns_status,
+    returns_status_and,
+)
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 ALIGNMENT = 64
+_LOWEST_POLICY_FLAG = aclrtMemMallocPolicy.ACL_MEM_TYPE_LOW_BAND_WIDTH
 
 
 class DeviceMemory:
@@ -39,6 +51,7 @@ class DeviceMemory:
 
     @property
     def freed(self) -> bool:
+        """Whether `aclrtFree` has been called on it."""
         return self._bytes is None
 
     def __len__(self) -> int:
@@ -54,27 +67,53 @@ class DeviceMemory:
 
 
 class Region(NamedTuple):
-    """The bytes of an argument that stands for a C pointer."""
+    """The memory of an argument that stands for a C pointer."""
 
     bytes: NDArray[np.uint8]
-    memory: DeviceMemory | None
-    torch_tensor: Any
+    whole: Operand  # the argument as it was read
 
 
 def region_of(value: object, name: str, *, writable: bool = False) -> Region:
     if isinstance(value, DeviceMemory):
         if (block := value._bytes) is None:
             raise Refusal(f"{name} is memory that was freed")
-        return Region(block, value, None)
+        whole = from_array(block)
+        whole.watch(value)
+        return Region(block, whole)
     if value is None or isinstance(value, int | ctypes.c_void_p):
         found = "None" if value is None else "a bare address"
         raise Refusal(f"{name} is {found}; pass device memory, a contiguous array or a buffer")
-    array, torch_tensor = borrow(value, name)
+    whole = read(value, name, Use.WRITTEN if writable else Use.BORROWED)
+    array = borrow(whole, name).array
     if not array.flags.forc:
         raise Refusal(f"{name} is not contiguous; pass a contiguous array")
-    if writable and not array.flags.writeable:
-        raise Refusal(f"{name} is read-only or requires grad, but must be writable")
-    return Region(array.ravel("K").view(np.uint8), None, torch_tensor)
+    if writable and whole.why_read_only is not None:
+        raise Refusal(f"{name} {whole.why_read_only}, but must be writable")
+    return Region(array.ravel("K").view(np.uint8), whole)
+
+
+def is_freed(operand: Operand) -> bool:
+    return isinstance(operand.source, DeviceMemory) and operand.source.freed
+
+
+def refreshed(operand: Operand, name: str, use: Use) -> Operand:
+    """The operand as its source is by now, which may be moved, read-only or in another unit."""
+    if operand.is_unchanged() or isinstance(operand.source, DeviceMemory):
+        return operand
+    whole = read(operand.source, name, use)
+    if not operand.is_described:
+        return whole
+    part = operand.within(whole)
+    part.meaning = without_axes(whole) or operand.meaning
+    if not operand.has_source_memory_of(whole):
+        part.fault = "wraps an array whose memory has since moved; wrap it again"
+    return part
+
+
+def _check_policy(policy: int) -> None:
+    """One of the page policies, alone or ORed with the flags."""
+    flags = sum(flag for flag in aclrtMemMallocPolicy if flag >= _LOWEST_POLICY_FLAG)
+    member(aclrtMemMallocPolicy, integer(policy, "policy") & ~flags, "policy")
 
 
 @returns_status_and
@@ -85,7 +124,7 @@ def aclrtMalloc(
     size = byte_count(size, "size")
     if size == 0:
         raise Refusal("size is 0; it must be at least 1")
-    member(aclrtMemMallocPolicy, policy, "policy")
+    _check_policy(policy)
     require_device()
     try:
         return DeviceMemory(size)
@@ -120,5 +159,6 @@ def aclrtMemcpy(dst: object, destMax: int, src: object, count: int, kind: int) -
         if count > limit:
             cause = f"count is {count} bytes, more than {name} of {limit}"
             raise Refusal(cause, aclError.ACL_ERROR_RT_PARAM_INVALID)
-    mark_written(target.torch_tensor)
+    mark_written(target.whole.torch_tensor)
+    note_write(target.whole.source)
     target.bytes[:count] = source.bytes[:count]

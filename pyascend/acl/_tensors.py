@@ -11,13 +11,13 @@ import numpy as np
 from pyascend._bindings.operand import Operand
 from pyascend._bindings.scalar import cast_scalar
 from pyascend._dtypes import to_numpy
-from pyascend._errors import Refusal
+from pyascend._errors import Refusal, shown
 from pyascend._interop.basics import Use
 from pyascend._interop.reading import read
 from pyascend._rules.constants import DTYPES, PRIVATE_FORMATS, aclDataType, aclFormat
 from pyascend._rules.dtypes import BOOL, COMPLEX, FLOATS, INPUTS, INTEGERS, DType
 from pyascend.acl._layout import Layout
-from pyascend.acl._memory import DeviceMemory, region_of
+from pyascend.acl._memory import is_freed, refreshed, region_of
 from pyascend.acl._status import instance, integer, member, returns_status
 
 
@@ -29,10 +29,10 @@ class Handle:
     def __init__(self, content: Operand | str) -> None:
         self._content, self._destroyed = content, False
 
-    def _operand(self, name: str) -> Operand:
+    def _operand(self, name: str, use: Use = Use.BORROWED) -> Operand:
         if isinstance(content := self._content, str):
             raise Refusal(f"{name} is an {type(self).__name__} {content}")
-        return content
+        return refreshed(content, name, use)
 
     def _destroy(self) -> None:
         if self._destroyed:
@@ -54,10 +54,12 @@ class aclScalar(Handle):
 class aclTensor(Handle):
     """What `aclCreateTensor` returns."""
 
-    __slots__ = ("_has_private_format", "_layout", "_memory")
+    __slots__ = ("_has_private_format", "_layout")
     _has_private_format: bool
     _layout: Layout
-    _memory: DeviceMemory | None
+
+    def _is_freed(self) -> bool:
+        return isinstance(self._content, Operand) and is_freed(self._content)
 
 
 def _dtype(dataType: int) -> DType:
@@ -71,7 +73,7 @@ def _integers(values: Any, name: str) -> tuple[int, ...]:
     try:
         return tuple(integer(value, f"{name}[{i}]") for i, value in enumerate(values))
     except TypeError:
-        raise Refusal(f"{name} is {values!r}; it must be a sequence of integers") from None
+        raise Refusal(f"{name} is {shown(values)}; it must be a sequence of integers") from None
 
 
 def _sizes(values: Any, name: str) -> tuple[int, ...]:
@@ -122,8 +124,7 @@ def aclCreateTensor(
         tensor = aclTensor(layout.over(region, _fault(layout, format, storageDims)))
     except Refusal as refusal:
         return aclTensor(f"whose {refusal}")
-    tensor._layout, tensor._memory = layout, region and region.memory
-    tensor._has_private_format = format in PRIVATE_FORMATS
+    tensor._layout, tensor._has_private_format = layout, format in PRIVATE_FORMATS
     return tensor
 
 
@@ -133,7 +134,7 @@ def _cast(value: Any, code: DType) -> Any:
         value = value.flat[0]
     source = read(value, "value", Use.COPYABLE)
     if not source.is_scalar or source.dtype_code not in INPUTS:
-        raise Refusal(f"value is {value!r}; it must be a bool, an integer or a float")
+        raise Refusal(f"value is {shown(value)}; it must be a bool, an integer or a float")
     dtype = to_numpy(code)
     if code == BOOL or code in COMPLEX:
         return dtype.type(value)

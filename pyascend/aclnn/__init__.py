@@ -5,6 +5,7 @@ Calls return a status. `pyascend.acl.aclGetRecentErrMsg` says why one was not AC
 
 import typing as _typing
 
+from pyascend._namespace import public_dir as _public_dir
 from pyascend._rules.constants import aclnnStatus as aclnnStatus
 from pyascend.aclnn._calls import *  # noqa: F403
 from pyascend.aclnn._executor import aclOpExecutor as aclOpExecutor
@@ -23,3 +24,4 @@ ACLNN_ERR_INNER = aclnnStatus.ACLNN_ERR_INNER
 
 if not _typing.TYPE_CHECKING:  # a checker would take a computed __all__ to export nothing
     __all__ = [name for name in dir() if not name.startswith("_")]
+    __dir__ = _public_dir(globals())

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator
 from itertools import product
 from typing import Any
 
+from pyascend._bindings.executor import bind_if_plain
 from pyascend._calls.signature import OpSignature
 from pyascend._errors import Refusal
 from pyascend._rules.constants import aclnnStatus
 from pyascend._rules.operators import Operator
 from pyascend.acl._status import report
+from pyascend.aclnn._binding import bind
 from pyascend.aclnn._executor import aclOpExecutor
 from pyascend.aclnn._reuse import checked
 
@@ -30,18 +32,21 @@ Planned = tuple[int, int, aclOpExecutor | None]
 
 
 def _first_phase(signature: OpSignature, takes_scalar: bool) -> Callable[..., Planned]:
-    def plan(*arguments: object) -> Planned:
+    op = signature.index
+
+    def plan(arguments: tuple[object, ...]) -> Planned:
         try:
-            executor = aclOpExecutor(signature, takes_scalar, arguments)
+            binding = bind_if_plain(op, takes_scalar, arguments)
+            executor = aclOpExecutor(signature, binding or bind(signature, takes_scalar, arguments))
         except Refusal as refusal:
             return report(f"{signature.label}GetWorkspaceSize", refusal), 0, None
         return _SUCCESS, executor._workspace_size, executor
 
     def first_phase(self: object, other: object, out: object) -> Planned:
-        return plan(self, other, out)
+        return plan((self, other, out))
 
     def first_phase_in_place(selfRef: object, other: object) -> Planned:
-        return plan(selfRef, other)
+        return plan((selfRef, other))
 
     return first_phase_in_place if signature.in_place else first_phase
 
@@ -66,7 +71,8 @@ def _second_phase(signature: OpSignature) -> Callable[..., int]:
 
 def phases_of(operator: Operator) -> Iterator[Callable[..., Any]]:
     for kind, in_place in product(("tensor", "scalar"), (False, True)):
-        label = f"aclnn{'Inplace' * in_place}{operator.cann_name}{kind.title()}"
+        prefix = "aclnnInplace" if in_place else "aclnn"
+        label = f"{prefix}{operator.cann_name}{kind.title()}"
         names = ("selfRef", "other", "selfRef") if in_place else ("self", "other", "out")
         signature = OpSignature(operator, label, names, in_place=in_place, borrows=True)
         phases: list[tuple[Callable[..., Any], str, str]] = [

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from pyascend._errors import Refusal
 from pyascend.acl._status import instance, integer, returns_aclnn_status
-from pyascend.aclnn._executor import OUTPUT, aclOpExecutor, null
+from pyascend.aclnn._binding import OUTPUT, null
+from pyascend.aclnn._executor import aclOpExecutor
 
 
 def checked(executor: object, **others: object) -> aclOpExecutor:
@@ -18,7 +19,7 @@ def checked(executor: object, **others: object) -> aclOpExecutor:
 def aclSetAclOpExecutorRepeatable(executor: aclOpExecutor | None) -> None:
     """Let the executor run any number of times, until `aclDestroyAclOpExecutor`."""
     executor = checked(executor)
-    executor._binding()
+    executor._binding()  # refuses a spent one
     executor._repeatable = True
 
 
@@ -38,7 +39,7 @@ def aclSetInputTensorAddr(
     executor = checked(executor, index=index, tensor=tensor, addr=addr)
     if (slot := integer(index, "index")) not in (0, 1):
         raise Refusal(f"index is {index}; the inputs are 0 and 1")
-    executor._rebind(slot, tensor, addr)
+    executor._move(slot, tensor, addr)
 
 
 @returns_aclnn_status
@@ -49,4 +50,4 @@ def aclSetOutputTensorAddr(
     executor = checked(executor, index=index, tensor=tensor, addr=addr)
     if integer(index, "index") != 0:
         raise Refusal(f"index is {index}; the only output is 0")
-    executor._rebind(OUTPUT, tensor, addr)
+    executor._move(OUTPUT, tensor, addr)

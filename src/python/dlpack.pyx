@@ -1,6 +1,7 @@
 """Reads a view from a DLPack producer. The structs follow the DLPack 1.x ABI."""
 
-from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_IsValid
+cimport cython
+from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_IsValid, PyCapsule_SetName
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from codes cimport (
@@ -24,24 +25,37 @@ cdef enum:
     FLAG_READ_ONLY = 1
     FLAG_COPIED = 2
 
+cdef enum:  # DLDataTypeCode
+    CODE_INT = 0
+    CODE_UINT = 1
+    CODE_FLOAT = 2
+    CODE_BFLOAT = 4
+    CODE_COMPLEX = 5
+    CODE_BOOL = 6
 
-cdef struct Tensor:
+
+cdef struct Tensor:  # DLTensor
     char* data
     int32_t device_type, device_id, rank
     uint8_t type_code, type_bits
     uint16_t type_lanes
     int64_t* shape
-    int64_t* strides
+    int64_t* strides  # in elements; NULL for row-major
     uint64_t byte_offset
 
-cdef struct VersionedTensor:
+cdef struct LegacyTensor:  # DLManagedTensor, from before DLPack 1.0
+    Tensor tensor
+    void* context
+    void (*deleter)(LegacyTensor*) noexcept
+
+cdef struct VersionedTensor:  # DLManagedTensorVersioned; only the first three lines never change
     uint32_t major, minor
     void* context
-    void* deleter
+    void (*deleter)(VersionedTensor*) noexcept
     uint64_t flags
     Tensor tensor
 
-cdef struct ExchangeApi:
+cdef struct ExchangeApi:  # DLPackExchangeAPI, up to the one function that is used here
     uint32_t major, minor
     void* older_api
     void* allocate
@@ -54,17 +68,17 @@ cdef DType dtype_of(const Tensor* tensor) noexcept:
     cdef int code = tensor.type_code, bits = tensor.type_bits
     if tensor.type_lanes != 1:
         return NO_DTYPE
-    if code == 0 and bits in (8, 16, 32, 64):
+    if code == CODE_INT and bits in (8, 16, 32, 64):
         return I8 if bits == 8 else I16 if bits == 16 else I32 if bits == 32 else I64
-    if code == 1 and bits in (8, 16, 32, 64):
+    if code == CODE_UINT and bits in (8, 16, 32, 64):
         return U8 if bits == 8 else U16 if bits == 16 else U32 if bits == 32 else U64
-    if code == 2 and bits in (16, 32, 64):
+    if code == CODE_FLOAT and bits in (16, 32, 64):
         return F16 if bits == 16 else F32 if bits == 32 else F64
-    if code == 4 and bits == 16:
+    if code == CODE_BFLOAT and bits == 16:
         return BF16
-    if code == 5 and bits in (64, 128):
+    if code == CODE_COMPLEX and bits in (64, 128):
         return C64 if bits == 64 else C128
-    return BOOL if code == 6 and bits == 8 else NO_DTYPE
+    return BOOL if code == CODE_BOOL and bits == 8 else NO_DTYPE
 
 
 cpdef bint is_host_memory(int device_type) noexcept:
@@ -96,20 +110,56 @@ cdef int fill_view(const Tensor* tensor, View* view) except -1:
     return 0
 
 
-def from_capsule(capsule):
-    """An operand whose owner is the capsule, left unclaimed, so that it frees the tensor itself."""
-    cdef Operand operand = Operand.__new__(Operand)
+@cython.final
+@cython.no_gc_clear
+cdef class ManagedTensor:
+    """Owns what a capsule held. As DLPack asks, it renames the capsule, and calls the deleter."""
+
+    cdef LegacyTensor* legacy  # one of these two is set
     cdef VersionedTensor* versioned
-    operand.owner = capsule
-    if PyCapsule_IsValid(capsule, "dltensor"):
-        fill_view(<Tensor*>PyCapsule_GetPointer(capsule, "dltensor"), &operand.info.view)
-        return operand
-    versioned = <VersionedTensor*>PyCapsule_GetPointer(capsule, "dltensor_versioned")
-    if versioned.major != MAJOR_VERSION:
+    cdef object producer  # the deleter may need it
+
+    def __cinit__(self, capsule, producer):
+        self.producer = producer
+        if PyCapsule_IsValid(capsule, "dltensor"):
+            self.legacy = <LegacyTensor*>PyCapsule_GetPointer(capsule, "dltensor")
+            PyCapsule_SetName(capsule, "used_dltensor")
+        elif PyCapsule_IsValid(capsule, "dltensor_versioned"):
+            self.versioned = <VersionedTensor*>PyCapsule_GetPointer(capsule, "dltensor_versioned")
+            PyCapsule_SetName(capsule, "used_dltensor_versioned")
+        else:
+            raise ValueError("its __dlpack__ gave no DLPack capsule, or one that is already used")
+
+    def __dealloc__(self):
+        if self.legacy and self.legacy.deleter:
+            self.legacy.deleter(self.legacy)
+        if self.versioned and self.versioned.deleter:
+            self.versioned.deleter(self.versioned)
+
+    @property
+    def is_versioned(self):
+        return self.versioned != NULL
+
+    @property
+    def is_copy(self):
+        """Whether the producer says that it copied the data for this export."""
+        return self.versioned != NULL and self.versioned.flags & FLAG_COPIED != 0
+
+
+def from_capsule(capsule, producer=None):
+    """Consumes the capsule. The operand's owner is a ManagedTensor."""
+    cdef ManagedTensor managed = ManagedTensor(capsule, producer)
+    cdef VersionedTensor* versioned = managed.versioned
+    cdef Operand operand = Operand.__new__(Operand)
+    if versioned == NULL:
+        fill_view(&managed.legacy.tensor, &operand.info.view)
+    elif versioned.major == MAJOR_VERSION:
+        fill_view(&versioned.tensor, &operand.info.view)
+        if versioned.flags & FLAG_READ_ONLY:
+            operand.why_read_only = "is read-only"
+    else:
         raise BadExport(f"exported DLPack version {versioned.major}; pyascend reads 0 and 1")
-    if versioned.flags & (FLAG_READ_ONLY | FLAG_COPIED):
-        operand.why_read_only = "is read-only"
-    fill_view(&versioned.tensor, &operand.info.view)
+    operand.owner = managed
     return operand
 
 

@@ -12,11 +12,20 @@ cdef class Operand:
     cdef uint64_t value  # a scalar's view points here
     cdef public object owner  # keeps the memory alive
     cdef public object torch_tensor  # whose memory this is, if a torch tensor's
+    cdef public object meaning  # named axes, a unit and the like: see _interop/meaning.py
     cdef public object unknown_dtype  # for messages, where the view has NO_DTYPE
     # Each completes a sentence that starts with the argument's name, or is None.
     cdef public str fault, why_read_only
 
+    # The caller's array, if it may yet be freed, moved or made read-only, and its memory so far.
+    cdef readonly object source
+    cdef char* source_data
+    cdef uint64_t source_bytes
+    cdef readonly bint is_described  # its dtype and layout are the caller's, not those of `source`
+
     cpdef str current_fault(self)
+    cpdef void watch(self, object source) noexcept
+    cpdef bint is_unchanged(self) noexcept
 
 
 cdef DType dtype_code(object dtype) noexcept

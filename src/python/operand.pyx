@@ -9,7 +9,7 @@ from libc.string cimport memcpy
 
 from codes cimport BF16, BOOL, F64, I64, NO_DTYPE, U64, DType, is_real, itemsize_of
 from core.check cimport OperandInfo, describe_scalar, describe_tensor
-from core.view cimport MAX_RANK, View, shifted
+from core.view cimport MAX_RANK, View, element_count, shifted
 
 import ml_dtypes
 import numpy as np
@@ -54,7 +54,10 @@ cdef DType dtype_code(object dtype) noexcept:
     cdef int type_number = (<cnp.dtype>dtype).type_num
     if 0 <= type_number < BUILTIN_TYPE_NUMBERS:
         return builtin_codes[type_number]
-    return BF16 if type_number == bf16_type_number else NO_DTYPE
+    if type_number == bf16_type_number:
+        return BF16
+    # MindSpore, for one, registers a bfloat16 of its own.
+    return BF16 if dtype.type.__name__ == "bfloat16" and dtype.itemsize == 2 else NO_DTYPE
 
 
 # ---- From Python objects to views ----
@@ -118,6 +121,7 @@ cdef Operand completed(Operand operand, object value):
         operand.why_read_only = "is a scalar"
         return operand
     operand.owner = value
+    operand.watch(value)
     if operand.info.is_read_only:
         operand.why_read_only = "is read-only"
     return operand
@@ -163,7 +167,7 @@ def describe(dtype, tuple shape, tuple strides, cnp.ndarray memory, int64_t offs
     view.rank = len(shape)
     for axis in range(min(len(shape), MAX_RANK)):
         view.shape[axis], view.strides[axis] = shape[axis], strides[axis]
-    operand.fault, operand.torch_tensor = fault, torch_tensor
+    operand.fault, operand.torch_tensor, operand.is_described = fault, torch_tensor, True
     return operand
 
 
@@ -225,6 +229,45 @@ cdef class Operand:
     @property
     def has_memory(self):
         return self.info.view.data != NULL
+
+    @property
+    def address(self):
+        return <size_t>self.info.view.data
+
+    cpdef void watch(self, object source) noexcept:
+        """Notes whose memory this is, so that a later phase can tell whether it has changed."""
+        cdef View* view = &self.info.view
+        self.source, self.source_data, self.source_bytes = source, view.data, 0
+        if cnp.PyArray_Check(self.owner):
+            self.source_bytes = cnp.PyArray_NBYTES(self.owner)
+        elif view.dtype != NO_DTYPE and view.rank <= MAX_RANK:
+            self.source_bytes = <uint64_t>element_count(view) * itemsize_of(view.dtype)
+
+    cpdef bint is_unchanged(self) noexcept:
+        """False if its source has changed, or is of a type that must be read again to tell."""
+        if self.source is None:
+            return True
+        if not cnp.PyArray_CheckExact(self.source):
+            return False
+        cdef cnp.ndarray array = <cnp.ndarray>self.source
+        cdef bint is_writable = cnp.PyArray_ISWRITEABLE(array)
+        return (array.data == self.source_data
+                and <uint64_t>cnp.PyArray_NBYTES(array) == self.source_bytes
+                and is_writable == (self.why_read_only is None))
+
+    def has_source_memory_of(self, Operand other not None):
+        return (self.source_bytes == other.source_bytes
+                and (self.source_data == other.source_data or self.source_bytes == 0))
+
+    def within(self, Operand whole not None):
+        """The same view, as a part of `whole`: with its source, and writable only if that is."""
+        cdef Operand part = Operand.__new__(Operand)
+        part.info, part.owner, part.unknown_dtype = self.info, self.owner, self.unknown_dtype
+        part.fault, part.is_described = self.fault or whole.fault, True
+        part.torch_tensor, part.why_read_only = whole.torch_tensor, whole.why_read_only
+        part.source, part.source_data = whole.source, whole.source_data
+        part.source_bytes = whole.source_bytes
+        return part
 
     cpdef str current_fault(self):
         """`fault`, or what has gone wrong with its memory since the operand was made."""

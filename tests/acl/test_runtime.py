@@ -108,3 +108,14 @@ def test_a_scalar_is_cast_to_its_type(value, data_type, cast):
     _, size, executor = aclnn.aclnnEqScalarGetWorkspaceSize(np.array([cast], "f8"), scalar, out)
     assert aclnn.aclnnEqScalar(None, size, executor) == 0
     assert out[0]
+
+
+@pytest.mark.parametrize("policy", [*range(8), 0x100, 0x1000, 0x100000, 0x1001, 0x100103])
+def test_every_malloc_policy_is_taken(device, policy):
+    assert acl.aclrtMalloc(8, policy)[0] == 0
+
+
+@pytest.mark.parametrize("kind", range(6))
+def test_every_copy_kind_is_taken(kind):
+    target = bytearray(2)
+    assert (acl.aclrtMemcpy(target, 2, b"ab", 2, kind), target) == (0, b"ab")

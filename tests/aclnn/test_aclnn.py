@@ -257,3 +257,29 @@ def test_overlap_from_a_later_address_needs_no_workspace():
     wanted, executor = model.apply("lt", x[:-1], X[1:2], "f32"), repeatable(x[:-1], X[1:2], out)
     assert aclnn.aclSetOutputTensorAddr(executor, 0, out, x[1:]) == run(None, 0, executor) == 0
     assert_same(x[1:], wanted)
+
+
+def test_null_handles_and_a_null_workspace_that_is_not_needed():
+    executor = repeatable(X, X, X.copy())
+    assert run(None, 64, executor) == 0
+    for status in (
+        aclnn.aclSetAclOpExecutorRepeatable(None),
+        aclnn.aclDestroyAclOpExecutor(None),
+        aclnn.aclSetInputTensorAddr(None, 0, X, X),
+        aclnn.aclSetOutputTensorAddr(executor, 0, None, X),
+    ):
+        assert status == 161001
+
+
+@pytest.mark.parametrize("module", [acl, aclnn])
+def test_public_names(module):
+    assert [name for name in dir(module) if not name.startswith("__")] == sorted(module.__all__)
+    for name in module.__all__:
+        assert name.lower().startswith("acl") or name == "DeviceMemory"
+        if callable(function := getattr(module, name)):
+            assert function.__name__ == name
+            assert function.__doc__
+            assert "args" not in inspect.signature(function).parameters
+        if inspect.isfunction(function):
+            with pytest.raises(TypeError, match=rf"^{name}\(\) "):
+                function(no_such_argument=1)

@@ -1,13 +1,17 @@
 """Dask operands give lazy results."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 
 import pyascend
 from reference import model
-from reference.samples import assert_same, values
+from reference.samples import assert_same, run_python, values
 
 da = pytest.importorskip("dask.array")
+cloudpickle = pytest.importorskip("cloudpickle")
 
 
 def never_computed(shape, dtype):
@@ -79,3 +83,70 @@ def test_the_platform_travels_to_worker_processes():
             on_950 = pyascend.lt(pixels, 300)
         assert list(client.run(pyascend.get_platform).values()) == ["Host", "Host"]
         assert da.compute(on_950.sum(), pyascend.lt(pixels, 300).sum()) == (500, 1000)
+
+
+def repeating_views():
+    row, side = np.arange(2**14, dtype="f4"), 2**14
+    yield np.broadcast_to(row, (side, side))
+    yield np.broadcast_to(row[::-1, None], (side, side))
+    yield sliding_window_view(np.arange(2**13, dtype="f4"), 2**12)[:0:-1]
+
+
+@pytest.mark.parametrize("view", [*repeating_views()], ids=["row", "column", "windows"])
+def test_a_view_that_repeats_its_elements_is_not_expanded(view):
+    lazy = da.full(view.shape, 3, dtype="f4", chunks=1024)
+    tracemalloc.start()
+    try:
+        result = pyascend.lt(lazy, view)
+        pickled = cloudpickle.dumps(result.__dask_graph__())
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert max(peak, len(pickled)) < view.nbytes // 8
+    for corner in (np.s_[:6, :6], np.s_[-6:, :6], np.s_[-6:, -6:]):
+        assert_same(result[corner].compute(), view[corner] > 3)
+
+
+def test_explain_copies_nothing():
+    dense = np.zeros(1 << 24, "u1")
+    lazy = da.zeros_like(dense)
+    tracemalloc.start()
+    try:
+        assert pyascend.explain("lt", lazy, dense).shape == dense.shape
+        assert tracemalloc.get_traced_memory()[1] < dense.nbytes // 8
+    finally:
+        tracemalloc.stop()
+
+
+def test_an_array_counts_as_it_was_at_the_call():
+    row = np.arange(4)
+    views = (row, np.broadcast_to(row, (3, 4)), sliding_window_view(row, 2))
+    wanted = [view < 2 for view in views]
+    results = [pyascend.lt(view, da.full(1, 2)) for view in views]
+    row[:] = 0
+    for result, expected in zip(da.compute(*results), wanted, strict=True):
+        assert_same(result, expected)
+
+
+def test_chunks_of_unknown_size_must_line_up():
+    x = da.arange(4, chunks=2)
+    assert pyascend.eq(x[x > 0], x[x > 0]).compute().tolist() == [True] * 3
+    with pytest.raises(pyascend.AclnnError, match="compute_chunk_sizes"):
+        pyascend.eq(x[x > 0], x[x < 3]).compute()
+
+
+@pytest.mark.subprocess
+def test_query_planning():
+    script = """
+        import dask
+        dask.config.set({"array.query-planning": True})
+        import dask.array as da, numpy as np, pyascend
+
+        x, row = da.arange(6, chunks=4), np.full(6, 2)
+        for other in (2, row, da.from_array(row, 3), np.broadcast_to(row, (2, 6)), np.array(2)):
+            shape = pyascend.explain("lt", x, other).shape
+            result = pyascend.lt(x, other).compute()
+            assert result.shape == shape and (result == (np.arange(6) < 2)).all()
+        assert not pyascend.lt(x, 0).compute().any()
+    """
+    run_python(script)

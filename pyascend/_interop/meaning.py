@@ -1,0 +1,155 @@
+"""What an array says beyond its bytes, and when arrays may be compared by their bytes alone."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyascend._bindings.operand import Operand
+from pyascend._errors import Refusal
+from pyascend._rules.dtypes import INPUTS
+from pyascend._rules.operators import Operator
+
+
+class Axis(NamedTuple):
+    name: Hashable = None
+    labels: Any = None  # one for each position, such as a pandas Index
+
+
+class Meaning(NamedTuple):
+    axes: tuple[Axis, ...] = ()  # aligned on the right, as in broadcasting
+    unit: Any = None
+    needs_unit: bool = False  # its library would not take a plain number as being in `unit`
+    has_own_order: bool = False  # its values do not rank as numbers do
+
+
+NO_MEANING = Meaning()
+
+
+def _equal(x: Any, y: Any) -> bool:
+    try:
+        return bool(x == y)
+    except (TypeError, ValueError):  # as for units of two registries
+        return False
+
+
+def _is_plain_number(unit: Any) -> bool:
+    try:
+        return _equal(1 * unit, 1)
+    except TypeError:  # as for degrees Celsius, which cannot be multiplied
+        return False
+
+
+def meaning_of(value: Any) -> Meaning | None:
+    """By the attributes that libraries commonly use: `dims`, and `unit` or `units`."""
+    dims = getattr(value, "dims", None)
+    axes = tuple(Axis(name) for name in dims) if isinstance(dims, tuple) else ()
+    for attribute in ("unit", "units"):
+        unit = getattr(value, attribute, None)
+        if unit is not None and not inspect.ismethod(unit):
+            # Without arithmetic of its own, an array has its unit only as a label.
+            ufuncs = getattr(type(value), "__array_ufunc__", np.ndarray.__array_ufunc__)
+            does_arithmetic = ufuncs is not np.ndarray.__array_ufunc__
+            return Meaning(axes, unit, does_arithmetic and not _is_plain_number(unit))
+    return Meaning(axes) if axes else None
+
+
+def combined(outer: Meaning | None, inner: Meaning | None) -> Meaning | None:
+    """Of an array that wraps another."""
+    if outer is None or inner is None:
+        return outer or inner
+    return Meaning(
+        axes=outer.axes or inner.axes,
+        unit=inner.unit if outer.unit is None else outer.unit,
+        needs_unit=outer.needs_unit or inner.needs_unit,
+        has_own_order=outer.has_own_order or inner.has_own_order,
+    )
+
+
+def without_axes(operand: Operand) -> Meaning | None:
+    """What still holds of its elements when they are laid out anew."""
+    meaning: Meaning | None = operand.meaning
+    return meaning and meaning._replace(axes=())
+
+
+def _same_labels(x: Any, y: Any) -> bool:
+    if x is None or y is None:
+        return True
+    if hasattr(x, "equals") and hasattr(y, "equals"):
+        return bool(x.equals(y))
+    return list(x) == list(y)
+
+
+def _check_axes(x: Meaning, x_name: str, y: Meaning, y_name: str) -> None:
+    pairs = zip(reversed(x.axes), reversed(y.axes), strict=False)
+    for position, (x_axis, y_axis) in enumerate(pairs, 1):
+        if x_axis.name == y_axis.name:
+            if not _same_labels(x_axis.labels, y_axis.labels):
+                axis = -position if x_axis.name is None else repr(x_axis.name)
+                raise Refusal(
+                    f"{x_name} and {y_name} have different labels on axis {axis}, but elements "
+                    "are matched by position; align them first, or pass their .to_numpy()"
+                )
+        elif x_axis.name is not None and y_axis.name is not None:
+            x_dims, y_dims = (tuple(axis.name for axis in m.axes) for m in (x, y))
+            raise Refusal(
+                f"{x_name} has the named axes {x_dims} and {y_name} has {y_dims}, but axes are "
+                "matched by position; transpose or broadcast them to the same dims first"
+            )
+
+
+def _is_the_same_in_any_unit(operand: Operand) -> bool:
+    if not operand.is_scalar or operand.is_beyond_64_bits or operand.dtype_code not in INPUTS:
+        return False
+    number: Any = operand.as_array()
+    return bool(number == 0) or not math.isfinite(number)
+
+
+def _check_units(x: Operand, x_name: str, y: Operand, y_name: str) -> None:
+    """Of `x`'s unit, if it has one, against `y`."""
+    ours, theirs = x.meaning or NO_MEANING, y.meaning or NO_MEANING
+    if ours.unit is None:
+        return
+    if theirs.unit is None:
+        if ours.needs_unit and not _is_the_same_in_any_unit(y):
+            raise Refusal(
+                f"{x_name} has the unit '{ours.unit}' but {y_name} has none; give both that "
+                "unit, or pass plain numbers for both"
+            )
+    elif not _equal(ours.unit, theirs.unit):
+        raise Refusal(
+            f"{x_name} has the unit '{ours.unit}' but {y_name} has '{theirs.unit}', and values "
+            "are not converted; convert them to one unit first, as with .to(unit)"
+        )
+
+
+def check_pair(x: Operand, x_name: str, y: Operand, y_name: str) -> None:
+    """That their elements correspond by position, and are on one scale."""
+    _check_axes(x.meaning or NO_MEANING, x_name, y.meaning or NO_MEANING, y_name)
+    _check_units(x, x_name, y, y_name)
+    _check_units(y, y_name, x, x_name)
+
+
+def check_meanings(
+    operator: Operator, a: Operand, b: Operand, out: Operand | None, names: Sequence[str]
+) -> None:
+    """Raises Refusal if the answer for the operands' bytes is not the answer for the operands."""
+    check_pair(a, names[0], b, names[1])
+    result = NO_MEANING if out is None else out.meaning or NO_MEANING
+    for operand, name in ((a, names[0]), (b, names[1])):
+        meaning = operand.meaning or NO_MEANING
+        _check_axes(meaning, name, result, names[2])
+        if meaning.has_own_order and operator.name in ("lt", "le", "gt", "ge"):
+            raise Refusal(
+                f"{name} has ordered categories that are not in numeric order; pass its codes "
+                "to compare by that order, or its .to_numpy() to compare the values"
+            )
+    if result.needs_unit:
+        raise Refusal(
+            f"{names[2]} has the unit '{result.unit}', but the result has none; "
+            "write it to a plain array"
+        )

@@ -1,0 +1,139 @@
+"""pandas and Arrow: nulls, labels, categories and immutable data."""
+
+import numpy as np
+import pytest
+from entry_points import assert_pair_refused, assert_unreadable, assert_unwritable, raises
+
+import pyascend
+from pyascend import aclnn
+from reference.samples import failed
+
+pd = pytest.importorskip("pandas")
+pa = pytest.importorskip("pyarrow")
+
+BIG = 2**53 + 1  # the first integer that a float64 cannot hold
+NULLABLE = ["Int8", "UInt32", "Int64", "Float32", "Float64", "boolean", "category"]
+NULLABLE += ["int64[pyarrow]", "double[pyarrow]", "bool[pyarrow]"]
+
+
+def column(values, dtype):
+    return pd.Series(values, dtype="Int64").astype(dtype)
+
+
+@pytest.mark.parametrize("dtype", NULLABLE)
+@pytest.mark.parametrize(
+    "form", [pd.Series, pd.Index, pd.DataFrame, lambda series: series.array], ids=lambda f: ""
+)
+def test_pandas_nulls_are_refused(dtype, form):
+    assert_unreadable(form(column([1, 0, None], dtype)), r"null .*fillna")
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: pa.array([BIG, BIG - 1, None]),
+        lambda: pa.array([1.5, None, 2]),
+        lambda: pa.array([True, None, False]),
+        lambda: pa.chunked_array([[1], [2, None]]),
+        lambda: pa.array([1, None, 1]).dictionary_encode(),
+        lambda: pa.array([1, None, 1]).dictionary_encode(null_encoding="encode"),
+        lambda: pa.table({"x": [1, 2, None]}),
+        lambda: pa.record_batch({"x": [1, 2, None]}),
+    ],
+)
+def test_arrow_nulls_are_refused(make):
+    assert_unreadable(make(), r"null .*fill_null")
+
+
+def test_nulls_inside_other_containers_are_refused():
+    nullable = column([BIG, BIG - 1, None], "Int64")
+    raises("a part of a has null", pyascend.eq, [nullable, nullable], BIG)
+    raises("a part of b has null", pyascend.eq, BIG, [[pa.array([1, None])]])
+    for null in (pd.NA, pa.scalar(None, pa.int64())):
+        raises("dtype object", pyascend.eq, np.ones(3), null)
+
+
+def test_columns_without_nulls_are_exact():
+    values = [BIG, BIG - 1]
+    for exact in (
+        *(column(values, dtype) for dtype in ("int64", "Int64", "UInt64", "int64[pyarrow]")),
+        column(values, "category"),
+        column([*values, None], "Int64")[:2],
+        pd.Index(values),
+        pd.array(values),
+        pd.DataFrame({"x": values}),
+        pa.array(values),
+        pa.array([None, *values])[1:],
+        pa.array(values).dictionary_encode(),
+        pa.chunked_array([[BIG], [BIG - 1]]),
+        pa.table({"x": values}),
+    ):
+        assert pyascend.eq(exact, BIG).ravel().tolist() == [True, False]
+    for flags in (pa.array([True, False]), column([1, 0], "boolean")):
+        assert pyascend.eq(flags, True).tolist() == [True, False]
+
+
+def test_nan_is_a_value():
+    for floats in (pd.Series, pa.array, pd.arrays.SparseArray):
+        assert pyascend.ne(floats([1.0, np.nan]), 1).tolist() == [False, True]
+
+
+def test_a_null_that_comes_between_the_phases_is_refused():
+    values, out = pd.array([1, 2]), np.full(2, 7)
+    executor = aclnn.aclnnLtScalarGetWorkspaceSize(values, 5, out)[2]
+    values[0] = None
+    assert failed(aclnn.aclnnLtScalar(None, 0, executor), 161002, "self has null")
+    values[0] = 9
+    assert (aclnn.aclnnLtScalar(None, 0, executor), out.tolist()) == (0, [0, 1])
+
+
+def test_the_second_phase_follows_a_series_that_was_copied_on_write():
+    series, out = pd.Series([1, 2]), np.zeros(2, bool)
+    executor = aclnn.aclnnLtScalarGetWorkspaceSize(series, 5, out)[2]
+    shallow = series.copy(deep=False)
+    series.iloc[0] = 9
+    assert (aclnn.aclnnLtScalar(None, 0, executor), out.tolist()) == (0, [False, True])
+    assert shallow[1] == 2
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, pa.table])
+def test_joining_columns_may_not_round_them(table):
+    raises("part of dtype int64, whose values", pyascend.eq, table({"n": [BIG], "x": [0.5]}), BIG)
+    assert pyascend.gt(table({"n": [2**60], "x": [0.5]}), 1).tolist() == [[True, False]]
+
+
+def test_labels_must_agree():
+    series = pd.Series([1, 2], index=["p", "q"])
+    frame = pd.DataFrame([[1, 2], [3, 4]], columns=["p", "q"])
+    for a, b in [
+        (series, series[::-1]),
+        (frame, frame[["q", "p"]]),
+        (frame, frame[::-1]),
+        (frame, frame["p"]),
+        (pa.table({"p": [1], "q": [2]}), pa.table({"q": [2], "p": [1]})),
+    ]:
+        assert_pair_refused(a, b, "different labels|no memory to use")
+    assert pyascend.eq(series, series.copy()).all()
+    assert pyascend.eq(series[::-1], np.array([2, 1])).all()
+    assert pyascend.eq(frame, series).tolist() == [[True, True], [False, False]]
+
+
+def test_labels_are_not_taken_for_attributes():
+    series = pd.Series([1, 2, 3, 4], index=["unit", "mask", "dims", "null_count"])
+    assert pyascend.lt(series, 3).tolist() == [True, True, False, False]
+
+
+def test_categories_with_an_order_of_their_own_only_compare_for_equality():
+    ranks = pd.Categorical([1, 2, 3], categories=[3, 2, 1], ordered=True)
+    raises("ordered categories", pyascend.lt, ranks, 2)
+    assert pyascend.eq(ranks, 2).tolist() == [False, True, False]
+    assert pyascend.lt(ranks.reorder_categories([1, 2, 3]), 2).tolist() == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    "make", [pa.array, pd.Index, lambda values: pa.chunked_array([values]), pd.Categorical]
+)
+def test_immutable_columns_are_not_written(make):
+    values = make([5, 1])
+    assert_unwritable(values, "read-only|immutable")
+    assert np.asarray(values).tolist() == [5, 1]
