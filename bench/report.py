@@ -84,6 +84,7 @@ def sections(tables: dict[str, Table]) -> Iterator[str]:
         ("operators", "Each comparison, in µs", "workload", {"slowest_over_lt": slowest_over_lt}),
         ("doors", "aclnn and torch tensors, in µs", "call; rival", {"lead": lead}),
         ("ascendc", "Ascend C instructions, in µs", "call; rival", {"lead": lead}),
+        ("c", "The C interface, in µs", "call; rival", {"lead": lead}),
         ("growth", "From 1M to 100M elements, in µs", "workload", {"lead": lead}),
         ("threads", "All threads over one thread, median times", "f32 elements", {}),
     ]:

@@ -18,7 +18,8 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 def blocks(page, language):
     found = re.findall(r"^```(\w*)\n(.*?)^```$", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
-    assert {name for name, _ in found} <= {"pycon", "sh", "text"}  # text is for diagrams
+    # Text is for diagrams, and tests/capi runs the C page's bash and cmake.
+    assert {name for name, _ in found} <= {"pycon", "sh", "text", "bash", "cmake"}
     return [code for name, code in found if name == language]
 
 

@@ -17,7 +17,7 @@ cdef enum:
     ALIGNMENT = 64
     # An allocation is its Block, a guard, the program's bytes, and another guard. An address in a
     # guard belongs to the block, so a pointer that has just left it is not taken for host memory.
-    HEADER_BYTES = 128
+    HEADER_BYTES = 128  # a Block takes up to 64
     GUARD_BYTES = 64
     MAX_SIZE_BITS = 56
     HUGE_PAGES_FROM = 4 << 20
