@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -45,7 +46,7 @@ def convert(value: object, name: str, use: Use) -> Any:
     _check_declared_dtype(value, array.dtype, name)
     # A second conversion lands elsewhere if conversions copy.
     if use is not Use.COPYABLE and (
-        isinstance(value, list | tuple)
+        is_read_item_by_item(value)
         or (array.size and not np.may_share_memory(array, np.asarray(value)))
     ):
         raise Refusal(
@@ -95,3 +96,11 @@ def is_pinned_by_export(value: object) -> bool:
     if isinstance(value, np.ndarray):
         return False
     return hasattr(value, "__dlpack__") or _has_buffer(value)
+
+
+def is_read_item_by_item(value: object) -> TypeGuard[Sequence[Any]]:
+    """Whether NumPy converts it as it does a list."""
+    if not isinstance(value, Sequence) or isinstance(value, str):
+        return False
+    is_array = hasattr(value, "__array__") or hasattr(value, "__array_interface__")
+    return not (is_array or is_pinned_by_export(value))

@@ -14,19 +14,27 @@ def owns(value: object) -> bool:
     return is_instance(value, "pyarrow", "Array", "ChunkedArray", "Table", "RecordBatch", "Scalar")
 
 
-def _count_nulls(column: Any) -> int:
-    if not is_instance(column.type, "pyarrow", "DictionaryType", "RunEndEncodedType"):
-        return int(column.null_count)
-    from pyarrow import compute
+def _has_nulls(column: Any) -> bool:
+    if column.null_count:
+        return True
+    if is_instance(column, "pyarrow", "ChunkedArray"):
+        return any(map(_has_nulls, column.chunks))
+    # null_count leaves out the nulls inside other arrays.
+    if is_instance(column, "pyarrow", "ExtensionArray"):
+        return _has_nulls(column.storage)
+    if is_instance(column, "pyarrow", "FixedSizeListArray"):
+        return _has_nulls(column.flatten())
+    if is_instance(column, "pyarrow", "DictionaryArray", "RunEndEncodedArray"):
+        from pyarrow import compute
 
-    # null_count leaves out the nulls among the encoded values.
-    return int(compute.count(column, mode="only_null").as_py())
+        return bool(compute.count(column, mode="only_null").as_py())
+    return False
 
 
 def contents(value: Any, name: str) -> Contents:
     if is_instance(value, "pyarrow", "Table", "RecordBatch"):
         meaning = Meaning(axes=(Axis(labels=value.column_names),))
         return Contents(value, parts=value.columns, meaning=meaning, why_read_only=_IMMUTABLE)
-    if not is_instance(value, "pyarrow", "Scalar") and _count_nulls(value):
+    if not is_instance(value, "pyarrow", "Scalar") and _has_nulls(value):
         raise has_nulls(name, ".fill_null(value) or .drop_null()")
     return Contents(value, why_read_only=_IMMUTABLE)

@@ -40,8 +40,8 @@ _LIBRARIES: tuple[Library, ...] = (jax, paddle, pandas, pint, polars, pyarrow, t
 
 def _general_contents(value: Any, name: str, use: Use) -> Contents:
     """For an array whose library has no file here."""
-    if isinstance(value, list | tuple):
-        return Contents(value, parts=value)
+    if memory.is_read_item_by_item(value):
+        return Contents(value, parts=list(value))
     dask = sys.modules.get("dask")
     if dask and hasattr(value, "__array__") and dask.is_dask_collection(value):
         if use is not Use.COPYABLE:

@@ -29,7 +29,11 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 ALIGNMENT = 64
-_LOWEST_POLICY_FLAG = aclrtMemMallocPolicy.ACL_MEM_TYPE_LOW_BAND_WIDTH
+_POLICY_FLAGS = (  # these may be ORed into any other policy
+    aclrtMemMallocPolicy.ACL_MEM_TYPE_LOW_BAND_WIDTH
+    | aclrtMemMallocPolicy.ACL_MEM_TYPE_HIGH_BAND_WIDTH
+    | aclrtMemMallocPolicy.ACL_MEM_ACCESS_USER_SPACE_READONLY
+)
 
 
 class DeviceMemory:
@@ -111,9 +115,10 @@ def refreshed(operand: Operand, name: str, use: Use) -> Operand:
 
 
 def _check_policy(policy: int) -> None:
-    """One of the page policies, alone or ORed with the flags."""
-    flags = sum(flag for flag in aclrtMemMallocPolicy if flag >= _LOWEST_POLICY_FLAG)
-    member(aclrtMemMallocPolicy, integer(policy, "policy") & ~flags, "policy")
+    policy = integer(policy, "policy")
+    if (policy & ~_POLICY_FLAGS) not in list(aclrtMemMallocPolicy):
+        allowed = ", ".join(aclrtMemMallocPolicy.__members__)
+        raise Refusal(f"policy is {policy}; it must be one of {allowed}")
 
 
 @returns_status_and

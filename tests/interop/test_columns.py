@@ -38,6 +38,9 @@ def test_pandas_nulls_are_refused(dtype, form):
         lambda: pa.array([1, None, 1]).dictionary_encode(),
         lambda: pa.array([1, None, 1]).dictionary_encode(null_encoding="encode"),
         lambda: pa.table({"x": [1, 2, None]}),
+        lambda: pa.FixedShapeTensorArray.from_storage(
+            pa.fixed_shape_tensor(pa.int8(), [2]), pa.array([[1, None]], pa.list_(pa.int8(), 2))
+        ),
         lambda: pa.record_batch({"x": [1, 2, None]}),
     ],
 )
@@ -137,3 +140,17 @@ def test_immutable_columns_are_not_written(make):
     values = make([5, 1])
     assert_unwritable(values, "read-only|immutable")
     assert np.asarray(values).tolist() == [5, 1]
+
+
+def test_polars():
+    pl = pytest.importorskip("polars")
+    for nulls in (
+        pl.Series([BIG, None]),
+        pl.DataFrame({"x": [BIG, None]}),
+        pl.Series([[BIG, None]], dtype=pl.Array(pl.Int64, 2)),
+        pl.Series([{"x": BIG, "y": None}, {"x": 1, "y": 1}]),
+    ):
+        assert_unreadable(nulls, r"null .*fill_null")
+    exact = pl.Series([BIG, BIG - 1])
+    assert pyascend.eq(exact, BIG).tolist() == [True, False]
+    assert_unwritable(exact, "read-only")

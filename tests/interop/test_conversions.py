@@ -1,5 +1,7 @@
 """The general rules, on arrays from no library that pyascend knows."""
 
+import collections
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -56,6 +58,8 @@ def test_a_conversion_that_copies_is_an_input_only():
         [BIG, 0.5],
         [[0.5], [-BIG]],
         [2**63 + 1, -1],
+        collections.deque([BIG, 0.5]),
+        range(2**63 - 1, 2**63 + 1),
         [-1, 2**63 - 1, 2**63],
         (np.int64(BIG), np.uint64(1)),
         [np.array([BIG]), np.array([0.5])],

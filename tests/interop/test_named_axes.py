@@ -30,6 +30,13 @@ def test_coordinates_must_agree(grid):
         assert_pair_refused(grid, other, "different labels on axis 'x'")
 
 
+def test_stacked_axes_must_agree():
+    square = xr.DataArray(np.arange(4).reshape(2, 2), dims=("y", "x"))
+    stacked = square.stack(z=("y", "x"))
+    assert_pair_refused(stacked, square.stack(z=("x", "y")), "different labels")
+    assert pyascend.eq(stacked, stacked.copy()).all()
+
+
 def test_axes_that_line_up_give_xarrays_answer(grid):
     for other in (4, grid[1], grid[1, 1], grid[::-1], grid.variable, grid.values.T, grid.x / 5):
         assert_same(pyascend.lt(grid, other), (grid < other).values)

@@ -109,3 +109,11 @@ def test_a_subclass_that_adds_nothing_is_an_array():
     assert tagged.tolist() == [1, 0, 0]
     tagged.flags.writeable = False
     assert_unwritable(tagged, "read-only")
+
+
+def test_pint():
+    units = pytest.importorskip("pint").UnitRegistry()
+    km = np.array([1, 3]) * units.km
+    assert pyascend.lt(km, 2 * units.km).tolist() == [True, False]
+    raises("one unit", pyascend.lt, km, 500 * units.m)
+    raises("has none", pyascend.lt, km, 500)
