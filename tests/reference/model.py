@@ -136,7 +136,7 @@ def _greater_with_scalar(t, s, value):
     return LIST[t, s]
 
 
-def _with_scalar(op, family, t, s, value):
+def with_scalar(op, family, t, s, value):
     if op in BITWISE:
         return _bitwise_with_scalar(op, family, t, s, value)
     if family in ("a2", "old") and op != "lt":
@@ -161,15 +161,15 @@ def compute_dtype(op, a, b, platform="Host"):
     if is_scalar(a) and not is_scalar(b):
         return compute_dtype(MIRROR.get(op, op), b, a, platform)
     family, taken = FAMILY[platform], tensor_dtypes(op, platform)
-    with_scalar = is_scalar(b) and not is_scalar(a)
+    has_scalar = is_scalar(b) and not is_scalar(a)
     by_value = family == "host" and op in COMPARISONS
     two_scalars = is_scalar(a) and is_scalar(b)
     a, b = as_array(a), as_array(b)
     x, y = name_of(a), name_of(b)
     require(x in taken)
-    if with_scalar:
+    if has_scalar:
         require(y in INPUTS and (y != "bf16" or family != "old"))
-        compute = _with_scalar(op, family, x, y, b)
+        compute = with_scalar(op, family, x, y, b)
     else:
         require(y in taken)
         compute = LIST[x, y]

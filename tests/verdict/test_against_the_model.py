@@ -1,0 +1,98 @@
+"""Statuses, compute dtypes, units and stages, for every combination."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+
+import pyascend
+from pyascend._verdict.examination import examine
+from reference import model
+from reference.device_model import CHIPS, on_device
+from reference.model import DTYPE, INPUTS, OPERATORS, OUTPUTS
+
+pytestmark = pytest.mark.native  # this is all Python
+
+TENSORS = {name: np.ones(3, DTYPE[name]) for name in OUTPUTS}
+ZERO_D = {name: np.ones((), DTYPE[name]) for name in OUTPUTS}
+SCALARS = {name: DTYPE[name].type(1) for name in INPUTS}
+each_chip = pytest.mark.parametrize("chip", CHIPS)
+
+
+def assert_as_modelled(op, a, b, chip, out=None, in_place=False):
+    found = pyascend.verdict(f"{op}_" if in_place else op, a, b, out=out, platform=chip)
+    compute = None if found.compute_dtype is None else model.NAME[found.compute_dtype]
+    stages = [(stage.name, stage.unit) for stage in found.stages]
+    expected = on_device(op, a, b, a if in_place else out, chip)
+    assert (found.device_status, compute, found.unit, stages) == expected, (op, a, b, out)
+    assert found.uses_aicpu == any(unit == "AICPU" for _, unit in stages)
+    assert found.notes or found.status == found.device_status == 0
+    return found
+
+
+def own_status(op, a, b, chip, out=None):
+    try:
+        model.apply(op, a, b, out, chip)
+    except model.Refused:
+        return 161002
+    return 0
+
+
+@each_chip
+def test_every_pair_of_dtypes_in_every_kind(chip):
+    kinds = [(TENSORS, TENSORS), (TENSORS, ZERO_D), (ZERO_D, TENSORS), (TENSORS, SCALARS)]
+    kinds += [(SCALARS, TENSORS), (SCALARS, SCALARS)]
+    for op, x, y, (first, second) in product(OPERATORS, INPUTS, INPUTS, kinds):
+        found = assert_as_modelled(op, first[x], second[y], chip)
+        assert found.status == own_status(op, first[x], second[y], chip)
+
+
+@pytest.mark.heavy
+@each_chip
+def test_every_out_dtype_and_in_place(chip):
+    for op, x, y, others in product(OPERATORS, INPUTS, INPUTS, (TENSORS, ZERO_D, SCALARS)):
+        a, b = TENSORS[x], others[y]
+        assert_as_modelled(op, a, b, chip, in_place=True)
+        for name in OUTPUTS:  # without the advice, which takes most of a verdict's time
+            found = examine(op, a, b, out=TENSORS[name], platform=chip)
+            status, _, _, stages = on_device(op, a, b, TENSORS[name], chip)
+            assert found.device_status == status, (op, a, b, name)
+            assert [(stage.name, stage.unit) for stage in found.stages] == stages
+            assert status != 0 or found.answering_call is not None
+
+
+@each_chip
+def test_scalars_whose_value_matters(chip):
+    values = [0.5, 0.1, 100.1, 1e-9, 1e30, 1e300, np.inf, -np.inf, np.nan, 1 + 2**-23, 1 + 2**-22]
+    values += [True, -1, 2**31 - 1, 2**31, -(2**31), -(2**31) - 1, 2**63]
+    for op, x, value in product(OPERATORS, INPUTS, values):
+        assert_as_modelled(op, TENSORS[x], value, chip)
+
+
+@each_chip
+def test_strided_operands(chip):
+    def strided(name):
+        return np.ones((2, 3), DTYPE[name]).T
+
+    for op, name in product(OPERATORS, INPUTS):
+        a = strided(name)
+        for b in (a, np.ones((1, 2), DTYPE[name]), strided("f32"), SCALARS[name]):
+            assert_as_modelled(op, a, b, chip)
+            assert_as_modelled(op, b, a, chip)
+        assert_as_modelled(op, a, SCALARS[name], chip, in_place=True)
+    for op, name in product(OPERATORS, OUTPUTS):
+        assert_as_modelled(op, np.ones((3, 2), "i4"), 1, chip, out=strided(name))
+
+
+@pytest.mark.parametrize("chip", ["Ascend910", "Ascend310B", "Ascend310P"])
+def test_an_unlisted_call_has_a_platform_that_computes_in_the_chips_dtype(chip):
+    seen = 0
+    for op, x, y, others in product(OPERATORS, INPUTS, INPUTS, (TENSORS, SCALARS)):
+        found = examine(op, TENSORS[x], others[y], platform=chip)
+        assert found.is_unlisted == (found.device_status == 0 and found.own_refusal is not None)
+        if found.is_unlisted:
+            seen += 1
+            promoted = found.dtypes.promoted.short_name
+            platform = found.answering_call.platform.name
+            assert model.compute_dtype(op, TENSORS[x], others[y], platform) == promoted
+    assert seen
