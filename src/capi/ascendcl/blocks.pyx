@@ -124,13 +124,26 @@ cdef void put_in_quarantine(Block* block) noexcept nogil:
 
 # ---- A block's life ----
 
-cdef Block* allocate(size_t size) noexcept nogil:
+cdef Block* try_allocate(int64_t size) noexcept nogil:
     cdef void* allocation
-    while posix_memalign(&allocation, ALIGNMENT, HEADER_BYTES + size + GUARD_BYTES):
-        if quarantine.count == 0:
-            return NULL
-        release_oldest()  # under a limit on addresses, the quarantine may be what is in the way
+    if posix_memalign(&allocation, ALIGNMENT, HEADER_BYTES + size + GUARD_BYTES):
+        return NULL
     return <Block*>allocation
+
+
+cdef Block* allocate(int64_t size) noexcept nogil:
+    """Under a limit on addresses, the quarantine gives way, but only where that can help."""
+    cdef Block* block = try_allocate(size)
+    cdef Block* remainder
+    if block == NULL and size > quarantine.size:
+        remainder = try_allocate(size - quarantine.size)
+        if remainder == NULL:
+            return NULL
+        free(remainder)
+    while block == NULL and quarantine.count:
+        release_oldest()
+        block = try_allocate(size)
+    return block
 
 
 cdef Block* new_block(size_t size, bint is_host) noexcept nogil:

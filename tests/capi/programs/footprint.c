@@ -49,8 +49,8 @@ static void the_quarantine_yields_to_a_limit_on_addresses(void) {
     const struct rlimit limit = {1 << 30, 1 << 30};
     void *memory;
     OK(setrlimit(RLIMIT_AS, &limit));
-    for (int i = 0; i < 20; i++) {
-        OK(aclrtMalloc(&memory, 400 << 20, ACL_MEM_MALLOC_HUGE_FIRST));
+    for (size_t mib = 100; mib <= 800; mib += 50) {
+        OK(aclrtMalloc(&memory, mib << 20, ACL_MEM_MALLOC_HUGE_FIRST));
         OK(aclrtFree(memory));
     }
 }

@@ -88,6 +88,8 @@ static void bad_frees(void) {
     OK(aclrtFree(memory));
     OK(aclrtFreeHost(pinned));
     for (int i = 0; i < 1000; i++) OK(aclrtFree(device_bytes(100, 0)));
+    /* A hopeless request does not empty the quarantine. */
+    REFUSED(aclrtMallocHost(&pinned, (size_t)1 << 55), 207001, "no memory");
     REFUSED(aclrtFree(memory), 100000, "already freed");
     REFUSED(aclrtFreeHost(pinned), 100000, "already freed");
 }

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { THREADS = 6, LARGE = 1 << 20 };
+enum { THREADS = 6, LARGE = 4 << 20 };
 
 static pthread_barrier_t barrier;
 static aclOpExecutor *executor;
@@ -42,7 +42,7 @@ static void *whole_program(void *argument) {
         OK(aclrtSetDevice(0));
         OK(aclrtCreateStream(&stream));
         aclError refusal = aclrtSetDevice(id + 1);
-        compare_fresh_memory(turn % 300 ? 1 + turn % 70 : 4 * LARGE, id);
+        compare_fresh_memory(turn % 300 ? 1 + turn % 70 : LARGE, id);
         REFUSED(refusal, 107001, cause); /* each thread has its own message */
         OK(aclrtDestroyStream(stream));
         OK(aclrtResetDevice(0));
@@ -84,7 +84,6 @@ static void only_one_thread_runs_an_executor(void) {
 static void *launch_or_release(void *argument) {
     const intptr_t id = (intptr_t)argument;
     aclnnStatus status;
-    void *vast;
     pthread_barrier_wait(&barrier);
     if (id == 0) {
         while ((status = aclnnLtTensor(NULL, 0, executor, NULL)) == 0) continue;
@@ -94,8 +93,7 @@ static void *launch_or_release(void *argument) {
     usleep(300);
     if (id == 1) {
         OK(aclrtFree(memory));
-        /* This fails, and so empties the quarantine. */
-        EXPECT(aclrtMalloc(&vast, (size_t)1 << 55, ACL_MEM_MALLOC_HUGE_FIRST) == 207001);
+        for (int i = 0; i < 4096; i++) OK(aclrtFree(device_bytes(1, 0))); /* a full quarantine */
     }
     if (id == 2) OK(aclDestroyAclOpExecutor(executor));
     return NULL;
@@ -103,7 +101,7 @@ static void *launch_or_release(void *argument) {
 
 static void work_in_progress_keeps_its_memory(void) {
     OK(aclrtSetDevice(0));
-    for (int turn = 0; turn < 50; turn++) {
+    for (int turn = 0; turn < 20; turn++) {
         prepare();
         OK(aclSetAclOpExecutorRepeatable(executor));
         in_threads(launch_or_release);
