@@ -13,7 +13,9 @@ from pyascend._cli.overview import print_overview
 
 COMMANDS: tuple[str, ...] = (
     # Each is the name of a file in this folder.
+    "check",
     "toolkit",
+    "conform",
 )
 
 

@@ -193,7 +193,8 @@ def _risk(original: WrittenCall, rewrite: _Rewrite) -> str | None:
 
 
 def _as_advice(original: WrittenCall, rewrite: _Rewrite, in_torch: bool) -> Advice:
-    steps = ", and ".join(_word_steps(original, rewrite, in_torch))
+    *earlier, last = _word_steps(original, rewrite, in_torch)
+    steps = ", ".join([*earlier, f"and {last}"]) if earlier else last
     text = f"{steps[0].upper()}{steps[1:]}."
     if not original.operator.compares and original.on_device().out_dtype is None:
         result = device_dtypes(rewrite.call.on_device()).result

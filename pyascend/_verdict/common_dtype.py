@@ -23,7 +23,7 @@ from pyascend._verdict.first_phase import device_dtypes
 Number = int | float
 
 # Where all else is equal, the dtypes that models use most come first.
-_USUAL = (dtypes.I32, dtypes.F32, dtypes.I64, dtypes.F16, dtypes.BF16)
+_USUAL = (dtypes.I32, dtypes.I64, dtypes.F32, dtypes.F16, dtypes.BF16)
 _PREFERRED = (*_USUAL, *(dtype for dtype in dtypes.INPUTS if dtype not in _USUAL))
 
 # If t is the largest value of x's dtype that is at most s, then x > s exactly where x > t, and

@@ -66,6 +66,7 @@ class Examination:
 
     def __init__(self, written: WrittenCall, own_refusal: Refusal | None) -> None:
         self.written, self.own_refusal = written, own_refusal
+        self.status = 0 if own_refusal is None else own_refusal.status.value
         self.call = written.on_device()
         self.dtypes = device_dtypes(self.call)
         self.device_refusal: str | None = None
@@ -130,7 +131,7 @@ class Examination:
         advice = self.advice()
         return Verdict(
             platform=chip.name,
-            status=0 if self.own_refusal is None else self.own_refusal.status.value,
+            status=self.status,
             device_status=self.device_status,
             compute_dtype=to_numpy(compute) if computes else None,
             unit=units.kernel_unit(self.call.operator, chip, compute) if computes else None,

@@ -1,0 +1,97 @@
+"""Operands and dtypes, as they are written on the command line."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from pyascend._bindings.operand import Operand
+from pyascend._calls.huge_ints import is_huge
+from pyascend._cli import UsageError
+from pyascend._dtypes import to_numpy
+from pyascend._rules import dtypes
+from pyascend._rules.dtypes import INPUTS, DType
+from pyascend._verdict.arguments import Shape, new_tensor
+from pyascend._verdict.common_dtype import nearest
+
+_DTYPE_NAMES = {
+    **{
+        name.lower(): dtype
+        for dtype in dtypes.ALL
+        for name in (dtype.short_name, dtype.numpy_name, dtype.acl_name)
+    },
+    # Aliases. NumPy has dropped its `float` and `int`, so those are torch's.
+    "bool_": dtypes.BOOL,
+    "short": dtypes.I16,
+    "int": dtypes.I32,
+    "long": dtypes.I64,
+    "half": dtypes.F16,
+    "float": dtypes.F32,
+    "single": dtypes.F32,
+    "double": dtypes.F64,
+    "cfloat": dtypes.C64,
+    "cdouble": dtypes.C128,
+}
+
+
+def parse_dtype(text: str) -> DType:
+    name = re.sub(r"^(torch|numpy|np|ml_dtypes)\.", "", text.lower())
+    if name not in _DTYPE_NAMES:
+        known = ", ".join(dtype.short_name for dtype in dtypes.ALL)
+        raise UsageError(
+            f"unknown dtype {text!r}; use one of {known}, or its NumPy, torch or ACL_ name"
+        )
+    return _DTYPE_NAMES[name]
+
+
+def _parse_number(text: str) -> int | float | None:
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    for parse in (int, lambda text: int(text, 0), float):
+        try:
+            return parse(text)
+        except ValueError:
+            continue
+    return None
+
+
+def _parse_shape(text: str) -> Shape:
+    if text.lower() == "0d":
+        return ()
+    if not re.fullmatch(r"\d{1,17}(x\d{1,17})*", text, re.IGNORECASE | re.ASCII):
+        raise UsageError(f"bad shape {text!r}; write sizes with x between them, as in 4x2, or 0d")
+    return tuple(map(int, text.lower().split("x")))
+
+
+def _parse_typed_scalar(text: str) -> Any:
+    name, _, digits = text.partition("=")
+    dtype, number = parse_dtype(name), _parse_number(digits)
+    value = None
+    if number is not None and not is_huge(number) and dtype in INPUTS:
+        value = nearest(number, dtype)
+    if value is None:
+        raise UsageError(f"{digits!r} is no value for a scalar of {dtype.numpy_name}")
+    return to_numpy(dtype).type(value)
+
+
+def _parse_operand(text: str, default_shape: Shape) -> Any:
+    if (number := _parse_number(text)) is not None:
+        return number
+    if "=" in text:
+        return _parse_typed_scalar(text)
+    name, colon, shape = text.partition(":")
+    dtype = parse_dtype(name)
+    return new_tensor(text, dtype, _parse_shape(shape) if colon else default_shape).operand
+
+
+def parse_operands(a: str, b: str) -> tuple[Any, Any]:
+    """Numbers, or tensors with no memory. A bare dtype is 1-D, and fits the other's last axis."""
+    shapes = [_parse_shape(text.partition(":")[2]) for text in (a, b) if ":" in text]
+    default_shape = shapes[0][-1:] if shapes and shapes[0] else (1,)
+    return _parse_operand(a, default_shape), _parse_operand(b, default_shape)
+
+
+def describe_operand(value: Any) -> str:
+    if isinstance(value, Operand):
+        return f"{value.dtype} {value.shape}"
+    return f"{value.dtype} scalar {value}" if hasattr(value, "dtype") else repr(value)

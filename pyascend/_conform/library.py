@@ -1,0 +1,173 @@
+"""CANN's C interface, through ctypes. Every operand goes through device memory and a stream."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from ctypes import byref, c_char_p, c_int, c_int64, c_size_t, c_uint64, c_void_p
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyascend._conform.cases import Case, Scalar, Tensor
+from pyascend._rules.constants import (
+    aclDataType,
+    aclFormat,
+    aclrtMemcpyKind,
+    aclrtMemMallocPolicy,
+)
+
+# CANN has its operators under both names, and programs use both, so each that is there is run.
+_OPERATOR_LIBRARIES = ("libopapi.so", "libopapi_math.so")
+_DEVICE = 0
+
+# Result and argument types. A status is an int.
+_RUNTIME: dict[str, tuple[Any, ...]] = {
+    "aclInit": (c_int, c_char_p),
+    "aclFinalize": (c_int,),
+    "aclGetRecentErrMsg": (c_char_p,),
+    "aclrtGetSocName": (c_char_p,),
+    "aclrtSetDevice": (c_int, c_int),
+    "aclrtResetDevice": (c_int, c_int),
+    "aclrtCreateStream": (c_int, c_void_p),
+    "aclrtSynchronizeStream": (c_int, c_void_p),
+    "aclrtDestroyStream": (c_int, c_void_p),
+    "aclrtMalloc": (c_int, c_void_p, c_size_t, c_int),
+    "aclrtFree": (c_int, c_void_p),
+    "aclrtMemcpy": (c_int, c_void_p, c_size_t, c_void_p, c_size_t, c_int),
+}
+_DIMS = (c_void_p, c_uint64)  # sizes, and their number
+_HANDLES: dict[str, tuple[Any, ...]] = {
+    "aclCreateTensor": (c_void_p, *_DIMS, c_int, c_void_p, c_int64, c_int, *_DIMS, c_void_p),
+    "aclDestroyTensor": (c_int, c_void_p),
+    "aclCreateScalar": (c_void_p, c_void_p, c_int),
+    "aclDestroyScalar": (c_int, c_void_p),
+}
+
+
+class LibraryError(Exception):
+    """The libraries cannot be loaded, or a call around the operator failed."""
+
+
+class Outcome(NamedTuple):
+    status: int = 0  # of the first phase
+    message: str = ""  # the library's own, for a refusal
+    failure: str | None = None  # what else kept it from giving a result
+    storage: NDArray[Any] | None = None  # all of the written tensor's, afterwards
+
+
+def _load(path: Path) -> ctypes.CDLL:
+    try:
+        return ctypes.CDLL(str(path.absolute()))
+    except OSError as error:
+        raise LibraryError(f"cannot load {path.name}: {error}") from None
+
+
+def _declare(path: Path, prototypes: dict[str, tuple[Any, ...]]) -> dict[str, Any]:
+    library, functions = _load(path), {}
+    for name, (result, *arguments) in prototypes.items():
+        if not hasattr(library, name):
+            raise LibraryError(f"{path.name} has no function {name}")
+        functions[name] = function = getattr(library, name)
+        function.restype, function.argtypes = result, arguments
+    return functions
+
+
+def _int64s(values: tuple[int, ...]) -> Any:
+    return (c_int64 * len(values))(*values)
+
+
+class Libraries:
+    """Those of one folder. `run` needs an open `session`."""
+
+    def __init__(self, folder: Path) -> None:
+        paths = [folder / name for name in _OPERATOR_LIBRARIES if (folder / name).exists()]
+        if not paths:
+            raise LibraryError(f"{folder} holds neither {' nor '.join(_OPERATOR_LIBRARIES)}")
+        self._functions = _declare(folder / "libascendcl.so", _RUNTIME)
+        self._functions |= _declare(folder / "libnnopbase.so", _HANDLES)
+        self.operator_libraries = {path.name: _load(path) for path in paths}
+        self._stream = c_void_p()
+
+    def _recent_message(self) -> str:
+        message: bytes = self._functions["aclGetRecentErrMsg"]() or b""
+        return " ".join(message.decode(errors="replace").split())
+
+    def _require(self, name: str, *arguments: Any) -> None:
+        if status := self._functions[name](*arguments):
+            raise LibraryError(f"{name} returned {status}. {self._recent_message()}".strip())
+
+    @contextmanager
+    def session(self) -> Iterator[str]:
+        """Starts the runtime, a device and a stream. Gives the name of the chip."""
+        with ExitStack() as undo:
+            self._require("aclInit", None)
+            undo.callback(self._functions["aclFinalize"])
+            self._require("aclrtSetDevice", _DEVICE)
+            undo.callback(self._functions["aclrtResetDevice"], _DEVICE)
+            self._require("aclrtCreateStream", byref(self._stream))
+            undo.callback(self._functions["aclrtDestroyStream"], self._stream)
+            yield (self._functions["aclrtGetSocName"]() or b"").decode(errors="replace")
+
+    def _allocate(self, size: int, undo: ExitStack) -> c_void_p:
+        memory, policy = c_void_p(), aclrtMemMallocPolicy.ACL_MEM_MALLOC_HUGE_FIRST
+        self._require("aclrtMalloc", byref(memory), size, policy)
+        undo.callback(self._functions["aclrtFree"], memory)
+        return memory
+
+    def _create(self, kind: str, arguments: tuple[Any, ...], undo: ExitStack) -> c_void_p:
+        handle = c_void_p(self._functions[f"aclCreate{kind}"](*arguments))
+        if not handle:
+            raise LibraryError(f"aclCreate{kind} returned null. {self._recent_message()}".strip())
+        undo.callback(self._functions[f"aclDestroy{kind}"], handle)
+        return handle
+
+    def _scalar(self, scalar: Scalar, undo: ExitStack) -> c_void_p:
+        value = np.array(scalar.value)
+        return self._create("Scalar", (value.ctypes, aclDataType[scalar.dtype.acl_name]), undo)
+
+    def _tensor(self, tensor: Tensor, undo: ExitStack) -> tuple[c_void_p, c_void_p]:
+        """Copies it to the device. Returns its handle and its memory."""
+        storage, size = tensor.storage, tensor.storage.nbytes
+        memory, kind = self._allocate(size, undo), aclrtMemcpyKind.ACL_MEMCPY_HOST_TO_DEVICE
+        self._require("aclrtMemcpy", memory, size, storage.ctypes, size, kind)
+        arguments = (
+            *(_int64s(tensor.shape), len(tensor.shape), aclDataType[tensor.dtype.acl_name]),
+            *(_int64s(tensor.strides), tensor.offset, aclFormat.ACL_FORMAT_ND),
+            *(_int64s(storage.shape), 1, memory),
+        )
+        return self._create("Tensor", arguments, undo), memory
+
+    def _copy_back(self, memory: c_void_p, like: NDArray[Any]) -> NDArray[Any]:
+        storage, kind = np.empty_like(like), aclrtMemcpyKind.ACL_MEMCPY_DEVICE_TO_HOST
+        self._require("aclrtMemcpy", storage.ctypes, like.nbytes, memory, like.nbytes, kind)
+        return storage
+
+    def run(self, case: Case, library: ctypes.CDLL) -> Outcome:
+        """Both phases, from one of `operator_libraries`."""
+        try:
+            first_phase = getattr(library, f"{case.function}GetWorkspaceSize")
+            second_phase = getattr(library, case.function)
+        except AttributeError:
+            return Outcome(failure="the library does not have this function")
+        with ExitStack() as undo:
+            first, written = self._tensor(case.self, undo)
+            if isinstance(case.other, Scalar):
+                handles = [first, self._scalar(case.other, undo)]
+            else:
+                handles = [first, self._tensor(case.other, undo)[0]]
+            if case.out is not None:
+                out, written = self._tensor(case.out, undo)
+                handles.append(out)
+
+            size, executor = c_uint64(), c_void_p()
+            if status := first_phase(*handles, byref(size), byref(executor)):
+                return Outcome(status, self._recent_message())
+            workspace = self._allocate(size.value, undo) if size.value else None
+            status = second_phase(workspace, size, executor, self._stream)
+            if status := status or self._functions["aclrtSynchronizeStream"](self._stream):
+                return Outcome(0, self._recent_message(), f"the second phase failed with {status}")
+            return Outcome(storage=self._copy_back(written, (case.out or case.self).storage))

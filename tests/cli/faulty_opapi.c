@@ -1,0 +1,51 @@
+/* A libopapi.so with planted faults. Every other function comes from the libopapi_math.so that it
+ * is linked to. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+
+#include "aclnnop/aclnn_ops_math.h"
+
+typedef aclnnStatus First(const aclTensor*, const aclTensor*, aclTensor*, uint64_t*, aclOpExecutor**);
+typedef aclnnStatus Second(void*, uint64_t, aclOpExecutor*, aclrtStream);
+
+/* A wrong answer: Gt runs as Ge. */
+aclnnStatus aclnnGtTensorGetWorkspaceSize(const aclTensor* self, const aclTensor* other,
+                                          aclTensor* out, uint64_t* size, aclOpExecutor** executor) {
+    return aclnnGeTensorGetWorkspaceSize(self, other, out, size, executor);
+}
+
+aclnnStatus aclnnGtTensor(void* workspace, uint64_t size, aclOpExecutor* executor,
+                          aclrtStream stream) {
+    return aclnnGeTensor(workspace, size, executor, stream);
+}
+
+/* A wrong status. */
+aclnnStatus aclnnInplaceNeScalarGetWorkspaceSize(aclTensor* self, const aclScalar* other,
+                                                 uint64_t* size, aclOpExecutor** executor) {
+    return 561103;
+}
+
+/* A failure in the second phase. */
+aclnnStatus aclnnEqScalar(void* workspace, uint64_t size, aclOpExecutor* executor,
+                          aclrtStream stream) {
+    aclDestroyAclOpExecutor(executor);
+    return 361001;
+}
+
+/* No fault: as a real CANN does, Lt needs a workspace and a stream. */
+enum { WORKSPACE_SIZE = 4096 };
+
+aclnnStatus aclnnLtTensorGetWorkspaceSize(const aclTensor* self, const aclTensor* other,
+                                          aclTensor* out, uint64_t* size, aclOpExecutor** executor) {
+    First* real = (First*)dlsym(RTLD_NEXT, "aclnnLtTensorGetWorkspaceSize");
+    aclnnStatus status = real(self, other, out, size, executor);
+    *size = WORKSPACE_SIZE;
+    return status;
+}
+
+aclnnStatus aclnnLtTensor(void* workspace, uint64_t size, aclOpExecutor* executor,
+                          aclrtStream stream) {
+    Second* real = (Second*)dlsym(RTLD_NEXT, "aclnnLtTensor");
+    if (!stream || size != WORKSPACE_SIZE || aclrtMemset(workspace, size, 0, size)) return 161001;
+    return real(workspace, size, executor, stream);
+}

@@ -1,0 +1,91 @@
+"""The `conform` command, against our own libraries and against faulty ones."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import pyascend
+from pyascend._conform.cases import make_cases
+from pyascend._conform.comparison import Expectation
+from pyascend._conform.library import Outcome
+from pyascend._rules.platforms import find_platform
+
+pytestmark = [pytest.mark.subprocess, pytest.mark.native]
+
+TOOLKIT = pyascend.get_toolkit_path()
+LIB64 = TOOLKIT / "lib64"
+
+
+def conform(*arguments, platform="Ascend910B"):
+    return subprocess.run(
+        [sys.executable, "-m", "pyascend", "conform", *map(str, arguments)],
+        env=os.environ | {"PYASCEND_PLATFORM": platform},
+        capture_output=True,
+        text=True,
+    )
+
+
+def link_libraries(folder, *, but):
+    for library in LIB64.iterdir():
+        if library.name != but:
+            (folder / library.name).symlink_to(library)
+
+
+@pytest.mark.parametrize(("platform", "seed"), [("Ascend950", 0), ("Ascend310P", -7)])
+def test_our_own_libraries_conform(platform, seed):
+    done = conform(LIB64, "--seed", seed, platform=platform)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert f"by the rules of {platform}; seed {seed}" in done.stdout
+    assert re.search(r"Calls: \d{4,}\. Departures: 0\. Known differences: [1-9]", done.stdout)
+    assert ("gave 161002, not 0, such as aclnnLtTensor(" in done.stdout) == (
+        platform != "Ascend950"
+    )
+
+
+def test_planted_faults_are_found_and_nothing_else(tmp_path):
+    link_libraries(tmp_path, but="libopapi.so")
+    source = Path(__file__).with_name("faulty_opapi.c")
+    paths = [f"-I{TOOLKIT / 'include'}", f"-L{LIB64}", f"-Wl,-rpath,{LIB64}"]
+    libraries = ["-lopapi_math", "-lnnopbase", "-lascendcl", "-ldl"]
+    compiler = [os.environ.get("CC", "cc"), "-shared", "-fPIC"]
+    subprocess.check_call([*compiler, source, *paths, *libraries, "-o", tmp_path / "libopapi.so"])
+
+    done = conform(tmp_path)
+    assert (done.returncode, done.stderr) == (1, "")
+    found = dict(re.findall(r"^DEPARTURE (\w+)\(.*\n  (.*)", done.stdout, re.MULTILINE))
+    assert found.keys() == {"aclnnGtTensor", "aclnnInplaceNeScalar", "aclnnEqScalar"}
+    assert re.search(r"libopapi.so: \d+ of \d+ results differ: at .*, (\S+) > \1 gave", done.stdout)
+    assert found["aclnnInplaceNeScalar"].startswith("libopapi.so: status 561103, not ")
+    assert found["aclnnEqScalar"].startswith("libopapi.so: the second phase failed with 361001")
+
+
+def test_a_write_between_the_results_is_found():
+    case = next(case for case in make_cases(0) if case.out.offset and case.out.dtype.name == "BOOL")
+    expected = Expectation(case, find_platform("Ascend950"))
+    storage = expected.written.storage.copy()
+    assert expected.departure(Outcome(storage=storage)) is None
+    storage[0] = not storage[0]
+    assert "outside" in expected.departure(Outcome(storage=storage))
+
+
+def test_the_seed_decides_the_cases():
+    first, again, other = (next(make_cases(seed)).self.storage for seed in (1, 1, 2))
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+def test_what_keeps_it_from_running_gets_one_line(tmp_path):
+    def error(folder, platform="Ascend910B"):
+        done = conform(folder, platform=platform)
+        assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+        return done.stderr
+
+    assert "PYASCEND_PLATFORM" in error(LIB64, "Host")
+    assert "holds neither libopapi.so" in error(tmp_path)
+    link_libraries(tmp_path, but="libascendcl.so")
+    assert "cannot load libascendcl.so" in error(tmp_path)
