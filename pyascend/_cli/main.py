@@ -13,9 +13,10 @@ from pyascend._cli.overview import print_overview
 
 COMMANDS: tuple[str, ...] = (
     # Each is the name of a file in this folder.
+    "audit",
     "check",
-    "toolkit",
     "conform",
+    "toolkit",
 )
 
 

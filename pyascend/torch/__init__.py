@@ -1,5 +1,8 @@
 """Check a PyTorch program against an Ascend chip, with no NPU.
 
+audit    tells which lines the chip would refuse, answer differently or run on its AICPU
+emulate  makes those lines give the chip's answers
+
 Importing this module also makes pyascend.lt and its siblings torch operators,
 `torch.ops.pyascend.*`, so that they can be compiled, exported and vmapped.
 """
@@ -13,8 +16,11 @@ if _importlib_util.find_spec("torch") is None:
 
 from pyascend._namespace import public_dir as _public_dir
 from pyascend.torch import _routing
+from pyascend.torch._audit import audit
+from pyascend.torch._emulate import emulate
+from pyascend.torch._report import Finding, Report
 
-__all__: list[str] = []
+__all__ = ["Finding", "Report", "audit", "emulate"]
 __dir__ = _public_dir(globals())
 
 _routing.install()

@@ -1,0 +1,129 @@
+"""Run a PyTorch script, and report what a chip would do with its comparisons.
+
+The script needs no edit, and runs as under `python`. The exit status is the script's; if that is
+0, it is 1 for a finding of a --fail-on kind.
+"""
+
+from __future__ import annotations
+
+import argparse
+import builtins
+import json
+import os
+import sys
+import types
+from contextlib import suppress
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pyascend._cli import UsageError
+from pyascend._findings import KINDS
+
+if TYPE_CHECKING:
+    from pyascend.torch import Report
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [--platform P]... [--json FILE] [--fail-on KIND]... SCRIPT [ARG...]"
+    parser.add_argument(
+        "--platform",
+        action="append",
+        default=[],
+        metavar="P",
+        help="a chip to check against; may be repeated (default: Ascend910B and Ascend950)",
+    )
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the report there")
+    parser.add_argument(
+        "--fail-on",
+        action="append",
+        default=[],
+        choices=KINDS,
+        metavar="KIND",
+        help=f"exit 1 on a finding of this kind; may be repeated: {', '.join(KINDS)}",
+    )
+    # One argument for both, since argparse would drop a `--` that follows the script.
+    parser.add_argument(
+        "argv", nargs=argparse.REMAINDER, metavar="SCRIPT [ARG...]", help="as you would give python"
+    )
+
+
+def _become_main(argv: list[str]) -> types.ModuleType:
+    """Sets up what `python SCRIPT` does. runpy would undo it before the script's exit handlers."""
+    main = types.ModuleType("__main__")
+    main.__file__ = str(Path(argv[0]).absolute())
+    main.__loader__ = SourceFileLoader("__main__", main.__file__)
+    vars(main).update(__builtins__=builtins, __cached__=None, __annotations__={})
+    sys.modules["__main__"], sys.argv = main, argv
+    if not sys.flags.safe_path:
+        sys.path[0] = str(Path(argv[0]).resolve().parent)
+    return main
+
+
+def _run_script(argv: list[str], source: bytes) -> int:
+    """Returns the exit status that `python` would give."""
+    main = _become_main(argv)
+    try:
+        exec(compile(source, str(main.__file__), "exec", dont_inherit=True), vars(main))
+    except SystemExit as request:
+        if request.code is None or isinstance(request.code, int):
+            return request.code or 0
+        print(request.code, file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        traceback = error.__traceback__ and error.__traceback__.tb_next  # from the script's frame
+        sys.excepthook(type(error), error.with_traceback(traceback), traceback)
+        return 1
+    return 0
+
+
+def _print_report(report: Report, descriptor: int) -> None:
+    for scripts_stream in (sys.stdout, sys.__stdout__):  # its output comes first
+        with suppress(AttributeError, ValueError):  # if it is None, or closed
+            scripts_stream.flush()  # type: ignore[union-attr]
+    with open(descriptor, "w", errors="backslashreplace") as stream:
+        print(report, file=stream)
+
+
+def _write_json(report: Report, path: Path) -> None:
+    fields = {
+        "platforms": report.platforms,
+        "calls": report.calls,
+        "unchecked_calls": report.unchecked_calls,
+        "findings": [finding._asdict() for finding in report.findings],
+        "notes": report.notes,
+    }
+    path.write_text(json.dumps(fields, indent=2) + "\n", encoding="ascii")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    argv = arguments.argv[1:] if arguments.argv[:1] == ["--"] else arguments.argv
+    if not argv:
+        raise UsageError("name the script to run")
+    json_path = arguments.json and arguments.json.absolute()  # the script may change folder
+    try:
+        source = Path(argv[0]).read_bytes()
+        from pyascend.torch import audit
+
+        auditing = audit(*arguments.platform)
+        if json_path:
+            json_path.open("a").close()  # so that a bad path fails now, not after a long run
+    except (ImportError, OSError, ValueError) as error:
+        raise UsageError(str(error)) from None
+
+    # The script may replace or close sys.stdout, or fork and let its child exit through here.
+    process, stdout = os.getpid(), os.dup(1)
+    with auditing as report:
+        try:
+            status = _run_script(argv, source)
+        finally:
+            if os.getpid() == process:
+                if json_path:
+                    _write_json(report, json_path)
+                _print_report(report, stdout)
+    has_failed = os.getpid() == process and any(
+        f.kind in arguments.fail_on for f in report.findings
+    )
+    return status or int(has_failed)

@@ -1,0 +1,289 @@
+"""An audit sees every form of a call, reports it by line, and leaves the program as it was."""
+
+import contextlib
+import gc
+import itertools
+import operator
+import re
+import sys
+import threading
+import weakref
+
+import pytest
+
+import pyascend
+from reference import model
+
+torch = pytest.importorskip("torch")
+audit = pytest.importorskip("pyascend.torch").audit
+
+pytestmark = pytest.mark.native
+
+A2, A950, P310 = "Ascend910B", "Ascend950", "Ascend310P"
+DTYPES = [getattr(torch, model.DTYPE[name].name) for name in model.INPUTS]
+
+
+def findings(function, *chips):
+    with audit(*chips) as report:
+        function()
+    return report.findings
+
+
+def kinds(function, *chips):
+    return {finding.kind for finding in findings(function, *chips)}
+
+
+ALIASES = {
+    "lt": "less",
+    "le": "less_equal",
+    "gt": "greater",
+    "ge": "greater_equal",
+    "ne": "not_equal",
+}
+
+
+def forms(op):
+    yield getattr(operator, {"bitwise_or": "or_", "bitwise_and": "and_"}.get(op, op))
+    if op.startswith("bitwise"):
+        yield getattr(operator, "i" + op.removeprefix("bitwise_"))
+        yield lambda a, b: getattr(torch, op)(b, a)
+        yield lambda a, b: getattr(torch.ops.aten, op)(b, a, out=a)
+    for name in {op, ALIASES.get(op, op)}:
+        yield getattr(torch, name)
+        yield getattr(torch.Tensor, name)
+        yield getattr(torch.Tensor, f"{name}_")
+        yield lambda a, b, name=name: getattr(torch, name)(a, b, out=a.new_empty(0))
+
+
+@pytest.mark.parametrize("context", [contextlib.nullcontext, torch.inference_mode])
+@pytest.mark.parametrize("device", ["cpu", "meta"])
+@pytest.mark.parametrize("op", model.OPERATORS)
+def test_every_form_is_seen_once(op, device, context):
+    dtype = torch.int8 if op.startswith("bitwise") else torch.int16
+    for form, other in itertools.product(forms(op), (2, torch.tensor([2], dtype=dtype))):
+        wanted = form(torch.arange(4, dtype=dtype), other)
+        other = other.to(device) if torch.is_tensor(other) else other
+        with context(), audit("Ascend910") as report:
+            result = form(torch.arange(4, dtype=dtype, device=device), other)
+        assert report.calls == 1
+        assert device == "meta" or torch.equal(result, wanted)
+        if torch.is_tensor(other):
+            assert [(f.kind, f.op, f.file) for f in report.findings] == [("aicpu", op, __file__)]
+
+
+def test_findings_are_by_kind_chip_operator_and_line():
+    x = torch.tensor([7, 200], dtype=torch.uint8)
+    with audit() as report:
+        for bound in (300, 301, 100):
+            line, _, _ = sys._getframe().f_lineno, x < bound, bound < x
+    assert (report.calls, report.platforms) == (6, (A2, A950))
+    assert [finding[:6] for finding in report.findings] == [
+        ("differs", A2, op, __file__, line, 2) for op in ("lt", "gt")
+    ]
+    assert re.search("2 elements.* 200 < 300 torch gives False.* True", report.findings[0].message)
+
+
+def test_an_example_has_the_values_from_before_a_write():
+    x = torch.tensor([[7], [200]], dtype=torch.uint8)
+    (finding,) = findings(lambda: x.lt_(300), A2)
+    assert "for 200 < 300 torch gives 0" in finding.message
+    assert x.tolist() == [[1], [0]]
+
+
+def test_an_unlisted_call_is_checked_under_its_familys_rules():
+    x = torch.tensor([7, 200], dtype=torch.uint8)
+    assert kinds(lambda: x < 300, P310) == {"unlisted", "differs"}
+    assert kinds(lambda: x > 300, P310) == {"differs"}
+
+
+def test_scalars_are_as_torch_npu_passes_them():
+    x = torch.ones(2, dtype=torch.float16)
+    assert kinds(lambda: x > model.DTYPE["f32"].type(0.1), A2) == {"aicpu"}  # widened to f64
+    assert kinds(lambda: x < 2**63, A2) == {"refused"}
+    (finding,) = findings(lambda: x > torch.tensor(0.5, dtype=torch.float64), A2)
+    assert "0-d tensor is taken to be on the NPU" in finding.message
+
+
+def test_out_keeps_its_dtype_and_its_strides_unless_it_is_resized():
+    x, out = torch.ones(2), torch.empty(4, dtype=torch.float64)
+    assert "ViewCopy" in findings(lambda: torch.lt(x, 1, out=out[::2]), A950)[0].message
+    assert "ViewCopy" not in findings(lambda: torch.lt(x, 1, out=out[:0:2]), A950)[0].message
+
+
+def calls_of_every_dtype(op):
+    tensors = [torch.ones(2, dtype=dtype, device="meta") for dtype in DTYPES]
+    others = [*tensors, *(tensor[0] for tensor in tensors), True, 3, 2**40, 0.1]
+    for a, b in itertools.product(tensors, others):
+        with contextlib.suppress(RuntimeError):  # torch has its own refusals
+            yield a, b, torch.bool if op in model.COMPARISONS else torch.result_type(a, b)
+
+
+def messages(op, a, b, chip):
+    with audit(chip) as report, contextlib.suppress(RuntimeError):
+        getattr(torch, op)(a, b)
+    return {finding.kind: finding.message for finding in report.findings}
+
+
+def as_advised(op, a, b, message):
+    """The call that a reader of the message would write."""
+    casts = re.findall(r"(?:cast|create) (a and b|a|b) (?:to|in) (\w+)", message, re.IGNORECASE)
+    for names, dtype in casts:
+        a = a if names == "b" else a.to(getattr(torch, dtype))
+        b = b if names == "a" else b.to(getattr(torch, dtype))
+    if scalar := re.search(r"(?:That is|scalar as) (torch.tensor.*?\)|\S+)\. ", f"{message} "):
+        b = eval(scalar[1])
+    if swap := re.search(r"it as (\w+)\(b, a\)", message):
+        return swap[1], b, a
+    return op, a, b
+
+
+@pytest.mark.parametrize("chip", [A2, A950, P310])
+@pytest.mark.parametrize("op", ["gt", "eq", "bitwise_and"])
+def test_findings_follow_the_verdict_and_their_advice_works(op, chip):
+    for a, b, dtype in calls_of_every_dtype(op):
+        found = messages(op, a, b, chip)
+        verdict = pyascend.verdict(op, a, b, dtype=dtype, platform=chip)
+        assert ("refused" in found) == (verdict.device_status != 0)
+        assert ("aicpu" in found) == verdict.uses_aicpu
+        message = found.get("refused") or found.get("aicpu") or ""
+        if "Answers" in message:
+            assert not messages(*as_advised(op, a, b, message), chip), message
+
+
+def test_the_backward_pass_is_seen_at_its_call():
+    x = torch.ones(2, dtype=torch.float16, requires_grad=True)
+    loss = x.clamp(min=0.1).sum()
+    with audit(A2) as report:
+        line, _ = sys._getframe().f_lineno, loss.backward()
+    assert ("aicpu", "ge", line) in [(f.kind, f.op, f.line) for f in report.findings]
+
+
+def test_composites_are_taken_apart_under_inference_mode():
+    x = torch.ones(2, dtype=torch.float64)
+    with audit() as outside:
+        torch.isclose(x, x)
+    with torch.inference_mode(), audit() as inside:
+        torch.isclose(x, x)
+    assert inside.calls == outside.calls > 0
+
+
+@pytest.mark.parametrize("context", [contextlib.nullcontext, torch.inference_mode])
+def test_results_and_random_state_are_unchanged(context):
+    def program():
+        torch.manual_seed(0)
+        x = torch.nn.functional.dropout(torch.randn(4, 4))
+        with torch.autocast("cpu"):
+            product = torch.inner(x, x)
+        conjugated = torch.fft.hfft(torch.complex(x, x))
+        return x > 0, product, conjugated, torch.get_rng_state()
+
+    with context():
+        wanted = program()
+        with audit():
+            results = program()
+    torch.testing.assert_close(results, wanted, rtol=0, atol=0)
+
+
+def test_a_write_under_inference_mode_still_reaches_autograd():
+    saved = torch.ones(2)
+    loss = (torch.ones(2, requires_grad=True) * saved).sum()
+    with torch.inference_mode(), audit():
+        saved.less_(0)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+def test_checked_tensors_can_still_be_resized():
+    x = torch.ones(2)
+    with audit():
+        mask = x < 1
+    assert x.resize_(1000).numel() == mask.resize_(1000).numel()
+
+
+def test_torchs_exceptions_pass_through():
+    with pytest.raises(RuntimeError, match="must match the size"), audit() as report:
+        torch.ones(2).lt(torch.ones(3))
+    torch.ones(2).lt(1)
+    assert (report.calls, report.findings) == (1, [])
+    with pytest.raises(NotImplementedError), audit(A2) as report:
+        torch.ones(2, dtype=torch.uint32).lt(1)
+    assert [finding.kind for finding in report.findings] == ["refused"]
+
+
+def test_nested_audits_do_not_see_each_others_work():
+    x = torch.tensor([7, 200], dtype=torch.uint8)
+    with audit(A2) as outer:
+        with audit(A2, "ascend910b3") as inner:
+            x.lt_(300)
+        x.lt(1)
+    assert (inner.calls, outer.calls) == (1, 2)
+    assert inner.findings == outer.findings != []
+
+
+def test_other_threads_are_not_seen():
+    with audit() as report:
+        thread = threading.Thread(target=torch.ones(2).lt, args=[1])
+        thread.start()
+        thread.join()
+    assert report.calls == 0
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_compile_cond_and_vmap_still_work():
+    x = torch.arange(3, dtype=torch.int16)
+    with audit(A2) as report:
+        assert torch.compile(lambda x: x + 1, fullgraph=True, backend="eager")(x)[0] == 1
+        before = report.calls
+        assert torch.cond(x[1].bool(), lambda x: x < x, lambda x: x > x, (x,)).sum().item() == 0
+        assert torch.vmap(torch.le)(x, x).all()
+    assert report.calls == before + 2
+    assert {(f.op, f.file) for f in report.findings} >= {("lt", __file__), ("le", __file__)}
+
+
+def test_the_report_says_what_was_not_checked():
+    with audit(A2) as report:
+        torch.ones(2, dtype=torch.complex64).eq(1)
+        torch.ones(2).eq(1j)
+        torch.ones(10**6, 10**6, dtype=torch.uint8, device="meta").lt(300)
+    assert (report.calls, report.unchecked_calls, report.findings) == (3, 2, [])
+    for text in ("Checked 1 call ", "2 calls with complex", "1 call on meta", "calling thread"):
+        assert text in str(report)
+    assert "jit_compile" not in str(report)
+    with audit(A2, P310) as report:
+        assert f"For {P310} this models" in str(report)
+
+
+def test_the_report_is_short_and_worst_first():
+    half = torch.ones(2, dtype=torch.float16)
+    lines = ["half > 0.1"] * 50 + [f"half > {n}.1" for n in range(1, 51)] + ["half < 2**63"]
+    with audit(A2, "Ascend910_93") as report:
+        exec(compile("\n".join(lines), "odd\nname.py", "exec"), {"half": half})
+    text = str(report)
+    assert len(report.findings) == 202
+    assert len(text.splitlines()) < 60
+    assert text.index("refused on Ascend910B, Ascend910_93") < text.index("aicpu on")
+    for part in (r"'odd\nname.py':101: lt, 1 call", "and 45 more lines", "on 43 more lines"):
+        assert part in text
+
+
+def test_memory_does_not_grow_with_calls():
+    def blocks_after(sizes):
+        for size in sizes:
+            x = torch.full((size,), 200, dtype=torch.uint8)
+            x.lt(256 + size % 200)
+        last = weakref.ref(x)
+        del x
+        gc.collect()
+        assert last() is None
+        return sys.getallocatedblocks()
+
+    with audit() as report:
+        before = blocks_after(range(300, 800))
+        assert blocks_after(range(800, 2800)) - before < 1000
+    assert [finding.calls for finding in report.findings] == [2500]
+
+
+@pytest.mark.parametrize(("name", "message"), [("Host", "no chip"), ("A100", "unknown platform")])
+def test_it_takes_only_chips(name, message):
+    with pytest.raises(ValueError, match=message):
+        audit(name)

@@ -1,0 +1,137 @@
+"""`pyascend audit` runs a script as `python` does, and then reports on it."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from pyascend._cli.main import main
+
+pytest.importorskip("torch")
+pytestmark = [pytest.mark.native, pytest.mark.subprocess]
+
+DOCS = Path(__file__).parents[2] / "docs"
+FAULT = "import torch; torch.ones(2, dtype=torch.float16) > 0.1\n"
+
+
+def python(*arguments, cwd=None):
+    return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, cwd=cwd)
+
+
+def audited(*arguments, cwd=None):
+    return python("-m", "pyascend", "audit", *arguments, cwd=cwd)
+
+
+@pytest.mark.heavy
+def test_the_porting_page_shows_the_real_report(tmp_path):
+    page = (DOCS / "porting.md").read_text("utf-8")
+    command = re.search(r"^python -m pyascend audit (.*)$", page, re.MULTILINE)[1]
+    options = "--json", tmp_path / "report.json", "--fail-on", "differs"
+    done = audited(*options, *command.split(), cwd=DOCS.parent)
+    assert (done.returncode, done.stderr) == (1, "")
+    assert f"```text\n{done.stdout.replace(str(DOCS.parent), '...')}```" in page
+    findings = json.loads((tmp_path / "report.json").read_text())["findings"]
+    planted = {("refused", 9), ("differs", 10), ("aicpu", 12), ("unlisted", 13)}
+    assert {(finding["kind"], finding["line"]) for finding in findings} == planted
+
+
+@pytest.mark.heavy
+def test_a_script_runs_as_under_python(tmp_path):
+    folder = tmp_path / os.fsdecode(b'odd "\xff\n<b>')
+    folder.mkdir()
+    (folder / "neighbour.py").write_text(FAULT)
+    (folder / "script.py").write_bytes(
+        b"""# coding: latin-1
+import atexit, os, pickle, sys, neighbour
+class Own: pass
+atexit.register(lambda: print(len(pickle.dumps(Own())), file=sys.stderr))
+print(ascii([sys.argv, sys.path[0], __name__, __file__, __spec__, sorted(globals()), '\xe9']))
+sys.stdout.flush()
+if os.fork() == 0:
+    sys.exit()
+assert os.wait()[1] == 0
+os.chdir("/")
+sys.stdout.close()
+1 / 0
+"""
+    )
+    argv = f"{folder.name}/script.py", "--", "--json", "-h", ""
+    plain = python(*argv, cwd=tmp_path)
+    done = audited("--json", "report.json", "--fail-on", "aicpu", *argv, cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (plain.returncode, plain.stderr)
+    assert "ZeroDivisionError" in done.stderr
+    assert done.stdout.startswith(f"{plain.stdout}Checked 1 call ")
+    assert done.stdout.count("Checked") == 1
+    (finding,) = json.loads((tmp_path / "report.json").read_text())["findings"]
+    assert (finding["file"], finding["line"]) == (str(folder / "neighbour.py"), 1)
+
+
+@pytest.fixture
+def in_this_process(tmp_path, monkeypatch):
+    """Runs the command on some source, and then gives the process its own script back."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+    monkeypatch.setattr(sys, "argv", sys.argv)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+
+    def run(source, *options):
+        (tmp_path / "script.py").write_text(source)
+        return main(["audit", *options, str(tmp_path / "script.py")])
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("ending", "fail_on", "status", "error"),
+    [
+        ("", "refused", 0, ""),
+        ("", "aicpu", 1, ""),
+        ("raise SystemExit", "aicpu", 1, ""),
+        ("raise SystemExit(3)", "aicpu", 3, ""),
+        ("raise SystemExit('no luck')", "refused", 1, "no luck"),
+        ("def", "refused", 1, "SyntaxError"),
+    ],
+)
+def test_the_exit_status(in_this_process, capfd, ending, fail_on, status, error):
+    assert in_this_process(FAULT + ending, "--fail-on", "unlisted", "--fail-on", fail_on) == status
+    printed = capfd.readouterr()
+    assert printed.out.startswith("Checked ")
+    assert error in printed.err
+
+
+def test_an_interrupt_still_gives_the_report(in_this_process, capfd):
+    with pytest.raises(KeyboardInterrupt):
+        in_this_process(f"{FAULT}import signal; signal.raise_signal({signal.SIGINT:d})")
+    assert "aicpu on Ascend910B" in capfd.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--platform", "Host"], "Host is no chip"),
+        (["--platform", "A100"], "unknown platform"),
+        (["--fail-on", "slow"], "invalid choice"),
+        (["--json", "/no/such/folder/report.json"], "No such file"),
+        (["--json", "."], "Is a directory"),
+        (["no_such_script.py"], "no_such_script.py"),
+    ],
+)
+def test_a_mistake_gets_one_line_before_the_script_runs(in_this_process, capfd, options, cause):
+    with pytest.raises(SystemExit, match="2"):
+        in_this_process("print('ran')", *options)
+    printed = capfd.readouterr()
+    assert (printed.out, printed.err.count("\n")) == ("", 1)
+    assert cause in printed.err
+
+
+def test_without_torch_one_line_says_how_to_get_it():
+    hide = "import sys; sys.modules['torch'] = None; "
+    command = f"from pyascend._cli.main import main; main(['audit', {__file__!r}])"
+    done = python("-c", hide + command)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    for text in (done.stderr, python("-c", hide + "import pyascend.torch").stderr):
+        assert "pip install 'pyascend[torch]'" in text.splitlines()[-1]
