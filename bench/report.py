@@ -39,6 +39,10 @@ def slowest_over_lt(row: Row) -> float:
     return max(time for column, time in row.items() if column != "NumPy") / row["lt"]
 
 
+def slow_down(row: Row) -> float:
+    return row["with"] / row["without"]
+
+
 def by_kind(peers: Table) -> dict[str, list[float]]:
     leads = defaultdict(list)
     for name, row in peers.items():
@@ -85,6 +89,7 @@ def sections(tables: dict[str, Table]) -> Iterator[str]:
         ("doors", "aclnn and torch tensors, in µs", "call; rival", {"lead": lead}),
         ("ascendc", "Ascend C instructions, in µs", "call; rival", {"lead": lead}),
         ("c", "The C interface, in µs", "call; rival", {"lead": lead}),
+        ("torch", "pyascend.torch, in µs", "call", {"slow-down": slow_down}),
         ("growth", "From 1M to 100M elements, in µs", "workload", {"lead": lead}),
         ("threads", "All threads over one thread, median times", "f32 elements", {}),
     ]:

@@ -4,6 +4,7 @@ pyascend          one call on arrays: lt, le, gt, ge, eq, ne, bitwise_or, bitwis
 pyascend.aclnn    CANN's two-phase operator calls
 pyascend.acl      tensors, scalars, memory and streams
 pyascend.ascendc  Ascend C's Ors and Ands
+pyascend.torch    check a PyTorch model against a chip; it imports torch
 """
 
 import importlib as _importlib
@@ -95,10 +96,10 @@ _settings.read_environment()
 _threadpoolctl.register(__version__)
 
 if _typing.TYPE_CHECKING:
-    from pyascend import acl as acl, aclnn as aclnn, ascendc as ascendc
+    from pyascend import acl as acl, aclnn as aclnn, ascendc as ascendc, torch as torch
 else:
 
     def __getattr__(name: str) -> object:
-        if name in _SUBMODULES:
+        if name in (*_SUBMODULES, "torch"):  # dir() omits it, or tools would import torch
             return _importlib.import_module(f"pyascend.{name}")
         raise AttributeError(f"module 'pyascend' has no attribute {name!r}")
