@@ -31,6 +31,7 @@ class OpSignature:
     ) -> None:
         self.operator, self.label, self.names, self.in_place = operator, label, names, in_place
         self.index = OPERATORS.index(operator)
+        self.is_one_call = not borrows
         self.input_use = Use.BORROWED if borrows else Use.COPYABLE
 
     def _read_inputs(self, a: object, b: object, platform: int) -> tuple[Operand, Operand]:
@@ -46,8 +47,7 @@ class OpSignature:
         return read(a, a_name, a_use), read(b, b_name, self.input_use)
 
     def _takes_huge_ints(self, platform: int) -> bool:
-        is_one_call = self.input_use is Use.COPYABLE
-        return is_one_call and self.operator.compares and PLATFORMS[platform] is HOST
+        return self.is_one_call and self.operator.compares and PLATFORMS[platform] is HOST
 
     def check(
         self,
@@ -67,7 +67,9 @@ class OpSignature:
             target = read(out, names[2], Use.WRITTEN)
         is_new = target is None
         if first.meaning or second.meaning or (target is not None and target.meaning):
-            check_meanings(self.operator, first, second, target, names)
+            check_meanings(
+                self.operator, first, second, target, names, may_read_elements=self.is_one_call
+            )
         if dtype is not None:
             wanted = _dtypes.from_user(dtype)
             if target is None:

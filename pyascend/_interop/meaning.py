@@ -102,20 +102,29 @@ def _check_axes(x: Meaning, x_name: str, y: Meaning, y_name: str) -> None:
             )
 
 
-def _is_the_same_in_any_unit(operand: Operand) -> bool:
-    if not operand.is_scalar or operand.is_beyond_64_bits or operand.dtype_code not in INPUTS:
+def _is_the_same_in_any_unit(operand: Operand, may_read_elements: bool) -> bool:
+    """As are zeros, and a single infinity or NaN."""
+    if operand.is_beyond_64_bits or operand.dtype_code not in INPUTS:
         return False
-    number: Any = operand.as_array()
-    return bool(number == 0) or not math.isfinite(number)
+    is_readable = operand.has_memory and not (operand.is_described or operand.fault)
+    if not (operand.is_scalar or (may_read_elements and is_readable)):
+        return False
+    values: Any = operand.as_array()
+    if values is None:
+        return False
+    return not values.any() or (values.ndim == 0 and not math.isfinite(values))
 
 
-def _check_units(x: Operand, x_name: str, y: Operand, y_name: str) -> None:
-    """Of `x`'s unit, if it has one, against `y`."""
+def check_pair(
+    x: Operand, x_name: str, y: Operand, y_name: str, *, may_read_elements: bool
+) -> None:
+    """That their elements correspond by position, and are on one scale."""
     ours, theirs = x.meaning or NO_MEANING, y.meaning or NO_MEANING
+    _check_axes(ours, x_name, theirs, y_name)
     if ours.unit is None:
-        return
+        ours, x_name, theirs, y_name, y = theirs, y_name, ours, x_name, x
     if theirs.unit is None:
-        if ours.needs_unit and not _is_the_same_in_any_unit(y):
+        if ours.needs_unit and not _is_the_same_in_any_unit(y, may_read_elements):
             raise Refusal(
                 f"{x_name} has the unit '{ours.unit}' but {y_name} has none; give both that "
                 "unit, or pass plain numbers for both"
@@ -127,18 +136,17 @@ def _check_units(x: Operand, x_name: str, y: Operand, y_name: str) -> None:
         )
 
 
-def check_pair(x: Operand, x_name: str, y: Operand, y_name: str) -> None:
-    """That their elements correspond by position, and are on one scale."""
-    _check_axes(x.meaning or NO_MEANING, x_name, y.meaning or NO_MEANING, y_name)
-    _check_units(x, x_name, y, y_name)
-    _check_units(y, y_name, x, x_name)
-
-
 def check_meanings(
-    operator: Operator, a: Operand, b: Operand, out: Operand | None, names: Sequence[str]
+    operator: Operator,
+    a: Operand,
+    b: Operand,
+    out: Operand | None,
+    names: Sequence[str],
+    *,
+    may_read_elements: bool,
 ) -> None:
     """Raises Refusal if the answer for the operands' bytes is not the answer for the operands."""
-    check_pair(a, names[0], b, names[1])
+    check_pair(a, names[0], b, names[1], may_read_elements=may_read_elements)
     result = NO_MEANING if out is None else out.meaning or NO_MEANING
     for operand, name in ((a, names[0]), (b, names[1])):
         meaning = operand.meaning or NO_MEANING

@@ -70,7 +70,7 @@ def _read_joined(contents: Contents, name: str, use: Use) -> Operand:
     for array in arrays:
         parts.check_part(array, whole, name)
         if arrays[0].meaning or array.meaning:
-            check_pair(arrays[0], part_name, array, "another")
+            check_pair(arrays[0], part_name, array, "another", may_read_elements=True)
             whole.meaning = whole.meaning or array.meaning
     for integer in parts.integers_at_risk(contents.parts, whole):
         parts.check_part(read(integer, part_name, Use.COPYABLE), whole, name)

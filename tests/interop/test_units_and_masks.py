@@ -42,6 +42,8 @@ def test_what_astropy_compares_by_value_gives_its_answer():
         (km, km[::-1]),
         (km, 1 * u.Unit("1000 m")),
         (km, 0),
+        (np.zeros(3), km),
+        (km, np.array(np.inf)),
         (np.inf, km),
         ([1, 3] * u.one, 2),
         (table.Column([1, 3], unit="km"), 2),
