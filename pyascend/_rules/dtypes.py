@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from enum import IntEnum
+from typing import NamedTuple
 
 
 class DType(IntEnum):
@@ -32,15 +33,15 @@ class DType(IntEnum):
 
     @property
     def numpy_name(self) -> str:
-        return _FACTS[self][0]
+        return _FACTS[self].numpy_name
 
     @property
     def acl_name(self) -> str:
-        return _FACTS[self][1]
+        return _FACTS[self].acl_name
 
     @property
     def itemsize(self) -> int:
-        return _FACTS[self][2]
+        return _FACTS[self].itemsize
 
 
 BOOL = DType.BOOL
@@ -57,23 +58,30 @@ BOOL_AND_INTEGERS = (BOOL, *INTEGERS)
 INPUTS = (*BOOL_AND_INTEGERS, *FLOATS)
 ALL = (*INPUTS, *COMPLEX)
 
+
+class _Facts(NamedTuple):
+    numpy_name: str
+    acl_name: str
+    itemsize: int
+
+
 _FACTS = {
-    BOOL: ("bool", "ACL_BOOL", 1),
-    I8: ("int8", "ACL_INT8", 1),
-    U8: ("uint8", "ACL_UINT8", 1),
-    I16: ("int16", "ACL_INT16", 2),
-    U16: ("uint16", "ACL_UINT16", 2),
-    I32: ("int32", "ACL_INT32", 4),
-    U32: ("uint32", "ACL_UINT32", 4),
-    I64: ("int64", "ACL_INT64", 8),
-    U64: ("uint64", "ACL_UINT64", 8),
-    F16: ("float16", "ACL_FLOAT16", 2),
-    BF16: ("bfloat16", "ACL_BF16", 2),
-    F32: ("float32", "ACL_FLOAT", 4),
-    F64: ("float64", "ACL_DOUBLE", 8),
-    C64: ("complex64", "ACL_COMPLEX64", 8),
-    C128: ("complex128", "ACL_COMPLEX128", 16),
-    NO_DTYPE: ("unknown", "ACL_DT_UNDEFINED", 1),
+    BOOL: _Facts("bool", "ACL_BOOL", itemsize=1),
+    I8: _Facts("int8", "ACL_INT8", itemsize=1),
+    U8: _Facts("uint8", "ACL_UINT8", itemsize=1),
+    I16: _Facts("int16", "ACL_INT16", itemsize=2),
+    U16: _Facts("uint16", "ACL_UINT16", itemsize=2),
+    I32: _Facts("int32", "ACL_INT32", itemsize=4),
+    U32: _Facts("uint32", "ACL_UINT32", itemsize=4),
+    I64: _Facts("int64", "ACL_INT64", itemsize=8),
+    U64: _Facts("uint64", "ACL_UINT64", itemsize=8),
+    F16: _Facts("float16", "ACL_FLOAT16", itemsize=2),
+    BF16: _Facts("bfloat16", "ACL_BF16", itemsize=2),
+    F32: _Facts("float32", "ACL_FLOAT", itemsize=4),
+    F64: _Facts("float64", "ACL_DOUBLE", itemsize=8),
+    C64: _Facts("complex64", "ACL_COMPLEX64", itemsize=8),
+    C128: _Facts("complex128", "ACL_COMPLEX128", itemsize=16),
+    NO_DTYPE: _Facts("unknown", "ACL_DT_UNDEFINED", itemsize=1),
 }
 
 # The significant bits of a float, and the bits of any other dtype's magnitude.

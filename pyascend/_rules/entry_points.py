@@ -34,11 +34,11 @@ ANY = frozenset(ALL)  # also where the source does not check
 class EntryPoint(NamedTuple):
     """Such as aclnnLtTensor. Its in-place form is the same, with `self` as `out`."""
 
-    self: DTypes
-    other: DTypes  # the second tensor, or the scalar
-    compute: DTypes  # checked after promotion, before bool is replaced
-    out: DTypes
-    bool_computes_as: DType
+    self: DTypes = ANY
+    other: DTypes = ANY  # the second tensor, or the scalar
+    compute: DTypes = ANY  # checked after promotion, before bool is replaced
+    out: DTypes = ANY
+    bool_as: DType = BOOL  # what a bool compute dtype is replaced with
 
 
 # These return success for an empty input before they check anything else.
@@ -74,8 +74,8 @@ def entry_points(chip: Platform) -> dict[str, EntryPoint]:
         Family.A950: eq_on_a2 | {U64},
     }[chip.family]
     eq_scalar = eq_on_a2 if chip.name in ("Ascend310B", "Ascend310P") else eq
-    unchecked = ANY - {BF16} if chip.name == "Ascend910" else ANY
-    eq_tensor = on_950(eq, before=unchecked)
+    lenient = ANY - {BF16} if chip.name == "Ascend910" else ANY
+    eq_tensor = on_950(eq, before=lenient)
     gt_out = real.union(COMPLEX)
     integers = frozenset(BOOL_AND_INTEGERS)
     bitwise = integers - {U32, U64}
@@ -84,23 +84,23 @@ def entry_points(chip: Platform) -> dict[str, EntryPoint]:
     def out(before_950: DTypes) -> DTypes:
         return on_950(ANY, before=before_950)
 
+    real_950 = on_950(real, before=ANY)
     return {
-        # The columns are self, other, compute, out, and what bool computes as.
-        "LtTensor": EntryPoint(real, real, real, out(real), U8),
-        "LtScalar": EntryPoint(real, on_950(real, before=ANY), real, out(real), U8),
-        "LeTensor": EntryPoint(le, le, ANY, out(le), F32),
-        "LeScalar": EntryPoint(le, le, ANY, out(le), BOOL if is_950 else F32),
-        "GtTensor": EntryPoint(unchecked, unchecked, real, gt_out, I8),
-        "GtScalar": EntryPoint(real, real, ANY, gt_out, I8),
-        "GeTensor": EntryPoint(ANY, ANY, real, ANY, I8),
-        "GeScalar": EntryPoint(on_950(real, before=ANY), ANY, real, ANY, I8),
-        "EqTensor": EntryPoint(eq_tensor, eq_tensor, eq, out(eq), BOOL),
-        "EqScalar": EntryPoint(eq_scalar, eq_scalar, ANY, out(eq_scalar), BOOL),
-        "NeTensor": EntryPoint(ne, ne, ANY, out(ne), BOOL),
-        "NeScalar": EntryPoint(ne, ne, ANY, out(ne), BOOL),
+        "LtTensor": EntryPoint(self=real, other=real, compute=real, out=out(real), bool_as=U8),
+        "LtScalar": EntryPoint(self=real, other=real_950, compute=real, out=out(real), bool_as=U8),
+        "LeTensor": EntryPoint(self=le, other=le, out=out(le), bool_as=F32),
+        "LeScalar": EntryPoint(self=le, other=le, out=out(le), bool_as=BOOL if is_950 else F32),
+        "GtTensor": EntryPoint(self=lenient, other=lenient, compute=real, out=gt_out, bool_as=I8),
+        "GtScalar": EntryPoint(self=real, other=real, out=gt_out, bool_as=I8),
+        "GeTensor": EntryPoint(compute=real, bool_as=I8),
+        "GeScalar": EntryPoint(self=real_950, compute=real, bool_as=I8),
+        "EqTensor": EntryPoint(self=eq_tensor, other=eq_tensor, compute=eq, out=out(eq)),
+        "EqScalar": EntryPoint(self=eq_scalar, other=eq_scalar, out=out(eq_scalar)),
+        "NeTensor": EntryPoint(self=ne, other=ne, out=out(ne)),
+        "NeScalar": EntryPoint(self=ne, other=ne, out=out(ne)),
         # A bitwise `out` may be bool only if the compute dtype is.
-        "BitwiseOrTensor": EntryPoint(integers, integers, ANY, ANY, BOOL),
-        "BitwiseOrScalar": EntryPoint(or_scalar, or_scalar, ANY, ANY, BOOL),
-        "BitwiseAndTensor": EntryPoint(bitwise, bitwise, ANY, ANY, BOOL),
-        "BitwiseAndScalar": EntryPoint(bitwise, bitwise, ANY, ANY, BOOL),
+        "BitwiseOrTensor": EntryPoint(self=integers, other=integers),
+        "BitwiseOrScalar": EntryPoint(self=or_scalar, other=or_scalar),
+        "BitwiseAndTensor": EntryPoint(self=bitwise, other=bitwise),
+        "BitwiseAndScalar": EntryPoint(self=bitwise, other=bitwise),
     }

@@ -37,14 +37,14 @@ class Platform(NamedTuple):
         return tuple(dtype for dtype in dtypes if dtype != BF16 or self.family is not Family.OLD)
 
 
-HOST = Platform("Host", "this CPU", Family.HOST, "")
+HOST = Platform("Host", "this CPU", Family.HOST, chip_suffix="")
 CHIPS = (
-    Platform("Ascend950", "Ascend 950PR / 950DT", Family.A950, "(PR|DT)[A-Z0-9_]*"),
-    Platform("Ascend910_93", "Atlas A3", Family.A2, "[0-9][0-9]"),
-    Platform("Ascend910B", "Atlas A2", Family.A2, "[1-4]|2C|4-1"),
-    Platform("Ascend310B", "Atlas 200I/500 A2", Family.OLD, "[1-4]"),
-    Platform("Ascend910", "Atlas training series", Family.OLD, "A|ProA|ProB|PremiumA"),
-    Platform("Ascend310P", "Atlas inference series", Family.OLD, "[1-7]"),
+    Platform("Ascend950", "Ascend 950PR / 950DT", Family.A950, chip_suffix="(PR|DT)[A-Z0-9_]*"),
+    Platform("Ascend910_93", "Atlas A3", Family.A2, chip_suffix="[0-9][0-9]"),
+    Platform("Ascend910B", "Atlas A2", Family.A2, chip_suffix="[1-4]|2C|4-1"),
+    Platform("Ascend310B", "Atlas 200I/500 A2", Family.OLD, chip_suffix="[1-4]"),
+    Platform("Ascend910", "Atlas training series", Family.OLD, chip_suffix="A|ProA|ProB|PremiumA"),
+    Platform("Ascend310P", "Atlas inference series", Family.OLD, chip_suffix="[1-7]"),
 )
 PLATFORMS = (HOST, *CHIPS)  # the core knows a platform by its index here
 

@@ -24,39 +24,51 @@ class Kernel(NamedTuple):
 
 
 KERNELS = {
-    "lt": Kernel("Less", "i16 u16 u32 u64 f64", "i16 u16 u32 u64 f64", "i16 u16 u32"),
-    "le": Kernel("LessEqual", "i16 u16 f64", "i16 u16 f64", "i16 u16 f64"),
-    "gt": Kernel("Greater", "i16 u16 u32 u64 f64", "i16 u16 u32 u64 f64", "i16 u16 u32 f64"),
-    "ge": Kernel("GreaterEqual", "i16 u16 u32 u64 f64", "i16 u16 u32 u64 f64", "i16 u16 u32 f64"),
-    "eq": Kernel("Equal", "i16 bf16 f64", "i16 f64", "i16"),
-    "ne": Kernel("NotEqual", "i16 f64", "i16 f64", "i16 f64"),
-    "bitwise_or": Kernel("BitwiseOr", "i8 u8 u32 i64 u64", "i8 u8 u32 u64", "", "LogicalOr"),
-    "bitwise_and": Kernel("BitwiseAnd", "i8 u8 i64", "i8 u8", "i8 u8", "LogicalAnd"),
+    "lt": Kernel("Less", old="i16 u16 u32 u64 f64", a2="i16 u16 u32 u64 f64", a950="i16 u16 u32"),
+    "le": Kernel("LessEqual", old="i16 u16 f64", a2="i16 u16 f64", a950="i16 u16 f64"),
+    "gt": Kernel(
+        "Greater", old="i16 u16 u32 u64 f64", a2="i16 u16 u32 u64 f64", a950="i16 u16 u32 f64"
+    ),
+    "ge": Kernel(
+        "GreaterEqual", old="i16 u16 u32 u64 f64", a2="i16 u16 u32 u64 f64", a950="i16 u16 u32 f64"
+    ),
+    "eq": Kernel("Equal", old="i16 bf16 f64", a2="i16 f64", a950="i16"),
+    "ne": Kernel("NotEqual", old="i16 f64", a2="i16 f64", a950="i16 f64"),
+    "bitwise_or": Kernel(
+        "BitwiseOr", old="i8 u8 u32 i64 u64", a2="i8 u8 u32 u64", a950="", name_for_bool="LogicalOr"
+    ),
+    "bitwise_and": Kernel(
+        "BitwiseAnd", old="i8 u8 i64", a2="i8 u8", a950="i8 u8", name_for_bool="LogicalAnd"
+    ),
 }
 
 
 class CastTargets(NamedTuple):
     """The dtypes that the AI Core can cast one dtype to. Every other cast runs on the AICPU."""
 
-    old: str
-    a2_adds: str
-    a950_adds: str  # to A2's
+    old: str = ""
+    a2_adds: str = ""
+    a950_adds: str = ""  # to A2's
     ascend310p_adds: str = ""  # to the old chips'
 
 
 CASTS = {
-    "bool": CastTargets("i8 u8 i32 i64 f16 f32", "bf16", "i16"),
-    "i8": CastTargets("bool i32 f16 f32", "u8 i16 u16 u32 i64 bf16", ""),
-    "u8": CastTargets("i32 i64 f16 f32", "i8 i16 u16 u32 bf16", "bool"),
-    "i16": CastTargets("", "i8 u8 u16 i32 u32 i64 f16 f32", "bool bf16", ascend310p_adds="f32"),
-    "u16": CastTargets("", "i8 u8 i16 i32 u32 i64", "bool f16 bf16 f32"),
-    "i32": CastTargets("bool i8 u8 i64 f16 f32", "i16 u16 u32 bf16", ""),
-    "u32": CastTargets("", "i8 u8 i16 u16 i32 i64", "bool f16 bf16 f32"),
-    "i64": CastTargets("bool u8 i32 f16", "i8 i16 u16 u32 bf16 f32", "f64"),
-    "f16": CastTargets("bool i8 u8 i32 f32", "i16 i64 bf16", ""),
-    "bf16": CastTargets("", "bool i8 u8 i32 i64 f16 f32", "i16 c64"),
-    "f32": CastTargets("bool i32 f16", "i8 u8 i16 i64 bf16", "c64", ascend310p_adds="i8 i16"),
-    "f64": CastTargets("", "", "i32 i64 bf16 f32"),
+    "bool": CastTargets(old="i8 u8 i32 i64 f16 f32", a2_adds="bf16", a950_adds="i16"),
+    "i8": CastTargets(old="bool i32 f16 f32", a2_adds="u8 i16 u16 u32 i64 bf16"),
+    "u8": CastTargets(old="i32 i64 f16 f32", a2_adds="i8 i16 u16 u32 bf16", a950_adds="bool"),
+    "i16": CastTargets(
+        a2_adds="i8 u8 u16 i32 u32 i64 f16 f32", a950_adds="bool bf16", ascend310p_adds="f32"
+    ),
+    "u16": CastTargets(a2_adds="i8 u8 i16 i32 u32 i64", a950_adds="bool f16 bf16 f32"),
+    "i32": CastTargets(old="bool i8 u8 i64 f16 f32", a2_adds="i16 u16 u32 bf16"),
+    "u32": CastTargets(a2_adds="i8 u8 i16 u16 i32 i64", a950_adds="bool f16 bf16 f32"),
+    "i64": CastTargets(old="bool u8 i32 f16", a2_adds="i8 i16 u16 u32 bf16 f32", a950_adds="f64"),
+    "f16": CastTargets(old="bool i8 u8 i32 f32", a2_adds="i16 i64 bf16"),
+    "bf16": CastTargets(a2_adds="bool i8 u8 i32 i64 f16 f32", a950_adds="i16 c64"),
+    "f32": CastTargets(
+        old="bool i32 f16", a2_adds="i8 u8 i16 i64 bf16", a950_adds="c64", ascend310p_adds="i8 i16"
+    ),
+    "f64": CastTargets(a950_adds="i32 i64 bf16 f32"),
 }
 
 AICPU_VIEW_COPIES = (F64, *COMPLEX)  # the unit for the other dtypes is not known
@@ -89,7 +101,7 @@ def kernel_unit(operator: Operator, chip: Platform, compute: DType) -> str:
 
 @cache
 def ai_core_casts(chip: Platform, source: DType) -> frozenset[DType]:
-    row = CASTS.get(source.short_name, CastTargets("", "", ""))
+    row = CASTS.get(source.short_name, CastTargets())
     targets = _dtypes(row.old)
     if chip.name == "Ascend310P":
         targets |= _dtypes(row.ascend310p_adds)

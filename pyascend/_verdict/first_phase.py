@@ -37,7 +37,7 @@ def device_dtypes(call: DeviceCall) -> DeviceDtypes:
     promoted = promote_inputs(call.operator, call.chip, call.self.input, call.other.input, value)
     compute = promoted
     if promoted == BOOL:
-        compute = entry_points(call.chip)[call.entry_point].bool_computes_as
+        compute = entry_points(call.chip)[call.entry_point].bool_as
     return DeviceDtypes(promoted, compute, BOOL if call.operator.compares else compute)
 
 
