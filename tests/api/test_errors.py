@@ -1,13 +1,14 @@
 """Refusals by the one-call functions: the status, the message, and that nothing is written."""
 
 import pickle
+import re
 
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import as_strided
 
 import pyascend
-from reference.model import OPERATORS
+from reference.model import FAMILY, OPERATORS
 
 X = np.arange(6, dtype=np.int32)
 HUGE = np.broadcast_to(X[:1], (2**40, 1))
@@ -107,6 +108,22 @@ def test_a_scalar_on_the_left_explains_its_mirror():
         match=r"Gt for .*Ascend910 .*scalar on the left",
     ):
         pyascend.lt(1, X, platform="Ascend310B")
+
+
+@pytest.mark.parametrize("platform", ["Ascend310B", "Ascend310P"])
+@pytest.mark.parametrize("op", OPERATORS)
+def test_an_unlisted_operator_names_a_platform_of_the_family_that_computes_it(op, platform):
+    function = getattr(pyascend, op)
+    if (op == "lt") == (platform == "Ascend310B"):
+        assert function(X, X, platform=platform).shape == X.shape
+        return
+    with pytest.raises(
+        pyascend.AclnnError, match=f"documents do not list .* {platform};"
+    ) as refusal:
+        function(X, X, platform=platform)
+    relative = re.search(r"use the platform (\w+)", str(refusal.value))[1]
+    assert FAMILY[relative] == "old"
+    assert function(X, X, platform=relative).shape == X.shape
 
 
 def test_an_absurd_broadcast_fails_at_once():

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import pyascend
+from reference.model import BITWISE, OPERATORS
 
 
 def test_explain_shows_why_a_cast_surprises():
@@ -36,6 +37,41 @@ def test_routes_stay_with_their_operands_when_the_kernel_swaps_them():
     for op in ("lt", "gt"):
         routes = pyascend.explain(op, np.zeros(200, "i4"), np.zeros(400)[::2]).routes
         assert routes == (("cast",), ("step",), ())
+
+
+def test_a_call_that_needs_no_plan_shows_no_tiles():
+    row = np.zeros((40, 5000), "f4")
+    for other in (row, 1.0):
+        assert "(200000,), with no tiles" in str(pyascend.explain("lt", row, other))
+    assert "in tiles of" in str(pyascend.explain("lt", row, row.astype("f8")))
+
+
+def test_a_result_that_passes_through_the_workspace_shows_that_and_its_cast():
+    row = np.zeros(1001, "f4")
+    explanation = pyascend.explain("lt", row[:-1], 1.0, out=row[1:])
+    steps = explanation.routes[2]
+    assert explanation.workspace_size == 1000
+    assert "cast" in steps[steps.index("workspace") :]
+    assert "out: direct" not in str(explanation)
+
+
+def test_only_values_that_fit_are_said_to_be_narrowed():
+    positions = np.arange(2000)
+    assert pyascend.explain("lt", positions[:, None], positions).strategy == "narrowed"
+    positions[-1] = 2**40
+    explanation = pyascend.explain("lt", positions[:, None], positions)
+    assert "narrowed" not in str(explanation)
+    assert "int16" not in str(explanation)
+
+
+@pytest.mark.parametrize("platform", ["Host", "Ascend950", "Ascend910B", "Ascend910"])
+def test_bool_compares_as_uint8_but_stays_bool_for_bitwise_operators(platform):
+    flags = np.array([0, 1, 2, 255], np.uint8).view(bool)
+    for op in OPERATORS:
+        explanation = pyascend.explain(op, flags, flags, platform=platform)
+        assert explanation.compute_dtype == (bool if op in BITWISE else np.uint8)
+        assert explanation.routes == ((), (), ())  # with no pass to make the bytes 0 or 1
+    assert pyascend.eq(flags, flags[1:2], platform=platform).tolist() == [False, True, True, True]
 
 
 def test_explain_lists_the_operators():
