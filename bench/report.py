@@ -90,6 +90,7 @@ def sections(tables: dict[str, Table]) -> Iterator[str]:
         ("ascendc", "Ascend C instructions, in µs", "call; rival", {"lead": lead}),
         ("c", "The C interface, in µs", "call; rival", {"lead": lead}),
         ("torch", "pyascend.torch, in µs", "call", {"slow-down": slow_down}),
+        ("verdict", "A verdict, in µs", "call, on Ascend910B", {}),
         ("growth", "From 1M to 100M elements, in µs", "workload", {"lead": lead}),
         ("threads", "All threads over one thread, median times", "f32 elements", {}),
     ]:
