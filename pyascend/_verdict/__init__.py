@@ -7,4 +7,5 @@ notes         what surprises, and what is in doubt
 common_dtype  the dtypes that both inputs could be given, and what each does to the answers
 advice        searches those for a rewrite that stays on the AI Core
 examination   puts all that together, beside what pyascend's own call would do
+tables        prints the facts, for the docs
 """
