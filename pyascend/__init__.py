@@ -3,7 +3,7 @@
 pyascend          one call on arrays: lt, le, gt, ge, eq, ne, bitwise_or, bitwise_and
 pyascend.aclnn    CANN's two-phase operator calls
 pyascend.acl      tensors, scalars, memory and streams
-pyascend.ascendc  Ascend C's Ors and Ands
+pyascend.ascendc  Ascend C's vector instructions: Compare, Select, Ors and their neighbours
 pyascend.torch    check a PyTorch model against a chip; it imports torch
 """
 

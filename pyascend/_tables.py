@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyascend import _vector_rules
 from pyascend._bindings.operand import describe
 from pyascend._bindings.scalar import value_class
 from pyascend._calls.messages import as_input
 from pyascend._dtypes import to_numpy
 from pyascend._interop.basics import Use
 from pyascend._interop.reading import read
+from pyascend._rules import ascendc
 from pyascend._rules.dtypes import INPUTS, DType
 from pyascend._rules.faults import Fault
 from pyascend._rules.operators import BY_NAME, OPERATORS, Operator
@@ -31,8 +31,9 @@ def support_table() -> str:
     rows = []
     for platform in PLATFORMS:
         taken = {op.cann_name: op.input_dtypes(platform) for op in OPERATORS}
-        taken["Ors, Ands (count)"] = _vector_rules.dtypes(platform, masked=False)
-        taken["Ors, Ands (mask)"] = _vector_rules.dtypes(platform, masked=True)
+        ors = ascendc.BY_NAME["Ors"].dtypes_on(platform)
+        taken["Ors, Ands (count)"] = ors.in_form(masked=False)
+        taken["Ors, Ands (mask)"] = ors.in_form(masked=True)
         groups: dict[str, list[str]] = {}
         for name, dtypes in taken.items():
             if dtypes:

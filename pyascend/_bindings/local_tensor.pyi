@@ -1,26 +1,23 @@
-from typing import Any, Never, SupportsIndex, final
+from typing import Self, SupportsIndex
 
-from numpy.typing import DTypeLike, NDArray
+from typing_extensions import disjoint_base
 
-def bounded(value: object, name: str, highest: int) -> int: ...
+from pyascend._bindings.operand import Operand
 
-@final
-class LocalTensor:
-    """A 1-D contiguous array, not copied, and taken to start on a 32-byte boundary."""
-
-    def __init__(self, array: object) -> None: ...
-    def __getitem__(self, index: SupportsIndex, /) -> LocalTensor:
+@disjoint_base
+class TensorBase:
+    def __getitem__(self, index: SupportsIndex, /) -> Self:
         """The tensor that starts `index` elements further on, as in Ascend C."""
 
-    def __iter__(self) -> Never: ...
-    def __array__(
-        self, dtype: DTypeLike | None = None, copy: bool | None = None
-    ) -> NDArray[Any]: ...
     def GetSize(self) -> int:
         """The number of elements from here to the end of the array."""
 
-    def GetValue(self, index: SupportsIndex) -> Any:
-        """The element at `index`."""
-
-    def SetValue(self, index: SupportsIndex, value: object) -> None:
-        """Set the element at `index`. An integer must fit the width, signed or unsigned."""
+    @property
+    def _whole(self) -> Operand | None: ...
+    @property
+    def _start(self) -> int: ...
+    @property
+    def _dtype_code(self) -> int: ...
+    def _adopt(self, whole: Operand) -> bool: ...
+    def _share(self, other: TensorBase) -> None: ...
+    def _reinterpreted(self, dtype: int) -> Self: ...

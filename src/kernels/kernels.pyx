@@ -13,7 +13,7 @@ include "elements.pxi"
 include "binary.pxi"
 include "casts.pxi"
 include "moves.pxi"
-include "lanes.pxi"
+include "ascendc.pxi"
 
 cdef Kernels table
 
@@ -98,7 +98,5 @@ cdef public const Kernels* register_kernels() noexcept nogil:
     add_movers(<u32*>NULL)
     add_movers(<u64*>NULL)
     table.lanes = LANES
-    table.masked = masked
-    table.first_lane_from = first_lane_from
-    table.first_hazard = first_hazard
+    table.ascendc = ascendc_kernels()
     return &table

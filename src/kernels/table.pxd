@@ -1,9 +1,10 @@
 # What the core may ask of a kernel build. Kernels see pointers, strides and counts only.
 # Strides count bytes, and no pointer has to be aligned.
 
-from libc.stdint cimport int8_t, int64_t, uint16_t, uint64_t
+from libc.stdint cimport int8_t, int64_t, uint64_t
 
 from codes cimport DTYPE_COUNT, OPERATION_COUNT, DType, Operation
+from kernels.ascendc_table cimport AscendcKernels
 from machine cimport fail_loudly
 
 
@@ -39,9 +40,6 @@ cdef enum:
     PIECE_BYTES = 32
     MAX_WINDOWS = 6
     MAX_PIECES = 16
-    BLOCK_LANES = 16
-    REPEAT_BLOCKS = 8
-    REPEAT_LANES = 128
 
 
 cdef struct Window:
@@ -68,29 +66,6 @@ cdef struct Move:
     const Shuffle* shuffle  # for SHUFFLE, in place of the columns and steps
 
 
-cdef struct Blocks:
-    # One operand of an Ascend C vector instruction. Its strides count 32-byte blocks.
-    char* data
-    int64_t size, block_stride, repeat_stride
-
-
-cdef struct Repeats:
-    Blocks dst, src
-    int64_t count
-    # The enabled lanes of each block; `last_mask` applies to the last repeat.
-    uint16_t mask[REPEAT_BLOCKS]
-    uint16_t last_mask[REPEAT_BLOCKS]
-
-
-cdef struct Lane:
-    int64_t repeat, lane
-
-
-cdef enum Hazard:
-    NO_HAZARD, PARTIAL_OVERLAP, READ_AFTER_WRITE, SCALAR_WRITTEN, OVERLAP_WITH_TENSOR_SCALAR
-    OUT_OF_MEMORY
-
-
 ctypedef void (*BinaryKernel)(const void* a, const void* b, void* out, const KernelArgs*) noexcept nogil
 ctypedef bint (*FitKernel)(const void* values, int64_t count) noexcept nogil
 ctypedef void (*CastKernel)(const void* source, void* target, int64_t count) noexcept nogil
@@ -105,9 +80,7 @@ cdef struct Kernels:
     CastKernel cast[DTYPE_COUNT][DTYPE_COUNT]  # [source][target]
     MoveKernel move[MOVER_COUNT][MAX_ITEM + 1]  # [mover][itemsize]; SHUFFLE may be NULL
     SwapKernel swap_bytes[MAX_ITEM + 1]
-    void (*masked)(const Repeats*, Operation, uint16_t scalar) noexcept nogil
-    bint (*first_lane_from)(const Repeats*, const Blocks*, int64_t index, Lane*) noexcept nogil
-    Hazard (*first_hazard)(const Repeats*, const char* scalar, Lane*) noexcept nogil
+    AscendcKernels ascendc
 
 
 cdef inline BinaryKernel find_binary_kernel(const Kernels* kernels, Operation operation,

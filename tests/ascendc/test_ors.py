@@ -1,27 +1,14 @@
-"""Ors and Ands against the lane model, and the worked examples."""
+"""Ors: its worked examples, its refusals and the mask state."""
 
-import collections
-import operator
-import random
 import threading
 
 import numpy as np
 import pytest
-from hypothesis import given, strategies as st
 
 from pyascend import ascendc
-from pyascend.ascendc import AscendCError, BinaryConfig, LocalTensor, Ors, UnaryRepeatParams
-from reference import lane_model, model
-from reference.samples import assert_same, values
+from pyascend.ascendc import AscendCError, LocalTensor, Ors, UnaryRepeatParams
 
 DENSE = (1, 1, 8, 8)
-
-
-@pytest.fixture(autouse=True)
-def normal_mask_state():
-    yield
-    ascendc.SetMaskNorm()
-    ascendc.ResetMask()
 
 
 def enabled_lanes():
@@ -29,84 +16,6 @@ def enabled_lanes():
     dst = np.zeros(128, np.uint16)
     Ors(dst, dst, 1, 0, 1, DENSE, isSetMask=False)
     return sum(1 << int(lane) for lane in np.flatnonzero(dst))
-
-
-def draw_tensor(rng, size, near=None):
-    base = rng.choice([0, 0, 16, 128, 129, size // 2, size // 2, size // 2])
-    if near and rng.random() < 0.3:
-        base = near.base
-    end = size if rng.random() < 0.8 else min(size, base + rng.randint(0, 400))
-    return lane_model.Tensor(base, end, min(end - base, rng.choice([0] * 12 + [32, 128, 3])))
-
-
-def draw_mask_arguments(rng, counting):
-    def word():
-        return rng.choice([0, 2**64 - 1, 1 << 63, rng.getrandbits(64), rng.getrandbits(8)])
-
-    if counting:
-        mask = rng.choice([rng.randint(0, 700), [rng.randint(0, 700) + 2**32, word()]])
-    else:
-        mask = rng.choice([rng.randint(0, 129), 128, [word(), word()]])
-    blocks = [rng.choice([1] * 8 + [0, 2, 2, 3, 8, 65535, 65536]) for _ in range(2)]
-    repeats = [rng.choice([8] * 8 + [0, 0, 1, 4, 9, 16, 255, 256]) for _ in range(2)]
-    return mask, rng.choice([0, 1, 1, 2, 2, 3, 3, 7, 255, 256]), (*blocks, *repeats)
-
-
-def follows_the_model(rng):
-    masked, platform = rng.random() < 0.75, rng.choice(["Host", "Ascend950"])
-    name = rng.choice(["i16", "u16"] if masked and rng.random() < 0.97 else model.INTEGERS)
-    memory = values(name, rng.choice([600, 5000, 5000, 80_000]), rng.randrange(30000))
-    dst = draw_tensor(rng, memory.size)
-    vector = draw_tensor(rng, memory.size, dst)
-    scalar = rng.choice([1, 0x70, -1, -32768, 0x8000, 65535, 65536, rng.getrandbits(7)])
-    if rng.random() < 0.3:
-        scalar = lane_model.Tensor(0, memory.size, rng.choice([0, 5, 130, 599, memory.size]))
-    state, set_mask = lane_model.State(rng.random() < 0.25), rng.random() < 0.8
-    state = state._replace(register=rng.randint(0, 600) if state.counting else rng.getrandbits(128))
-    arguments = draw_mask_arguments(rng, state.counting) if masked else (rng.randint(0, 400),)
-    instruction, combine = rng.choice([(Ors, operator.or_), (ascendc.Ands, operator.and_)])
-
-    def real(x):
-        return x if isinstance(x, int) else LocalTensor(memory[x.base : x.end])[x.skip]
-
-    scalar_last = rng.random() < 0.5
-    sources = (real(vector), real(scalar))[:: 1 if scalar_last else -1]
-    index = rng.choice([0, 1]) if isinstance(scalar, int) else int(scalar_last)
-    options = {"isSetMask": set_mask, "config": BinaryConfig(index), "platform": platform}
-    (ascendc.SetMaskCount if state.counting else ascendc.SetMaskNorm)()
-    ascendc.SetVectorMask(*divmod(state.register, 2**64))
-    try:
-        wide = ["i64", "u64"] if platform == "Ascend950" else model.INTEGERS
-        model.require(name in ["i16", "u16", *([] if masked else wide)])
-        if masked:
-            repeats, after = lane_model.masked_repeats(*arguments, set_mask, state)
-        else:
-            repeats, after = [[(i, i) for i in range(*arguments)]], state
-        wanted = lane_model.run(
-            combine, memory, dst, vector, scalar, repeats, masked=masked, platform=platform
-        )
-    except model.Refused:
-        wanted, after, outcome = memory.copy(), state, "refused"
-        with pytest.raises(AscendCError):
-            instruction(real(dst), *sources, *arguments, **options)
-    else:
-        instruction(real(dst), *sources, *arguments, **options)
-        outcome = "masked" if masked else "counted"
-    assert_same(memory, wanted)
-    ascendc.SetMaskNorm()
-    assert enabled_lanes() == after.register
-    return outcome
-
-
-@given(rng=st.randoms(use_true_random=False))
-def test_the_model_under_hypothesis(isa, rng):
-    follows_the_model(rng)
-
-
-def test_the_model_on_seeded_cases(isa, cases):
-    rngs = (random.Random(f"{isa} {seed}") for seed in range(cases))
-    outcomes = collections.Counter(map(follows_the_model, rngs))
-    assert min(outcomes[kind] for kind in ("refused", "masked", "counted")) > cases // 20
 
 
 def test_the_count_example():

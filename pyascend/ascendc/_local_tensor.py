@@ -1,0 +1,110 @@
+"""Ascend C's LocalTensor, over host memory."""
+
+from __future__ import annotations
+
+import operator
+from typing import TYPE_CHECKING, Any, Never, SupportsIndex, final
+
+import numpy as np
+
+from pyascend._bindings.local_tensor import TensorBase
+from pyascend._bindings.operand import NUMPY_DTYPES, Operand
+from pyascend._bindings.torch_tensors import mark_written
+from pyascend._dtypes import from_user
+from pyascend._errors import AscendCError, Refusal, shown
+from pyascend._interop.basics import Use
+from pyascend._interop.borrowing import borrow
+from pyascend._interop.reading import read
+from pyascend._rules import dtypes
+from pyascend.ascendc._arguments import bounded, check_sound, why_not_local
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike, NDArray
+
+
+@final
+class LocalTensor(TensorBase):
+    """A 1-D contiguous array, not copied, and taken to start on a 32-byte boundary.
+
+    `t[i]` is the tensor that starts `i` elements further on, as in Ascend C.
+    """
+
+    __module__ = "pyascend.ascendc"
+    __slots__ = ()
+
+    def __init__(self, array: object) -> None:
+        try:
+            if self._whole is not None:  # a call in another thread may be using its memory
+                raise Refusal("it already has an array")
+            if isinstance(array, LocalTensor):  # keeps its place, and so its alignment
+                check_sound(array._whole, "array")
+                self._share(array)
+                return
+            borrowed = borrow(array, "array")
+            whole = read(borrowed.array, "array", Use.BORROWED)
+            whole.torch_tensor = borrowed.torch_tensor
+            if not self._adopt(check_sound(whole, "array")):
+                raise Refusal(why_not_local(whole, "array"))
+        except Refusal as refusal:
+            raise AscendCError(f"LocalTensor: {refusal}") from None
+
+    def _checked_whole(self, method: str) -> Operand:
+        try:
+            return check_sound(self._whole, "self")
+        except Refusal as refusal:
+            raise AscendCError(f"LocalTensor{method}: {refusal}") from None
+
+    def _checked_index(self, method: str, index: object, highest: int) -> int:
+        self._checked_whole(method)
+        try:
+            return bounded(index, "the index", highest)
+        except Refusal as refusal:
+            raise AscendCError(f"LocalTensor{method}: {refusal}") from None
+
+    def __iter__(self) -> Never:
+        raise TypeError("t[i] is a LocalTensor, not an element; iterate over numpy.asarray(t)")
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        whole, own = self._checked_whole(".__array__").as_array(), NUMPY_DTYPES[self._dtype_code]
+        part = np.ndarray(self.GetSize(), own, buffer=whole, offset=self._start)
+        return np.asarray(part, dtype) if copy is None else np.array(part, dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        return f"LocalTensor({np.asarray(self)!r})"
+
+    def GetValue(self, index: SupportsIndex) -> Any:
+        """The element at `index`."""
+        index = self._checked_index(".GetValue", index, self.GetSize() - 1)
+        return np.asarray(self)[index]
+
+    def SetValue(self, index: SupportsIndex, value: Any) -> None:
+        """Set the element at `index`. An integer must fit the width, signed or unsigned."""
+        index = self._checked_index(".SetValue", index, self.GetSize() - 1)
+        try:
+            _store(np.asarray(self), index, value)
+        except Exception as error:  # converting a value can raise anything
+            message = f"LocalTensor.SetValue: cannot store {shown(value)}: {error}"
+            raise AscendCError(message) from None
+        mark_written(self._checked_whole(".SetValue").torch_tensor)
+
+    def ReinterpretCast(self, dtype: Any) -> LocalTensor:
+        """The same bytes at the same address, as whole elements of `dtype`."""
+        self._checked_whole(".ReinterpretCast")
+        wanted = "None" if dtype is None else from_user(dtype)  # NumPy takes None for float64
+        if isinstance(wanted, str) or wanted not in NUMPY_DTYPES:
+            raise AscendCError(
+                f"LocalTensor.ReinterpretCast: dtype is {wanted}; it must be one of "
+                f"{dtypes.names(dtypes.ALL)}, in native byte order"
+            )
+        return self._reinterpreted(NUMPY_DTYPES.index(wanted))
+
+
+def _store(elements: NDArray[Any], index: int, value: Any) -> None:
+    if value is None:  # which NumPy would store as NaN or False
+        raise TypeError("it is not a number")
+    if elements.dtype.kind in "iu":
+        value, bits = operator.index(value), 8 * elements.itemsize
+        if not -(1 << (bits - 1)) <= value < 1 << bits:
+            raise ValueError(f"it does not fit {bits} bits, signed or unsigned")
+        elements, value = elements.view(f"u{elements.itemsize}"), value % (1 << bits)
+    elements[index] = value

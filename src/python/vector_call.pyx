@@ -1,0 +1,244 @@
+"""Describes the Python arguments of an Ascend C instruction to the core, and runs the call.
+
+The front end, which the Python layer provides, reads whatever is not plain and words the faults.
+"""
+
+cimport cython
+from cpython.number cimport PyNumber_Index
+from libc.math cimport INFINITY
+from libc.stdint cimport uint64_t
+
+from core.ascendc_call cimport (
+    CONTIGUOUS_MASK, COUNT_FORM, MASK_LIST, PARAMETERS, SLOTS, MaskState, Number, Tensor,
+    VectorCall, start_call, written_lanes,
+)
+from core.ascendc_check cimport check_vector_call
+from core.ascendc_rules cimport (
+    BOTH_FORMS, COMPARE_LANES, COUNT, DST, FIRST_STRIDE, INSTRUCTIONS, MASK, MASK_HIGH, MASK_LOW,
+    MODE, NOT_A_CONFIG, NOT_A_FLAG, NOT_A_MASK, NOT_STRIDES, ONE_SCALAR, ONE_VECTOR, REPEAT_TIME,
+    SCALAR_INDEX, SEL_MASK, SELECT_LANES, SRC0, SRC1, VECTOR_AND_SCALAR, Instruction, VectorFault,
+)
+from core.ascendc_run cimport run_vector_call
+from core.check cimport OperandInfo
+from pyascend._bindings.local_tensor cimport TensorBase, describe_operand
+from pyascend._bindings.operand cimport Operand, read_plain
+from pyascend._bindings.settings cimport platform_index
+from pyascend._bindings.torch_tensors cimport mark_written
+
+from pyascend._rules import ascendc_types
+
+
+cdef extern from *:
+    """
+    static _Thread_local int is_counting = 0;
+    static _Thread_local uint64_t mask_register[2] = {UINT64_MAX, UINT64_MAX};
+    """
+    # This thread's mask state.
+    bint is_counting
+    uint64_t mask_register[2]  # low, high
+
+
+cdef enum:
+    LONG_CALL = 2048  # repeats, for which releasing the GIL is worth its cost
+
+cdef object front_end
+cdef object default_config = ascendc_types.DEFAULT_BINARY_CONFIG
+cdef object BinaryConfig = ascendc_types.BinaryConfig
+cdef object UnaryRepeatParams = ascendc_types.UnaryRepeatParams
+cdef object BinaryRepeatParams = ascendc_types.BinaryRepeatParams
+
+
+def set_front_end(module):
+    global front_end
+    front_end = module
+
+
+def get_mask_state():
+    """This thread's (is counting, low word, high word)."""
+    return is_counting, mask_register[0], mask_register[1]
+
+
+def set_mask_state(bint counting, uint64_t low, uint64_t high):
+    store_mask_state(MaskState(is_counting=counting, low=low, high=high))
+
+
+cdef inline void store_mask_state(MaskState state) noexcept:
+    global is_counting
+    is_counting, mask_register[0], mask_register[1] = state.is_counting, state.low, state.high
+
+
+@cython.final
+@cython.internal
+@cython.no_gc
+@cython.freelist(2)
+cdef class CallReader:
+    cdef VectorCall* call
+    cdef uint64_t immediates[SLOTS]
+    cdef dict invalid_numbers  # by Parameter, as the caller gave them
+    cdef tuple owners  # of the memory that the front end found
+    cdef object written_torch_tensor
+
+    cdef int refuse_argument(self, VectorFault code, value) except -1:
+        raise front_end.argument_error(self.call.instruction, code, value)
+
+    # ---- Numbers ----
+
+    cdef inline int read_number(self, int parameter, value) except -1:
+        cdef Number* number = &self.call.numbers[parameter]
+        try:
+            number.value = value if type(value) is int else PyNumber_Index(value)
+            number.is_valid = True
+        except Exception:  # a fault only if the call depends on it, which the core knows
+            if self.invalid_numbers is None:
+                self.invalid_numbers = {}
+            self.invalid_numbers[parameter] = value
+        return 0
+
+    cdef int read_flag(self, sets_mask) except -1:
+        try:
+            self.call.sets_mask = sets_mask
+        except Exception:
+            self.refuse_argument(NOT_A_FLAG, sets_mask)
+        return 0
+
+    cdef int read_config(self, config) except -1:
+        """Only where None is the default does it mean that there is none."""
+        cdef bint is_required = INSTRUCTIONS[self.call.instruction].sources == VECTOR_AND_SCALAR
+        self.call.has_config = config is not None or is_required
+        if config is default_config:
+            self.call.numbers[SCALAR_INDEX] = Number(value=1, is_valid=True)
+        elif isinstance(config, BinaryConfig):
+            self.read_number(SCALAR_INDEX, config.scalarTensorIndex)
+        elif self.call.has_config:
+            self.refuse_argument(NOT_A_CONFIG, config)
+        return 0
+
+    cdef int read_mask(self, mask) except -1:
+        self.call.form = CONTIGUOUS_MASK
+        if not self.call.sets_mask:
+            return 0
+        if type(mask) is not int and type(mask) is not list and type(mask) is not tuple:
+            mask = front_end.plain_mask(self.call.instruction, mask)
+        if type(mask) is not list and type(mask) is not tuple:
+            return self.read_number(MASK, mask)
+        if len(mask) != 2:
+            self.refuse_argument(NOT_A_MASK, mask)
+        low, high = mask
+        self.call.form = MASK_LIST
+        self.read_number(MASK_LOW, low)
+        return self.read_number(MASK_HIGH, high)
+
+    cdef int read_strides(self, params, int operands) except -1:
+        cdef int i
+        if type(params) is tuple:
+            strides = params
+        elif operands == 2 and isinstance(params, UnaryRepeatParams):
+            strides = (params.dstBlkStride, params.srcBlkStride,
+                       params.dstRepStride, params.srcRepStride)
+        elif operands == 3 and isinstance(params, BinaryRepeatParams):
+            strides = (params.dstBlkStride, params.src0BlkStride, params.src1BlkStride,
+                       params.dstRepStride, params.src0RepStride, params.src1RepStride)
+        elif isinstance(params, (tuple, list)):
+            strides = tuple(params)
+        else:
+            strides = ()
+        if len(<tuple>strides) != 2 * operands:
+            self.refuse_argument(NOT_STRIDES, params)
+        for i in range(2 * operands):
+            self.read_number(FIRST_STRIDE + i, (<tuple>strides)[i])
+        return 0
+
+    # ---- Tensors ----
+
+    cdef inline int read_tensor(self, int slot, value) except -1:
+        cdef Tensor* tensor = &self.call.tensors[slot]
+        cdef OperandInfo info
+        if isinstance(value, TensorBase):
+            if (<TensorBase>value).is_usable():
+                tensor[0] = (<TensorBase>value).part
+                return self.note_source(slot, (<TensorBase>value).whole)
+        elif read_plain(value, &info, &self.immediates[slot]) and describe_operand(&info, tensor):
+            return 0
+        return self.read_other_tensor(slot, value)
+
+    cdef int read_other_tensor(self, int slot, value) except -1:
+        if isinstance(value, int):
+            return self.read_huge_integer(slot, value)
+        cdef Operand operand = front_end.read_operand(self.call.instruction, slot, value)
+        if not describe_operand(&operand.info, &self.call.tensors[slot]):
+            raise front_end.layout_error(self.call.instruction, slot, operand)
+        self.owners = (operand, self.owners)
+        return self.note_source(slot, operand)
+
+    cdef int read_huge_integer(self, int slot, value) except -1:
+        try:
+            nearest = float(value)
+        except OverflowError:
+            nearest = INFINITY
+        self.read_tensor(slot, nearest)
+        self.call.tensors[slot].is_huge_integer = True
+        return 0
+
+    cdef inline int note_source(self, int slot, Operand whole) except -1:
+        if slot == DST:
+            self.call.tensors[DST].is_read_only = whole.why_read_only is not None
+            self.written_torch_tensor = whole.torch_tensor
+        return 0
+
+    # ---- A refusal by the core ----
+
+    cdef int refuse(self, tuple operands) except -1:
+        cdef VectorCall* call = self.call
+        cdef int i
+        numbers = {i: call.numbers[i].value for i in range(PARAMETERS)}
+        tensors = [(call.tensors[i].dtype, call.tensors[i].size, call.tensors[i].start,
+                    call.tensors[i].is_immediate) for i in range(SLOTS)]
+        raise front_end.fault_error(
+            instruction=call.instruction, platform=call.platform,
+            is_masked=call.form != COUNT_FORM, operands=operands, tensors=tensors,
+            scalar_slot=call.scalar_slot, numbers=numbers | (self.invalid_numbers or {}),
+            facts=call.fault)
+
+
+cdef int call_instruction(int instruction, dst, src0, src1, sel_mask, mode, count, mask,
+                          repeat_time, strides, sets_mask, config, platform) except -1:
+    """Arguments that the instruction does not have are ignored."""
+    cdef const Instruction* row = &INSTRUCTIONS[instruction]
+    cdef VectorCall call
+    cdef CallReader reader = CallReader.__new__(CallReader)
+    start_call(&call, instruction, platform_index(platform))
+    reader.call = &call
+    if count is not None and mask is not None:
+        reader.refuse_argument(BOTH_FORMS, None)
+    reader.read_flag(sets_mask)
+    reader.read_config(config)
+    if row.kernel in (COMPARE_LANES, SELECT_LANES):
+        reader.read_number(MODE, mode)
+    if mask is None and repeat_time is None and strides is None:
+        reader.read_number(COUNT, count)
+    else:
+        reader.read_mask(count if mask is None else mask)  # the argument has two names
+        reader.read_number(REPEAT_TIME, repeat_time)
+        reader.read_strides(strides, row.strided_operands)
+
+    # Tensors come last, since reading a number can run code that moves their memory.
+    reader.read_tensor(DST, dst)
+    if row.kernel == SELECT_LANES:
+        reader.read_tensor(SEL_MASK, sel_mask)
+    reader.read_tensor(SRC0, src0)
+    if row.sources not in (ONE_VECTOR, ONE_SCALAR):
+        reader.read_tensor(SRC1, src1)
+
+    call.state = MaskState(is_counting=is_counting, low=mask_register[0], high=mask_register[1])
+    if not check_vector_call(&call):
+        reader.refuse((dst, src0, src1, sel_mask))
+    if written_lanes(&call).count and reader.written_torch_tensor is not None:
+        mark_written(reader.written_torch_tensor)
+    # Otherwise the GIL stays held, as a partly enabled block is read and written back whole.
+    if call.is_dense and call.enabled.count >= LONG_CALL:
+        with nogil:
+            run_vector_call(&call)
+    else:
+        run_vector_call(&call)
+    store_mask_state(call.state)
+    return 0
