@@ -14,13 +14,15 @@ fetch_sysroot() {
     sysroot_flags+=" -L$sysroot/usr/lib64 -L$sysroot/lib64"
 }
 
-# audit_wheel BUILT ARCH: tags it manylinux_2_28, or fails. Sets $wheel to the result.
+# audit_wheel BUILT: tags it for the oldest glibc that it runs on, and sets $wheel to the result.
 # It needs auditwheel, patchelf and twine in the folder $tools.
 audit_wheel() {
     local folder
     folder=$(mktemp -d -p "$work")
-    PATH=$tools:$PATH auditwheel repair --plat "manylinux_2_28_$2" --only-plat -w "$folder" "$1"
+    PATH=$tools:$PATH auditwheel repair -w "$folder" "$1"
     wheel=$(echo "$folder"/*.whl)
+    [[ $wheel =~ manylinux_2_([0-9]+)_ ]]
+    ((BASH_REMATCH[1] <= 28))
     "$tools/twine" check --strict "$wheel"
     stat -c '%n has %s bytes' "$wheel"
     (($(stat -c %s "$wheel") < 5000000))
