@@ -97,7 +97,7 @@ foreach(source ${core_sources})
   transpile(${source} core c_file)
   target_sources(pyascend_core PRIVATE ${c_file})
 endforeach()
-target_link_libraries(pyascend_core PRIVATE Threads::Threads m)
+target_link_libraries(pyascend_core PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
 # Its threads never end, so it must not be unloaded.
 target_link_options(pyascend_core PRIVATE LINKER:--no-undefined,--gc-sections,-z,nodelete
   LINKER:-Bsymbolic,--version-script=${CMAKE_SOURCE_DIR}/src/core/exports.map)

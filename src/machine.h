@@ -3,10 +3,13 @@
 #ifndef PYASCEND_MACHINE_H
 #define PYASCEND_MACHINE_H
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -36,12 +39,16 @@ static inline int atomic_replace(int64_t *p, int64_t expected, int64_t value) {
 /* ---- The CPU ---- */
 
 #define SMALLEST_PAGE 4096
+#define CACHE_LINE 64
 
 /* Two lines, since the prefetcher of x86-64 fetches them in pairs. */
 typedef int64_t __attribute__((aligned(128))) cache_aligned_int64;
 
+/* Only a hint, so the address may lie anywhere. */
+#define prefetch(base, offset) __builtin_prefetch((const void *)((uintptr_t)(base) + (offset)))
+
 static inline void prefetch_all(const void *start, size_t size) {
-    for (size_t i = 0; i < size; i += 64) __builtin_prefetch((const char *)start + i);
+    for (size_t i = 0; i < size; i += CACHE_LINE) prefetch(start, i);
 }
 
 #if defined(__x86_64__)
@@ -106,6 +113,7 @@ static inline void leave_ieee_mode(uint64_t mode) {
 #define CGROUP_FILE "/proc/self/cgroup"
 #define MOUNTS_FILE "/proc/self/mountinfo"
 #define current_cpu() sched_getcpu()
+#define find_loaded_library(path) dlopen(path, RTLD_LAZY | RTLD_NOLOAD)
 
 /* Gives advice on the pages that lie wholly inside a range. Linux is free to ignore it. */
 static inline void advise_pages(void *start, size_t size, int advice) {
@@ -123,6 +131,20 @@ static inline long allowed_cpus(void) {
     cpu_set_t cpus;
     if (sched_getaffinity(0, sizeof cpus, &cpus)) return sysconf(_SC_NPROCESSORS_ONLN);
     return CPU_COUNT(&cpus);
+}
+
+/* Whether this process came from a fork with no exec since. In doubt, yes. */
+static inline int is_forked_child(void) {
+    enum { PF_FORKNOEXEC = 0x40 };
+    char status[256] = "";
+    unsigned flags = PF_FORKNOEXEC;
+    FILE *file = fopen("/proc/self/stat", "re");
+    if (!file) return 1;
+    size_t length = fread(status, 1, sizeof status - 1, file);
+    fclose(file);
+    const char *after_name = memrchr(status, ')', length);
+    if (after_name) sscanf(after_name, ") %*c %*d %*d %*d %*d %*d %u", &flags);
+    return (flags & PF_FORKNOEXEC) != 0;
 }
 
 /* Lets `thread` run wherever this thread may, except on `cpu`. If that is nowhere, does nothing. */

@@ -59,7 +59,9 @@ cdef extern from "machine.h" nogil:
 
     enum:
         SMALLEST_PAGE
+        CACHE_LINE
     ctypedef int64_t cache_aligned_int64  # as a struct's first field, gives it a line of its own
+    void prefetch(const void* base, int64_t offset)
     void prefetch_all(const void* start, size_t size)
     bint cpu_has_avx2()
     bint cpu_has_avx512()
@@ -72,5 +74,7 @@ cdef extern from "machine.h" nogil:
     void discard_pages(void* start, size_t size)
     void prefer_huge_pages(void* start, size_t size)
     int current_cpu()
+    void* find_loaded_library(const char* path)
     long allowed_cpus()
+    bint is_forked_child()
     void keep_off_cpu(pthread_t, int cpu)

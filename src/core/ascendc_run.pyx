@@ -18,14 +18,14 @@ from core.ascendc_rules cimport (
     AND_LANES, COMPARE_LANES, DST, EQ, FILL_LANES, GE, GT, INVERT_LANES, LE, LT, NE, OR_LANES,
     SEL_MASK, SELECT_LANES, SRC0, SRC1,
 )
+from core.costs cimport BYTES_PER_CYCLE, arithmetic_bytes
 from core.dispatch cimport active_kernels
-from core.plan cimport arithmetic_cost, form_of
-from core.pool cimport WorkCursor, parallel_for, take_items
+from core.pool cimport OWN_POOL, WorkCursor, parallel_for, take_items
 from core.view cimport divide_up
 from kernels.ascendc_table cimport (
     BLOCK_BYTES, REPEAT_BYTES, BitMap, Blocks, BlockWalk, Selection,
 )
-from kernels.table cimport BinaryKernel, KernelArgs, find_binary_kernel
+from kernels.table cimport BinaryKernel, KernelArgs, find_binary_kernel, form_of, one_row
 from machine cimport enter_ieee_mode, fail_loudly, leave_ieee_mode
 
 
@@ -62,10 +62,8 @@ cdef inline void call_binary(const DenseRun* run, int64_t first, int64_t count,
                              void* out) noexcept nogil:
     cdef int a = SRC1 if run.swaps_sources else SRC0
     cdef int b = SRC0 if run.swaps_sources else SRC1
-    cdef KernelArgs args = KernelArgs(
-        columns=count, rows=1, a_pitch=0, b_pitch=0, out_pitch=0,
-        form=form_of(run.scalar_slot == a, run.scalar_slot == b),
-        full_width_out=run.kernel != COMPARE_LANES and run.itemsize > 1, one=0)
+    cdef KernelArgs args = one_row(count, form_of(run.scalar_slot == a, run.scalar_slot == b),
+                                   run.kernel != COMPARE_LANES and run.itemsize > 1)
     run.binary(source_at(run, a, first), source_at(run, b, first), out, &args)
 
 
@@ -148,13 +146,13 @@ cdef void run_items(const void* context, WorkCursor* cursor) noexcept nogil:
 
 
 cdef void run_dense(const VectorCall* call, const DenseRun* run) noexcept nogil:
-    cdef int64_t lane_cost = arithmetic_cost(call.dtype) if is_comparing(call) else 0
+    cdef int64_t lane_bytes = arithmetic_bytes(call.dtype) if is_comparing(call) else 0
     cdef int slot
     for slot in range(SLOTS):
         if call.roles[slot] == VECTOR:
-            lane_cost += call.itemsize
+            lane_bytes += call.itemsize
     parallel_for(run_items, run, sizeof(DenseRun), divide_up(run.count, ITEM_LANES),
-                 run.count * lane_cost)
+                 run.count * lane_bytes // BYTES_PER_CYCLE, OWN_POOL)
 
 
 # ---- Masked, strided lanes ----

@@ -5,7 +5,7 @@ from core.view cimport MAX_RANK, OPERANDS, View
 
 cdef struct Axis:
     int64_t extent
-    int64_t strides[OPERANDS]
+    int64_t strides[OPERANDS]  # in bytes; 0 for an input that is broadcast along it
 
 
 cdef struct IterSpace:
@@ -15,6 +15,23 @@ cdef struct IterSpace:
     Axis axes[MAX_RANK + 1]
 
 
+cdef struct AxisOrder:
+    # Some of a space's axes, as indices.
+    int count
+    int axes[MAX_RANK]
+
+
 cdef extern nogil:
-    void merge_axes(IterSpace* space, const View** views) noexcept
+    void make_space(IterSpace* space, const View** views) noexcept
+    void find_memory_order(const IterSpace* space, int operand, AxisOrder* order) noexcept
+    bint follow_operand(IterSpace* space, int operand) noexcept
+    void move_axis_first(IterSpace* space, int axis) noexcept
     void lay_out_like(View* out, const View* a, const View* b) noexcept
+
+
+cdef inline bint is_ascending(const AxisOrder* order) noexcept nogil:
+    cdef int i
+    for i in range(1, order.count):
+        if order.axes[i] < order.axes[i - 1]:
+            return False
+    return True

@@ -20,6 +20,7 @@ cdef bint belongs_inside(const Axis* x, const Axis* y, const int64_t* votes) noe
 
 
 cdef void run_forwards(Axis* axis, IterSpace* space, const int64_t* votes) noexcept nogil:
+    """Reverses the axis if the vote says that it runs backwards through memory."""
     cdef int64_t tally = 0
     cdef int i
     for i in range(OPERANDS):
@@ -38,16 +39,34 @@ cdef bint continues(const Axis* inner, const Axis* outer) noexcept nogil:
     return True
 
 
-cdef void merge_axes(IterSpace* space, const View** views) noexcept nogil:
+cdef void merge_neighbours(IterSpace* space) noexcept nogil:
+    cdef Axis* axes = space.axes
+    cdef int rank = 1, i
+    for i in range(1, space.rank):
+        if continues(&axes[rank - 1], &axes[i]):
+            axes[rank - 1].extent *= axes[i].extent
+        else:
+            axes[rank] = axes[i]
+            rank += 1
+    space.rank = rank
+    axes[rank].extent = 1
+    for i in range(OPERANDS):
+        axes[rank].strides[i] = 0
+
+
+cdef void make_space(IterSpace* space, const View** views) noexcept nogil:
     """Operands vote on order and direction by their item size, and `out` breaks ties."""
     cdef const View* out = views[OUT]
     cdef Axis* axes = space.axes
     cdef int64_t votes[OPERANDS]
     cdef Axis axis
-    cdef int count = 0, position, i
+    cdef int position, i
     for i in range(OPERANDS):
         space.data[i] = views[i].data
-        votes[i] = 2 * itemsize_of(views[i].dtype) + (i == OUT)
+        votes[i] = 2 * itemsize_of(views[i].dtype)
+    votes[OUT] += 1
+
+    space.rank = 0
     for position in reversed(range(out.rank)):
         if out.shape[position] == 1:
             continue
@@ -55,33 +74,70 @@ cdef void merge_axes(IterSpace* space, const View** views) noexcept nogil:
         for i in range(OPERANDS):
             axis.strides[i] = stride_within(views[i], out.rank, position)
         run_forwards(&axis, space, votes)
-        i = count
+        i = space.rank
         while i > 0 and belongs_inside(&axis, &axes[i - 1], votes):
             axes[i] = axes[i - 1]
             i -= 1
         axes[i] = axis
-        count += 1
-    if count == 0:
-        axes[0].extent = 1
+        space.rank += 1
+    if space.rank == 0:  # a single element is a row of one
+        space.rank, axes[0].extent = 1, 1
         for i in range(OPERANDS):
             axes[0].strides[i] = itemsize_of(views[i].dtype)
-    space.rank = 1
-    for i in range(1, count):
-        if continues(&axes[space.rank - 1], &axes[i]):
-            axes[space.rank - 1].extent *= axes[i].extent
-        else:
-            axes[space.rank] = axes[i]
-            space.rank += 1
-    axes[space.rank].extent = 1
-    for i in range(OPERANDS):
-        axes[space.rank].strides[i] = 0
+    merge_neighbours(space)
+
+
+cdef void find_memory_order(const IterSpace* space, int operand, AxisOrder* order) noexcept nogil:
+    """The axes that the operand varies along, smallest stride first."""
+    cdef int64_t stride
+    cdef int axis, i
+    order.count = 0
+    for axis in range(space.rank):
+        stride = magnitude(space.axes[axis].strides[operand])
+        if stride == 0:
+            continue
+        i = order.count
+        while i > 0 and magnitude(space.axes[order.axes[i - 1]].strides[operand]) > stride:
+            order.axes[i] = order.axes[i - 1]
+            i -= 1
+        order.axes[i] = axis
+        order.count += 1
+
+
+cdef bint follow_operand(IterSpace* space, int operand) noexcept nogil:
+    """Puts the axes in the operand's memory order. Returns False if they already are.
+
+    The axes that it is broadcast along keep their places.
+    """
+    cdef AxisOrder order
+    find_memory_order(space, operand, &order)
+    if is_ascending(&order):
+        return False
+    cdef IterSpace before = space[0]
+    cdef int axis, placed = 0
+    for axis in range(space.rank):
+        if before.axes[axis].strides[operand] != 0:
+            space.axes[axis] = before.axes[order.axes[placed]]
+            placed += 1
+    merge_neighbours(space)
+    return True
+
+
+cdef void move_axis_first(IterSpace* space, int axis) noexcept nogil:
+    cdef Axis moved = space.axes[axis]
+    cdef int i
+    for i in reversed(range(axis)):
+        space.axes[i + 1] = space.axes[i]
+    space.axes[0] = moved
 
 
 cdef int opinion(const View* view, int rank, int axis, int other) noexcept nogil:
     """1 if `view` has `axis` inside `other`, -1 if not, 0 if it is broadcast along either."""
     cdef int64_t x = magnitude(stride_within(view, rank, axis))
     cdef int64_t y = magnitude(stride_within(view, rank, other))
-    return 0 if x == 0 or y == 0 else 1 if x < y else -1
+    if x == 0 or y == 0:
+        return 0
+    return 1 if x < y else -1
 
 
 cdef void lay_out_like(View* out, const View* a, const View* b) noexcept nogil:

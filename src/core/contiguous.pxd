@@ -1,6 +1,8 @@
 from libc.stdint cimport int64_t, uint8_t
 
 from codes cimport DType, Operation
+from core.costs cimport BYTES_PER_CYCLE
+from core.pool cimport Crew
 from core.view cimport OPERANDS, View
 from kernels.table cimport BinaryKernel
 
@@ -11,15 +13,15 @@ cdef struct Row:
     char* data[OPERANDS]
     int64_t count  # of results
     uint8_t steps[OPERANDS]  # in bytes; 0 for an input that is one element
-    uint8_t element_cost  # in bytes through the CPU
+    uint8_t element_cost  # in bytes, as costs.pxd counts them
 
 
 cdef extern nogil:
     void plan_row "pyascend_plan_row"(Row*, Operation, DType, const View** views,
                                       int64_t count) noexcept
     int row_threads "pyascend_row_threads"(const Row*) noexcept
-    void run_row "pyascend_run_row"(const Row*) noexcept
+    void run_row "pyascend_run_row"(const Row*, Crew) noexcept
 
 
-cdef inline int64_t row_cost(const Row* row) noexcept nogil:
-    return row.count * row.element_cost
+cdef inline int64_t row_cycles(const Row* row) noexcept nogil:
+    return row.count * row.element_cost // BYTES_PER_CYCLE

@@ -1,172 +1,168 @@
-"""Copies a small N-D layout between two layouts, with the 2-D mover that suits its strides."""
+"""Copies a tile between two layouts, as planes that a two-dimensional mover takes."""
 
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memmove
 
-from core.shuffle cimport Pattern, prepare_pattern
+from core.costs cimport BYTES_PER_CYCLE
+from core.movers cimport MoverChoice, choose_mover
+from core.shuffle cimport prepare_pattern
 from core.view cimport CopyAxis
-from kernels.table cimport (
-    ELEMENTS, INTERLEAVE, MAX_ITEM, MAX_STEP, PIECE_BYTES, REPEAT, RUNS, SHUFFLE, STEP, TRANSPOSE,
-    WINDOW_BYTES, Kernels, Move, Mover,
-)
-
-
-cdef enum:
-    VECTORISED_FROM = 16  # elements; on shorter rows STEP and INTERLEAVE run scalar code
-    SHUFFLE_FROM = 32  # rows; a shuffle takes up to this many at a time
+from kernels.table cimport MAX_ITEM, RUNS, SHUFFLE, CastKernel, Kernels, Move
 
 
 cdef void simplify(CopyLayout* layout) noexcept nogil:
     """Drops unit axes, sorts the rest so that the target is written in order, and merges them."""
-    cdef int count = 0, axis, i
-    cdef CopyAxis edge
-    for axis in range(layout.rank):
-        edge = layout.axes[axis]
-        if edge.extent == 1:
+    cdef CopyAxis* axes = layout.axes
+    cdef CopyAxis axis
+    cdef int count = 0, place, i
+    for i in range(layout.rank):
+        axis = axes[i]
+        if axis.extent == 1:
             continue
-        if edge.target < 0:
-            layout.source += (edge.extent - 1) * edge.source
-            layout.target += (edge.extent - 1) * edge.target
-            edge.source, edge.target = -edge.source, -edge.target
-        i = count
-        while i > 0 and layout.axes[i - 1].target > edge.target:
-            layout.axes[i] = layout.axes[i - 1]
-            i -= 1
-        layout.axes[i] = edge
+        if axis.target < 0:
+            layout.source += (axis.extent - 1) * axis.source
+            layout.target += (axis.extent - 1) * axis.target
+            axis.source, axis.target = -axis.source, -axis.target
+        place = count
+        while place > 0 and axes[place - 1].target > axis.target:
+            axes[place] = axes[place - 1]
+            place -= 1
+        axes[place] = axis
         count += 1
+
     layout.rank = min(count, 1)
-    for axis in range(1, count):
-        edge = layout.axes[layout.rank - 1]
-        if (layout.axes[axis].source == edge.source * edge.extent
-                and layout.axes[axis].target == edge.target * edge.extent):
-            layout.axes[layout.rank - 1].extent *= layout.axes[axis].extent
+    for i in range(1, count):
+        axis = axes[layout.rank - 1]
+        if (axes[i].source == axis.source * axis.extent
+                and axes[i].target == axis.target * axis.extent):
+            axes[layout.rank - 1].extent *= axes[i].extent
         else:
-            layout.axes[layout.rank] = layout.axes[axis]
+            axes[layout.rank] = axes[i]
             layout.rank += 1
 
 
-cdef void fit_items(CopyLayout* layout) noexcept nogil:
-    """Splits items that are too wide for a mover, and fuses short runs into wider items."""
-    if layout.itemsize > MAX_ITEM:
-        layout.axes[layout.rank] = CopyAxis(layout.itemsize // MAX_ITEM, MAX_ITEM, MAX_ITEM)
-        layout.rank += 1
-        layout.itemsize = MAX_ITEM
-    simplify(layout)
-    cdef CopyAxis* first = layout.axes
-    if (layout.rank > 1 and first.source == first.target == layout.itemsize
-            and first.extent * layout.itemsize in (2, 4, 8)):
-        layout.itemsize *= first.extent
-        first.extent = 1
-        simplify(layout)
+cdef void add_unit_axes(CopyLayout* layout) noexcept nogil:
+    """A mover wants columns and rows."""
     while layout.rank < 2:
         layout.axes[layout.rank] = CopyAxis(1, layout.itemsize, layout.itemsize)
         layout.rank += 1
 
 
-cdef Mover plain_mover(const CopyLayout* layout, int* rows) noexcept nogil:
-    """For columns along edge 0. It also says which edge to take as the rows."""
-    cdef const CopyAxis* axes = &layout.axes[0]
-    cdef int64_t item = layout.itemsize, step = axes[0].source, columns = axes[0].extent
-    cdef int axis
-    rows[0] = 1
-    if (columns <= MAX_STEP and axes[0].target == item and axes[1].target == columns * item
-            and axes[1].source == item != step and axes[1].extent >= VECTORISED_FROM):
-        return INTERLEAVE
-    for axis in range(2, layout.rank):
-        if axes[axis].extent > 2 * axes[rows[0]].extent:
-            rows[0] = axis
-    if axes[0].target != item:
-        return ELEMENTS
-    if step == item or step == 0:
-        return RUNS if step else REPEAT
-    if columns >= VECTORISED_FROM and (
-            step == -item or (item < step <= MAX_STEP * item and step % item == 0)):
-        return STEP
-    for axis in range(1, layout.rank):
-        if axes[axis].source == item and axes[axis].extent > 1:
-            rows[0] = axis
-            return TRANSPOSE
-    return ELEMENTS
-
-
-cdef int64_t cycles_per_piece(Mover mover, const CopyLayout* layout) noexcept nogil:
-    """Roughly, for PIECE_BYTES of the target. 0 stands for a mover that a shuffle cannot beat."""
-    cdef int64_t run = layout.axes[0].extent * layout.itemsize
-    if mover == RUNS or mover == REPEAT:
-        return (3 if mover == RUNS else 2) * PIECE_BYTES // run
-    if mover == INTERLEAVE:
-        return 6 if layout.axes[0].extent == 3 and layout.itemsize <= 2 else 0
-    if mover == STEP or (mover == TRANSPOSE and min(
-            layout.axes[0].extent, layout.axes[1].extent) * layout.itemsize >= WINDOW_BYTES):
+cdef int64_t drop_outer_repeat(CopyLayout* layout) noexcept nogil:
+    """An outermost broadcast is cheapest made by doubling. Returns the bytes that repeat, or 0."""
+    if layout.rank < 2 or layout.axes[layout.rank - 1].source != 0:
         return 0
-    return PIECE_BYTES // layout.itemsize
+    layout.rank -= 1
+    return layout.axes[layout.rank].target
 
 
-cdef bint arrange_shuffle(CopyLayout* layout, Pattern* pattern, int64_t to_beat) noexcept nogil:
-    """If a shuffle is faster, merges the short inner axes into one row, and returns True."""
-    cdef CopyAxis* axes = layout.axes
-    cdef int64_t row_bytes = layout.itemsize
-    cdef int rank = 0
-    while rank < layout.rank - 1 and axes[rank].extent < SHUFFLE_FROM:
-        if axes[rank].target != row_bytes:
-            return False
-        row_bytes *= axes[rank].extent
-        rank += 1
-    if axes[rank].extent < SHUFFLE_FROM or axes[rank].target != row_bytes:
-        return False
-    prepare_pattern(pattern, axes, rank, layout.itemsize)
-    if not 0 < pattern.windows <= (to_beat - 2) * pattern.shuffle.count:
-        return False
-    memmove(&axes[1], &axes[rank], (layout.rank - rank) * sizeof(CopyAxis))
-    layout.rank += 1 - rank
-    return True
+cdef void fit_items(CopyLayout* layout) noexcept nogil:
+    """Splits items that are too wide for a mover, and fuses short runs into wider items."""
+    cdef CopyAxis* first = layout.axes
+    if layout.itemsize > MAX_ITEM:
+        layout.axes[layout.rank] = CopyAxis(layout.itemsize // MAX_ITEM, MAX_ITEM, MAX_ITEM)
+        layout.rank += 1
+        layout.itemsize = MAX_ITEM
+        simplify(layout)
+    elif (layout.rank > 1 and first.source == first.target == layout.itemsize
+          and first.extent * layout.itemsize in (2, 4, 8)):
+        layout.itemsize *= first.extent
+        first.extent = 1
+        simplify(layout)
+    add_unit_axes(layout)
 
 
-cdef Mover arrange(const Kernels* kernels, CopyLayout* layout, Pattern* pattern) noexcept nogil:
-    """Chooses a mover, and puts the axes that it takes as columns and rows first."""
-    cdef int rows
+cdef int64_t copy_cycles(CopyLayout* layout, const Kernels* kernels) noexcept nogil:
+    """What `prepare_copy` would make of the layout should cost this. The layout is changed."""
+    simplify(layout)
+    cdef int64_t doubled = drop_outer_repeat(layout)
+    if doubled:
+        doubled *= layout.axes[layout.rank].extent
     fit_items(layout)
-    cdef Mover mover = plain_mover(layout, &rows)
-    cdef int64_t to_beat = cycles_per_piece(mover, layout) if kernels.move[<int>SHUFFLE][1] else 0
-    if to_beat > 2 and arrange_shuffle(layout, pattern, to_beat):
-        return SHUFFLE
-    layout.axes[1], layout.axes[rows] = layout.axes[rows], layout.axes[1]
-    return mover
+    return choose_mover(layout, kernels, True).cycles + doubled // BYTES_PER_CYCLE
+
+
+cdef void swap_axes(CopyLayout* layout, int x, int y) noexcept nogil:
+    layout.axes[x], layout.axes[y] = layout.axes[y], layout.axes[x]
+
+
+cdef void put_plane_first(CopyLayout* layout, MoverChoice choice) noexcept nogil:
+    cdef CopyAxis* axes = layout.axes
+    if choice.mover == SHUFFLE:  # its pattern holds the axes before its rows, so those go
+        layout.rank -= choice.rows
+        memmove(axes, &axes[choice.rows], layout.rank * sizeof(CopyAxis))
+        add_unit_axes(layout)
+        swap_axes(layout, 0, 1)
+        return
+    swap_axes(layout, 0, choice.columns)
+    swap_axes(layout, 1, choice.columns if choice.rows == 0 else choice.rows)
+
+
+cdef void set_move(Copy* copy) noexcept nogil:
+    cdef const CopyAxis* columns = &copy.layout.axes[0]
+    cdef const CopyAxis* rows = &copy.layout.axes[1]
+    copy.move = Move(
+        columns=columns.extent, rows=rows.extent, itemsize=copy.layout.itemsize,
+        source_step=columns.source, source_pitch=rows.source, target_step=columns.target,
+        target_pitch=rows.target, shuffle=&copy.pattern.shuffle, cast=NULL)
 
 
 cdef void prepare_copy(Copy* copy, const Kernels* kernels) noexcept nogil:
-    """From `copy.layout`. A source stride may be 0 only if the target is dense and in edge order."""
+    """From `copy.layout`. A source stride may be 0 only within a dense row of the target."""
     cdef CopyLayout* layout = &copy.layout
-    cdef const CopyAxis* axes = layout.axes
-    copy.first_bytes = copy.all_bytes = 0
-    while layout.rank > 1 and axes[layout.rank - 1].source == 0:
-        # Outer repeats are cheapest made by doubling what is already there.
-        layout.rank -= 1
-        if axes[layout.rank].extent > 1:
-            copy.first_bytes = axes[layout.rank].target
-            copy.all_bytes = max(copy.all_bytes, copy.first_bytes * axes[layout.rank].extent)
-    copy.mover = arrange(kernels, layout, &copy.pattern)
-    copy.kernel = kernels.move[<int>copy.mover][layout.itemsize]
-    copy.move = Move(axes[0].extent, axes[1].extent, layout.itemsize, axes[0].source,
-                     axes[1].source, axes[0].target, axes[1].target, &copy.pattern.shuffle)
+    simplify(layout)
+    copy.first_bytes, copy.all_bytes = drop_outer_repeat(layout), 0
+    if copy.first_bytes:
+        copy.all_bytes = copy.first_bytes * layout.axes[layout.rank].extent
+    fit_items(layout)
+
+    cdef MoverChoice choice = choose_mover(layout, kernels, True)
+    if choice.mover == SHUFFLE:
+        if not prepare_pattern(&copy.pattern, layout.axes, choice.rows, layout.itemsize):
+            choice = choose_mover(layout, kernels, False)
+    put_plane_first(layout, choice)
+    copy.mover, copy.kernel = choice.mover, kernels.move[<int>choice.mover][layout.itemsize]
+    set_move(copy)
+
+
+cdef void cast_rows(const void* source, void* target, const Move* move) noexcept nogil:
+    cdef int64_t row
+    for row in range(move.rows):
+        move.cast(<const char*>source + row * move.source_pitch,
+                  <char*>target + row * move.target_pitch, move.columns)
+
+
+cdef void prepare_cast(Copy* copy, CastKernel cast, int64_t source_itemsize,
+                       int64_t target_itemsize) noexcept nogil:
+    """From `copy.layout`. A cast takes a row of elements that are adjacent on both sides."""
+    cdef CopyLayout* layout = &copy.layout
+    cdef CopyAxis* axes = layout.axes
+    simplify(layout)
+    if layout.rank and (axes[0].source != source_itemsize or axes[0].target != target_itemsize):
+        memmove(&axes[1], axes, layout.rank * sizeof(CopyAxis))  # a short tile has rows of one
+        axes[0] = CopyAxis(1, source_itemsize, target_itemsize)
+        layout.rank += 1
+    add_unit_axes(layout)
+    copy.mover, copy.kernel, copy.first_bytes, copy.all_bytes = RUNS, cast_rows, 0, 0
+    set_move(copy)
+    copy.move.cast = cast
 
 
 cdef void move_planes(const Copy* copy, int axis, const char* source, char* target) noexcept nogil:
-    cdef const CopyAxis* edge = &copy.layout.axes[axis]
+    """Those that the axes up to `axis` hold."""
+    cdef const CopyAxis* along = &copy.layout.axes[axis]
     cdef int64_t i
-    for i in range(edge.extent):
-        if axis == 2:
-            copy.kernel(source + i * edge.source, target + i * edge.target, &copy.move)
-        else:
-            move_planes(copy, axis - 1, source + i * edge.source, target + i * edge.target)
+    if axis < 2:
+        copy.kernel(source, target, &copy.move)
+        return
+    for i in range(along.extent):
+        move_planes(copy, axis - 1, source + i * along.source, target + i * along.target)
 
 
 cdef void run_copy(const Copy* copy, const char* source, char* target) noexcept nogil:
+    cdef const CopyLayout* layout = &copy.layout
     cdef int64_t done = copy.first_bytes
-    if copy.layout.rank == 2:
-        copy.kernel(source + copy.layout.source, target + copy.layout.target, &copy.move)
-    else:
-        move_planes(copy, copy.layout.rank - 1, source + copy.layout.source, target + copy.layout.target)
+    move_planes(copy, layout.rank - 1, source + layout.source, target + layout.target)
     while done < copy.all_bytes:
         memcpy(target + done, target, min(done, copy.all_bytes - done))
         done *= 2

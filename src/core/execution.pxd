@@ -5,6 +5,7 @@ from libc.stdint cimport int64_t, uint64_t
 from core.check cimport Call
 from core.contiguous cimport Row
 from core.plan cimport Plan
+from core.pool cimport Crew
 from core.view cimport INPUTS
 
 
@@ -18,7 +19,8 @@ cdef enum Path:
 cdef struct Execution:
     # It points into itself, so it must stay where it was planned.
     Path path
-    int64_t cost  # roughly the bytes that pass through the CPU
+    int64_t cycles  # roughly what it takes one thread
+    Crew crew  # OWN_POOL, unless the front end says otherwise before `execute`
     bint is_narrowed  # wide integers are compared as int16
     uint64_t scalars[INPUTS]  # the inputs that are cast beforehand
     uint64_t zero  # `copy_out` is an OR with this

@@ -5,9 +5,10 @@ from libc.stdint cimport uint8_t
 from codes cimport BOOL, BY_VALUE, I16, OR, U8, DType
 from core.axes cimport lay_out_like
 from core.check cimport NO_SCALAR, Call, is_constant
-from core.contiguous cimport plan_row, row_cost, run_row
+from core.contiguous cimport plan_row, row_cycles, run_row
 from core.narrowing cimport can_narrow
 from core.plan cimport make_plan
+from core.pool cimport OWN_POOL, Crew
 from core.scalar cimport cast_value
 from core.tiled cimport run_plan
 from core.view cimport INPUTS, OPERANDS, OUT, A, B, View, make_scalar
@@ -46,7 +47,7 @@ cdef void plan_through_workspace(Execution* execution, const Call* call, DType d
     make_scalar(&zero, &execution.zero, call.result)
     make_plan(&execution.copy_out, OR, call.result, &results, &zero, out)
     execution.path = THROUGH_WORKSPACE
-    execution.cost = execution.plan.cost + execution.copy_out.cost
+    execution.cycles = execution.plan.cycles + execution.copy_out.cycles
 
 
 cdef void plan_call(Execution* execution, const Call* call, char* workspace) noexcept nogil:
@@ -59,7 +60,8 @@ cdef void plan_call(Execution* execution, const Call* call, char* workspace) noe
     cdef View scalars[INPUTS]
     cdef DType dtype = choose_kernel_dtype(call)
     cdef int side = call.scalar_side, i
-    execution.path, execution.cost, execution.is_narrowed = NO_WORK, 0, False
+    execution.path, execution.cycles, execution.is_narrowed = NO_WORK, 0, False
+    execution.crew = OWN_POOL
     if call.count == 0:
         return
 
@@ -80,21 +82,22 @@ cdef void plan_call(Execution* execution, const Call* call, char* workspace) noe
     elif (call.is_flat and not is_constant(call) and views[A].dtype == views[B].dtype == dtype
           and views[OUT].dtype == call.result):
         plan_row(&execution.row, call.operation, dtype, views, call.count)
-        execution.path, execution.cost = CONTIGUOUS, row_cost(&execution.row)
+        execution.path, execution.cycles = CONTIGUOUS, row_cycles(&execution.row)
     else:
         execution.is_narrowed = can_narrow(call.operation, dtype, views, call.count)
         if execution.is_narrowed:
             dtype = I16
         make_plan(&execution.plan, call.operation, dtype, views[A], views[B], views[OUT])
-        execution.path, execution.cost = TILED, execution.plan.cost
+        execution.path, execution.cycles = TILED, execution.plan.cycles
 
 
 cdef bint execute(const Execution* execution) noexcept nogil:
     """Returns False, with `out` untouched, if there is no memory for the staging buffers."""
+    cdef Crew crew = execution.crew
     if execution.path == CONTIGUOUS:
-        run_row(&execution.row)
+        run_row(&execution.row, crew)
     elif execution.path == TILED:
-        return run_plan(&execution.plan)
+        return run_plan(&execution.plan, crew)
     elif execution.path == THROUGH_WORKSPACE:
-        return run_plan(&execution.plan) and run_plan(&execution.copy_out)
+        return run_plan(&execution.plan, crew) and run_plan(&execution.copy_out, crew)
     return True

@@ -1,168 +1,157 @@
-"""Decides how a call runs: the shape of its rows, and each operand's way to the kernel.
+"""Decides how a call runs: it drafts a few plans, and keeps the one that should cost the least.
 
-The kernels want rows of adjacent elements in the compute dtype. An operand that is not like that
-is staged: moved and cast, one tile at a time, through a buffer that stays in the cache.
+The drafts differ in the order of the axes, in how many of them make up a row, and in how the
+operands reach the kernel. Most calls need no copies, and their first draft is their last.
 """
 
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport INT64_MAX, int64_t, uint8_t
 
 from codes cimport BOOL, DType, Operation, is_comparison, is_integer, itemsize_of
-from core.axes cimport Axis, merge_axes
+from core.axes cimport (
+    AxisOrder, IterSpace, find_memory_order, follow_operand, is_ascending, make_space,
+    move_axis_first,
+)
+from core.costs cimport plan_cycles, streaming_cycles
 from core.dispatch cimport active_kernels
+from core.routes cimport route_densely, route_in_place, route_with_gaps
 from core.tiling cimport choose_tiles
-from core.view cimport OPERANDS, OUT, A, B, View, divide_up
+from core.view cimport OPERANDS, OUT, A, B, View, element_count
 from kernels.table cimport find_binary_kernel
-from machine cimport SMALLEST_PAGE
+
+
+cdef enum:  # in elements
+    LONG_ROW = 256  # short axes fold until a row has this many
+    SHORT_ROW = 16  # below this, starting a strided row costs as much as running it
+    TINY_CALL = 128  # is done, element by element, sooner than a copy is prepared
 
 
 cdef enum:
-    LONG_ROW = 256  # elements; short axes fold until a row has this many
-    MAX_SPREAD = 4  # a SPANNED row has at most this many elements for each one that counts
+    WORTH_ANOTHER_DRAFT = 3000  # cycles that it might save; a draft takes several hundred
+
+
+cdef struct Search:
+    Plan draft
+    Plan* best
+    int64_t good_enough  # in cycles; it rises with each draft, so that small calls try few
 
 
 cdef bint same_bits(DType source, DType target) noexcept nogil:
-    return source == target or (
-        is_integer(source) and is_integer(target) and itemsize_of(source) == itemsize_of(target))
+    if is_integer(source) and is_integer(target):
+        return itemsize_of(source) == itemsize_of(target)
+    return source == target
 
 
-cdef void choose_casts(Plan* plan, const View** views) noexcept nogil:
-    cdef DType compute = plan.compute, out = views[OUT].dtype, result = compute
+cdef DType choose_result(Plan* plan, Operation operation, DType out) noexcept nogil:
+    """The dtype that the kernel writes. A comparison gives bytes, or the inputs' width."""
     cdef uint8_t true = 1
-    cdef OperandPlan* stream
-    cdef int i
     plan.kernel_args.full_width_out, plan.kernel_args.one = True, 0
-    if is_comparison(plan.operation):
-        plan.kernel_args.full_width_out = itemsize_of(out) == itemsize_of(compute) > 1
-        result = out if plan.kernel_args.full_width_out or itemsize_of(out) == 1 else BOOL
-        if plan.kernel_args.full_width_out:
-            plan.kernels.cast[<int>BOOL][<int>out](&true, &plan.kernel_args.one, 1)
-    for i in range(OPERANDS):
-        stream = &plan.operands[i]
-        stream.dtype, stream.byte_swapped, stream.cast = views[i].dtype, views[i].byte_swapped, NULL
-        stream.itemsize = itemsize_of(stream.dtype)
-        stream.kernel_itemsize = itemsize_of(result if i == OUT else compute)
-        if i == OUT and not same_bits(result, out):
-            stream.cast = plan.kernels.cast[<int>result][<int>out]
-        elif i != OUT and not same_bits(stream.dtype, compute):
-            stream.cast = plan.kernels.cast[<int>stream.dtype][<int>compute]
+    if not is_comparison(operation):
+        return plan.compute
+    if itemsize_of(out) == itemsize_of(plan.compute) > 1:
+        plan.kernels.cast[<int>BOOL][<int>out](&true, &plan.kernel_args.one, 1)
+        return out
+    plan.kernel_args.full_width_out = False
+    return out if itemsize_of(out) == 1 else BOOL
 
 
-cdef bint is_adjacent(const Plan* plan, int operand, int rank) noexcept nogil:
-    """Whether the operand's elements follow one another along the first `rank` axes."""
-    cdef int64_t stride = plan.operands[operand].itemsize
-    cdef int axis
-    for axis in range(rank):
-        if plan.space.axes[axis].strides[operand] != stride:
-            return False
-        stride *= plan.space.axes[axis].extent
-    return True
-
-
-cdef bint is_constant(const Plan* plan, int operand, int first, int stop) noexcept nogil:
-    cdef int axis
-    for axis in range(first, stop):
-        if plan.space.axes[axis].strides[operand]:
-            return False
-    return True
-
-
-cdef bint folding_pays(const Plan* plan) noexcept nogil:
-    """Rows shorter than a vector must fold. Longer ones do if that needs no copy for each tile."""
-    cdef int i
-    if plan.space.axes[0].extent < plan.kernels.lanes:
-        return True
-    for i in range(OPERANDS):
-        if not (is_adjacent(plan, i, 2) or is_constant(plan, i, 1, plan.space.rank)):
-            return False
-    return True
-
-
-cdef int64_t choose_row(Plan* plan) noexcept nogil:
-    """Returns the length of a row without its last axis, the only one that a tile may cut."""
-    cdef const Axis* axes = plan.space.axes
-    cdef int64_t inner = 1
-    plan.row_rank = 1
-    plan.strategy = DENSE if plan.space.rank == 1 else ROWS
-    if plan.space.rank > 1 and folding_pays(plan):
-        while plan.row_rank < plan.space.rank and inner * axes[plan.row_rank - 1].extent < LONG_ROW:
-            inner *= axes[plan.row_rank - 1].extent
-            plan.row_rank += 1
-            plan.strategy = FOLDED
-    return inner
-
-
-cdef void choose_routes(Plan* plan) noexcept nogil:
-    cdef OperandPlan* operands = plan.operands
+cdef void choose_casts(Plan* plan, const View** views, DType result) noexcept nogil:
+    cdef OperandPlan* operand
+    cdef DType source, target
     cdef int i
     for i in range(OPERANDS):
-        operands[i].scalar = is_constant(plan, i, 0, plan.row_rank)
-    if operands[A].scalar and operands[B].scalar:  # no kernel takes two, so one is spread out
-        operands[B if is_constant(plan, B, 0, plan.space.rank) else A].scalar = False
-    plan.kernel_args.form = form_of(operands[A].scalar, operands[B].scalar)
-    plan.staged = False
-    for i in range(OPERANDS):
-        operands[i].needs_copy = operands[i].byte_swapped or not (
-            operands[i].scalar or is_adjacent(plan, i, plan.row_rank))
-        plan.staged |= is_staged(&operands[i])
+        operand = &plan.operands[i]
+        operand.dtype, operand.byte_swapped = views[i].dtype, views[i].byte_swapped
+        operand.itemsize = itemsize_of(operand.dtype)
+        if i == OUT:
+            source, target = result, operand.dtype
+            operand.kernel_itemsize = itemsize_of(result)
+        else:
+            source, target = operand.dtype, plan.compute
+            operand.kernel_itemsize = itemsize_of(plan.compute)
+        operand.cast = NULL
+        if not same_bits(source, target):
+            operand.cast = plan.kernels.cast[<int>source][<int>target]
 
 
-cdef int64_t choose_spanning(Plan* plan, int64_t inner) noexcept nogil:
-    """One narrow result is cheaper to pick out than its inputs are.
-
-    Returns how many elements a row has for each one that counts, or 0 if it does not pay.
-    """
-    cdef OperandPlan* operands = plan.operands
-    cdef const Axis* axes = &plan.space.axes[0]
-    cdef int64_t item = operands[A].kernel_itemsize, span = 1, stride
-    cdef int last = plan.row_rank - 1, first = B if operands[A].scalar else A, axis, i
-    cdef bint both = not (operands[A].scalar or operands[B].scalar)
-    if not operands[first].needs_copy or operands[OUT].itemsize >= item * (1 + both):
-        return 0
-    for i in range(OPERANDS):
-        if operands[i].byte_swapped or operands[i].cast:
-            return 0
-    for axis in range(plan.row_rank):
-        stride = axes[axis].strides[first]
-        if stride <= 0 or stride % item or (both and stride != axes[axis].strides[B]):
-            return 0
-        if stride - span * item >= SMALLEST_PAGE:  # the gap could hold a page that is not mapped
-            return 0
-        plan.steps[axis] = stride // item
-        span += (axes[axis].extent - 1) * plan.steps[axis] if axis < last else 0
-    cdef int64_t spread = divide_up(max(span, plan.steps[last]), inner)
-    if spread > MAX_SPREAD:
-        return 0
-    plan.strategy = SPANNED
-    operands[A].needs_copy, operands[B].needs_copy, operands[OUT].needs_copy = False, False, True
-    return spread
+cdef bint is_over(const Search* search) noexcept nogil:
+    return search.best.cycles <= search.good_enough
 
 
-cdef int64_t estimate_cost(const Plan* plan) noexcept nogil:
-    cdef int64_t cost = arithmetic_cost(plan.compute)
-    cdef const OperandPlan* stream
-    cdef int i, axis
-    for i in range(OPERANDS):
-        stream = &plan.operands[i]
-        if not stream.scalar:
-            cost += stream.kernel_itemsize
-            if is_staged(stream) and not is_constant(plan, i, plan.space.rank > 1, plan.space.rank):
-                cost += stream.itemsize + stream.kernel_itemsize
-    cost *= 1 + (plan.strategy == SPANNED)
-    for axis in range(plan.space.rank):
-        cost *= plan.space.axes[axis].extent
-    return cost
+cdef void keep_if_best(Search* search) noexcept nogil:
+    """For a draft that has its routes."""
+    choose_tiles(&search.draft)
+    search.draft.cycles = plan_cycles(&search.draft)
+    if search.draft.cycles < search.best.cycles:
+        search.best[0] = search.draft
+    search.good_enough += WORTH_ANOTHER_DRAFT
+
+
+cdef void try_rows(Search* search, int row_rank) noexcept nogil:
+    if not is_over(search):
+        route_densely(&search.draft, row_rank)
+        keep_if_best(search)
+    if not is_over(search) and route_with_gaps(&search.draft):
+        keep_if_best(search)
+
+
+cdef int axes_to_fold(const IterSpace* space, int64_t length) noexcept nogil:
+    """How many of the first axes make a row of this length, or else all of them."""
+    cdef int64_t folded = 1
+    cdef int rank = 0
+    while rank < space.rank and folded < length:
+        folded *= space.axes[rank].extent
+        rank += 1
+    return rank
+
+
+cdef void try_order(Search* search) noexcept nogil:
+    """Tries the shortest row that fills a vector step, and a long one."""
+    cdef int fewest = axes_to_fold(&search.draft.space, search.draft.kernels.lanes)
+    cdef int most = axes_to_fold(&search.draft.space, LONG_ROW)
+    try_rows(search, fewest)
+    if most != fewest:
+        try_rows(search, most)
+
+
+cdef void try_strided(Search* search) noexcept nogil:
+    cdef IterSpace* space = &search.draft.space
+    cdef int longest = 0, axis
+    for axis in range(1, space.rank):
+        if space.axes[longest].extent < min(space.axes[axis].extent, <int64_t>SHORT_ROW):
+            longest = axis
+    move_axis_first(space, longest)
+    route_in_place(&search.draft)
+    keep_if_best(search)
 
 
 cdef void make_plan(Plan* plan, Operation operation, DType compute,
                     const View* a, const View* b, const View* out) noexcept nogil:
     """The inputs must broadcast to `out`, which must not be empty."""
     cdef const View* views[OPERANDS]
+    cdef Search search
+    cdef Plan* draft = &search.draft
+    cdef int64_t count = element_count(out)
+    cdef int operand
     views[A], views[B], views[OUT] = a, b, out
-    plan.kernels, plan.compute, plan.operation = active_kernels(), compute, operation
-    plan.kernel = find_binary_kernel(plan.kernels, operation, compute)
-    merge_axes(&plan.space, views)
-    choose_casts(plan, views)
-    cdef int64_t inner = choose_row(plan)
-    choose_routes(plan)
-    choose_tiles(plan, inner, choose_spanning(plan, inner))
-    plan.cost = estimate_cost(plan)
+    draft.kernels, draft.compute = active_kernels(), compute
+    draft.kernel = find_binary_kernel(draft.kernels, operation, compute)
+    choose_casts(draft, views, choose_result(draft, operation, out.dtype))
+    make_space(&draft.space, views)
+    plan.cycles = INT64_MAX
+    search.best, search.good_enough = plan, streaming_cycles(draft, count)
+
+    if count < TINY_CALL:
+        try_strided(&search)
+        return
+    try_order(&search)
+    if is_over(&search):
+        return
+    # Each operand that lost the vote gets its own order tried, unless the last one suits it too.
+    cdef IterSpace voted = draft.space
+    cdef AxisOrder order
+    for operand in reversed(range(OPERANDS)):
+        find_memory_order(&voted, operand, &order)
+        if not is_ascending(&order) and follow_operand(&draft.space, operand):
+            try_order(&search)
+    draft.space = voted
+    try_strided(&search)

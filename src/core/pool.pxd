@@ -5,6 +5,11 @@ cdef enum:
     MAX_THREADS = 256
 
 
+cdef enum Crew:  # whose threads help with a job
+    OWN_POOL
+    HOST_TEAM  # the program's OpenMP team, where that can be used; see team.pyx
+
+
 cdef struct WorkCursor:
     # One thread's place in a job.
     int worker  # 0 is the caller
@@ -23,7 +28,7 @@ cdef extern nogil:
     bint start_pool() noexcept
     void set_thread_limit "pyascend_set_thread_limit"(int64_t threads) noexcept
     int thread_limit "pyascend_thread_limit"() noexcept
-    int threads_for "pyascend_threads_for"(int64_t items, int64_t cost) noexcept
+    int threads_for "pyascend_threads_for"(int64_t items, int64_t cycles) noexcept
     void parallel_for(Task task, const void* context, size_t context_size, int64_t items,
-                      int64_t cost) noexcept
+                      int64_t cycles, Crew crew) noexcept
     bint take_items(WorkCursor* cursor, int64_t* first, int64_t* stop) noexcept

@@ -1,15 +1,16 @@
-"""Takes one tile of an operand to or from the kernel's form: move, swap bytes, cast."""
+"""Takes one tile of an operand to or from the kernel's form: copy, swap bytes, cast."""
 
 from libc.stdint cimport int64_t
 from libc.stdlib cimport free
 from posix.stdlib cimport posix_memalign
 
 from codes cimport is_complex
-from core.copy cimport Copy, CopyLayout, prepare_copy, run_copy
-from core.plan cimport SPANNED, OperandPlan, Plan, is_staged, span_of_row
-from core.view cimport OPERANDS, OUT, CopyAxis
-from kernels.table cimport CastKernel
-from machine cimport pthread_getspecific, pthread_key_create, pthread_key_t, pthread_setspecific
+from core.copy cimport Copy, CopyLayout, prepare_cast, prepare_copy, run_copy
+from core.plan cimport OperandPlan, Plan, buffer_span
+from core.view cimport INPUTS, OPERANDS, OUT, CopyAxis
+from machine cimport (
+    CACHE_LINE, pthread_getspecific, pthread_key_create, pthread_key_t, pthread_setspecific,
+)
 
 cdef pthread_key_t scratch_key
 
@@ -20,118 +21,119 @@ cdef bint start_staging() noexcept nogil:
 
 cdef Scratch* thread_scratch() noexcept nogil:
     """NULL if there is no memory. It is not on the stack, since a thread's may be tiny."""
-    cdef void* scratch = pthread_getspecific(scratch_key)
-    cdef int operand
+    cdef Scratch* scratch = <Scratch*>pthread_getspecific(scratch_key)
+    cdef int i
     if scratch != NULL:
-        return <Scratch*>scratch
-    if posix_memalign(&scratch, 64, sizeof(Scratch)):
+        return scratch
+    if posix_memalign(<void**>&scratch, CACHE_LINE, sizeof(Scratch)):
         return NULL
     if pthread_setspecific(scratch_key, scratch):
         free(scratch)
         return NULL
-    for operand in range(OPERANDS):
-        (<Scratch*>scratch).copies[operand].pattern.rank = -1
-    return <Scratch*>scratch
+    for i in range(OPERANDS):
+        scratch.for_full_tiles[i].copy.pattern.rank = -1
+        scratch.for_short_tiles[i].copy.pattern.rank = -1
+    return scratch
 
 
-cdef void forget_tiles(const Plan* plan, Scratch* scratch) noexcept nogil:
+cdef void forget_tiles(Scratch* scratch) noexcept nogil:
     """Nothing staged by one call is used by the next."""
-    cdef int64_t slot
-    cdef int operand
-    for operand in range(OPERANDS):
-        scratch.copy_rows[operand] = 0
-    for operand in range(OUT):
-        if is_staged(&plan.operands[operand]):
-            for slot in range(plan.operands[operand].slots):
-                scratch.contents[operand][slot].source = NULL
+    cdef int i
+    for i in range(INPUTS):
+        scratch.staged[i].source = NULL
+    for i in range(OPERANDS):
+        scratch.for_full_tiles[i].short_axes = -1
+        scratch.for_short_tiles[i].short_axes = -1
 
 
-cdef void plan_copy(const Plan* plan, int operand, const int64_t* extents,
-                    Copy* copy) noexcept nogil:
-    """Between an operand's tile and a dense buffer. A scalar or a shared row is held just once."""
-    cdef int64_t item = plan.operands[operand].itemsize, dense = item, extent, stride
-    cdef CopyLayout* layout = &copy.layout
+cdef void describe_copy(const Plan* plan, int i, const int64_t* extents,
+                        CopyLayout* layout) noexcept nogil:
+    """Between a tile of an operand and its buffer. With no copy to make, that is the cast."""
+    cdef const OperandPlan* operand = &plan.operands[i]
+    cdef int64_t buffer_itemsize = operand.kernel_itemsize, in_buffer, in_memory
     cdef int axis
-    layout.source, layout.target, layout.itemsize, layout.rank = 0, 0, item, plan.row_rank + 1
-    for axis in range(layout.rank):
-        extent, stride = extents[axis], plan.space.axes[axis].strides[operand]
-        if stride == 0 and (axis == plan.row_rank or plan.operands[operand].scalar):
-            extent = 1
-        if plan.strategy == SPANNED:  # the buffer has the inputs' gaps
-            dense = plan.steps[axis] if axis < plan.row_rank else span_of_row(plan, extents)
-            dense *= item
-        layout.axes[axis] = (
-            CopyAxis(extent, dense, stride) if operand == OUT else CopyAxis(extent, stride, dense))
-        dense *= extent
-    prepare_copy(copy, plan.kernels)
+    if operand.needs_copy:
+        buffer_itemsize = operand.itemsize
+    layout.source, layout.target, layout.itemsize, layout.rank = 0, 0, operand.itemsize, 0
+    for axis in range(plan.space.rank):
+        in_buffer = operand.buffer_strides[axis] * buffer_itemsize
+        in_memory = plan.space.axes[axis].strides[i]
+        if in_buffer == 0:
+            continue
+        if i == OUT:
+            layout.axes[layout.rank] = CopyAxis(extents[axis], in_buffer, in_memory)
+        else:
+            layout.axes[layout.rank] = CopyAxis(extents[axis], in_memory, in_buffer)
+        layout.rank += 1
 
 
-cdef inline void move(const Plan* plan, int operand, const Tile* region, const char* source,
-                      char* target, Scratch* scratch) noexcept nogil:
-    if scratch.copy_rows[operand] != region.rows or scratch.copy_columns[operand] != region.columns:
-        scratch.copy_rows[operand], scratch.copy_columns[operand] = region.rows, region.columns
-        plan_copy(plan, operand, region.extents, &scratch.copies[operand])
-    run_copy(&scratch.copies[operand], source, target)
+cdef void plan_copy(const Plan* plan, int i, const int64_t* extents, Copy* copy) noexcept nogil:
+    cdef const OperandPlan* operand = &plan.operands[i]
+    describe_copy(plan, i, extents, &copy.layout)
+    if operand.needs_copy:
+        prepare_copy(copy, plan.kernels)
+    elif i == OUT:
+        prepare_cast(copy, operand.cast, operand.kernel_itemsize, operand.itemsize)
+    else:
+        prepare_cast(copy, operand.cast, operand.itemsize, operand.kernel_itemsize)
 
 
-cdef void swap_bytes(const Plan* plan, const OperandPlan* stream, char* data,
+cdef int short_axes_in_buffer(const Plan* plan, int i, const Tile* tile) noexcept nogil:
+    """A tile that is short where the input is broadcast still has all its elements."""
+    cdef int short_axes = tile.short_axes, axis
+    if short_axes:
+        for axis in range(plan.space.rank):
+            if plan.operands[i].buffer_strides[axis] == 0:
+                short_axes &= ~(1 << axis)
+    return short_axes
+
+
+cdef void copy_tile(const Plan* plan, int i, const Tile* tile, const char* source, char* target,
+                    Scratch* scratch) noexcept nogil:
+    cdef int short_axes = short_axes_in_buffer(plan, i, tile)
+    cdef PreparedCopy* prepared = &scratch.for_full_tiles[i]
+    if short_axes:
+        prepared = &scratch.for_short_tiles[i]
+    if prepared.short_axes != short_axes:
+        prepared.short_axes = short_axes
+        plan_copy(plan, i, tile.extents, &prepared.copy)
+    run_copy(&prepared.copy, source, target)
+
+
+cdef void swap_bytes(const Plan* plan, const OperandPlan* operand, char* data,
                      int64_t count) noexcept nogil:
-    cdef int64_t parts = 2 if is_complex(stream.dtype) else 1
-    if stream.byte_swapped:
-        plan.kernels.swap_bytes[stream.itemsize // parts](data, count * parts)
+    cdef int64_t parts = 2 if is_complex(operand.dtype) else 1
+    plan.kernels.swap_bytes[operand.itemsize // parts](data, count * parts)
 
 
-cdef void cast_rows(CastKernel cast, const char* source, int64_t source_pitch, char* target,
-                    int64_t target_pitch, int64_t columns, int64_t rows,
-                    bint adjacent) noexcept nogil:
-    cdef int64_t row
-    if adjacent:
-        columns, rows = columns * rows, 1
-    for row in range(rows):
-        cast(source + row * source_pitch, target + row * target_pitch, columns)
+cdef void stage_input(const Plan* plan, int i, const Tile* tile, const char* source,
+                      Scratch* scratch) noexcept nogil:
+    """Into its buffer, unless that holds these elements already."""
+    cdef const OperandPlan* operand = &plan.operands[i]
+    cdef StagedTile wanted = StagedTile(source, short_axes_in_buffer(plan, i, tile))
+    if scratch.staged[i].source == source and scratch.staged[i].short_axes == wanted.short_axes:
+        return
+    scratch.staged[i] = wanted
+
+    cdef bint casts_after_copy = operand.needs_copy and operand.cast != NULL
+    cdef char* copied = &scratch.uncast[0] if casts_after_copy else &scratch.buffers[i][0]
+    cdef int64_t count = buffer_span(operand, tile.extents, plan.space.rank)
+    copy_tile(plan, i, tile, source, copied, scratch)
+    if operand.byte_swapped:
+        swap_bytes(plan, operand, copied, count)
+    if casts_after_copy:
+        operand.cast(copied, scratch.buffers[i], count)
 
 
-cdef char* stage_input(const Plan* plan, int operand, const Tile* region, const char* source,
-                       Scratch* scratch, int64_t* pitch) noexcept nogil:
-    """Returns the staged tile, and turns `pitch` from the operand's into the buffer's."""
-    cdef const OperandPlan* stream = &plan.operands[operand]
-    cdef int64_t source_pitch = pitch[0], slot = 0
-    cdef int64_t columns = 1 if stream.scalar else region.columns
-    cdef int64_t rows = region.rows if source_pitch else 1
-    cdef int axis
-    for axis in range(plan.space.rank if stream.slots > 1 else 0):
-        slot += region.index[axis] * stream.slot_steps[axis]
-    cdef char* staged = &scratch.inputs[operand][slot * stream.slot_bytes]
-    cdef Contents* contents = &scratch.contents[operand][slot]
-    if source_pitch:
-        pitch[0] = columns * stream.kernel_itemsize
-    if contents.source == source and contents.columns == columns and contents.rows == rows:
-        return staged
-    contents.source, contents.columns, contents.rows = source, columns, rows
-
-    cdef char* moved = &scratch.uncast[0] if stream.cast else staged
-    if stream.needs_copy:
-        move(plan, operand, region, source, moved, scratch)
-        swap_bytes(plan, stream, moved, columns * rows)
-        source, source_pitch = moved, columns * stream.itemsize
-    if stream.cast:
-        cast_rows(stream.cast, source, source_pitch, staged, pitch[0], columns, rows,
-                  source_pitch == columns * stream.itemsize)
-    return staged
-
-
-cdef void deliver_results(const Plan* plan, const Tile* region, char* target,
+cdef void deliver_results(const Plan* plan, const Tile* tile, char* target,
                           Scratch* scratch) noexcept nogil:
-    """From `scratch.results`, where the kernel left them, to `out`."""
-    cdef const OperandPlan* stream = &plan.operands[OUT]
-    cdef int64_t columns = region.columns, dense_pitch = columns * stream.itemsize
-    cdef int64_t pitch = (
-        dense_pitch if stream.needs_copy else plan.space.axes[plan.row_rank].strides[OUT])
-    cdef char* results = scratch.results
-    if stream.cast:
-        results = &scratch.uncast[0] if stream.needs_copy else target
-        cast_rows(stream.cast, scratch.results, columns * stream.kernel_itemsize, results, pitch,
-                  columns, region.rows, pitch == dense_pitch)
-    if stream.needs_copy:
-        swap_bytes(plan, stream, results, columns * region.rows)
-        move(plan, OUT, region, results, target, scratch)
+    """From the buffer where the kernel left them, to `out`."""
+    cdef const OperandPlan* operand = &plan.operands[OUT]
+    cdef char* results = scratch.buffers[OUT]
+    cdef int64_t count = buffer_span(operand, tile.extents, plan.space.rank)
+    if operand.needs_copy and operand.cast:
+        operand.cast(results, scratch.uncast, count)
+        results = scratch.uncast
+    if operand.byte_swapped:
+        swap_bytes(plan, operand, results, count)
+    copy_tile(plan, OUT, tile, results, target, scratch)

@@ -1,16 +1,21 @@
 # The operators: what each does to one pair of elements, and the one loop that they all share.
-# Inline functions are always inlined, so `operation`, `form` and `wide` are constants in the loop.
+# Inline functions are always inlined, so `operation`, `form` and `full_width` are constants there.
 
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
 from codes cimport AND, EQUAL, LESS, LESS_EQUAL, NOT_EQUAL, OR, Operation, is_comparison
 from kernels.table cimport (
-    SCALAR_VECTOR, VECTOR_SCALAR, VECTOR_VECTOR, BinaryKernel, Form, KernelArgs,
+    ANY_STEPS, SCALAR_VECTOR, VECTOR_SCALAR, VECTOR_VECTOR, BinaryKernel, Form, KernelArgs,
 )
+from machine cimport SMALLEST_PAGE, fail_loudly
 
 
 cdef enum:
+    ALIASING_BYTES = 512  # stores this far back may still be on their way
+
+
+cdef enum:  # for 16-bit floats
     MAGNITUDE = 0x7FFF
     BOTTOM = -0x8000
     F16_INFINITY = 0x7C00
@@ -49,7 +54,9 @@ cdef inline bint holds(ordered x, ordered y, Operation operation) noexcept nogil
         return x <= y
     if operation == EQUAL:
         return x == y
-    return x != y
+    if operation == NOT_EQUAL:
+        return x != y
+    fail_loudly()
 
 
 cdef inline lane mask(bint truth, size_t width, lane one) noexcept nogil:
@@ -79,13 +86,15 @@ cdef inline lane combine(element x, element y, Operation operation, Form form,
         return combine[u8, lane](min(x.bits, <u8>1), min(y.bits, <u8>1), operation, form, one)
     elif element in half:
         infinity = F16_INFINITY if element is f16 else BF16_INFINITY
-        if form == SCALAR_VECTOR:
+        if form == SCALAR_VECTOR:  # x < y is -y < -x, which makes the scalar the second
             x.bits, y.bits = -y.bits, -x.bits
         return mask[lane](halves_hold(x.bits, y.bits, infinity, operation), 2, one)
     else:
         if element in integer:
-            if not is_comparison(operation):
-                return <lane>(x | y if operation == OR else x & y)
+            if operation == OR:
+                return <lane>(x | y)
+            if operation == AND:
+                return <lane>(x & y)
         return mask[lane](holds[element](x, y, operation), sizeof(element), one)
 
 
@@ -102,11 +111,11 @@ cdef inline void put(element x, element y, void* lanes, int64_t i, size_t width,
 
 
 cdef inline void step(const element* a, const element* b, int64_t start, void* out, i64 one,
-                      Operation operation, Form form, bint wide) noexcept nogil:
+                      Operation operation, Form form, bint full_width) noexcept nogil:
     """LANES results. All are computed before any is stored, so `out` may be an input."""
     cdef u64[LANES] results
-    cdef bint packed = not wide and packs_masks(sizeof(element))
-    cdef size_t width = sizeof(element) if wide or packed else 1
+    cdef bint packed = not full_width and packs_masks(sizeof(element))
+    cdef size_t width = sizeof(element) if full_width or packed else 1
     cdef int64_t i
     cdef element[LANES] a_keys, b_keys
     if form != SCALAR_VECTOR:
@@ -116,7 +125,7 @@ cdef inline void step(const element* a, const element* b, int64_t start, void* o
     if element in half:
         a = keys_of(a, 1 if form == SCALAR_VECTOR else LANES, &a_keys[0])
         b = keys_of(b, 1 if form == VECTOR_SCALAR else LANES, &b_keys[0])
-    if not wide:
+    if not full_width:
         one = -1 if packed else 1
     for i in range(LANES):
         put(a[0 if form == SCALAR_VECTOR else i], b[0 if form == VECTOR_SCALAR else i],
@@ -127,107 +136,161 @@ cdef inline void step(const element* a, const element* b, int64_t start, void* o
         copy_vectors(results, out, LANES * width)
 
 
-cdef inline void sweep(const element* a, const element* b, char* out, const KernelArgs* tile,
-                       Operation operation, Form form, bint wide) noexcept nogil:
+cdef inline bint trails(const void* source, const void* out) noexcept nogil:
+    """Whether a forward loop would load just after a store to the same place in another page.
+
+    The CPU matches loads to stores by the low 12 bits of their addresses, and would stall.
+    """
+    return 0 < (<size_t>out - <size_t>source) % SMALLEST_PAGE <= ALIASING_BYTES
+
+
+cdef inline void sweep(const element* a, const element* b, char* out, const KernelArgs* args,
+                       Operation operation, Form form, bint full_width) noexcept nogil:
     """Rows of at least LANES elements."""
-    cdef size_t width = sizeof(element) if wide else 1
-    cdef KernelArgs block = tile[0]  # a copy, which the compiler knows that no store can change
-    cdef int64_t last = block.columns - LANES, row, i
+    cdef int64_t itemsize = sizeof(element), width = itemsize if full_width else 1
+    cdef KernelArgs plane = args[0]  # a copy, which the compiler knows that no store can change
+    cdef int64_t first = 0, last = plane.columns - LANES, direction = 1, row, i
+    cdef int64_t early_steps = (plane.columns - 1) // LANES - 1  # all but the last two
     cdef element scalar
     cdef const element* x
     cdef const element* y
     cdef u64[LANES] tail
-    for row in range(block.rows):
-        x = <const element*>(<const char*>a + row * block.a_pitch)
-        y = <const element*>(<const char*>b + row * block.b_pitch)
+    cdef bint stalls = ((form != SCALAR_VECTOR and trails(a, out))
+                        or (form != VECTOR_SCALAR and trails(b, out)))
+    if stalls and width == itemsize and plane.rows == 1:
+        first, last, direction = last, first, -1
+
+    for row in range(plane.rows):
+        x = <const element*>(<const char*>a + row * plane.a_pitch)
+        y = <const element*>(<const char*>b + row * plane.b_pitch)
         if form == SCALAR_VECTOR:
             scalar, x = x[0], &scalar
         elif form == VECTOR_SCALAR:
             scalar, y = y[0], &scalar
-        i = 0
-        while i + LANES <= last:
-            step(x, y, i, out + i * width, block.one, operation, form, wide)
-            i += LANES
+        i = first
+        for _ in range(early_steps):
+            step(x, y, i, out + i * width, plane.one, operation, form, full_width)
+            i += direction * LANES
         # The last step may overlap the one before it, so it reads first and writes last.
-        step(x, y, last, tail, block.one, operation, form, wide)
-        if i < last:
-            step(x, y, i, out + i * width, block.one, operation, form, wide)
+        step(x, y, last, tail, plane.one, operation, form, full_width)
+        if early_steps >= 0:
+            step(x, y, i, out + i * width, plane.one, operation, form, full_width)
         copy_vectors(tail, out + last * width, LANES * width)
-        out += block.out_pitch
+        out += plane.out_pitch
 
 
-cdef void pad_rows(BinaryKernel kernel, const char* a, const char* b, char* out, const KernelArgs* tile,
-                   size_t itemsize) noexcept nogil:
+cdef inline void put_one(const char* a, const char* b, char* out, i64 one, Operation operation,
+                         bint full_width, const element* _) noexcept nogil:
+    cdef element x = (<const element*>a)[0], y = (<const element*>b)[0]
+    if element in half:
+        keys_of(&x, 1, &x)
+        keys_of(&y, 1, &y)
+    if full_width:
+        put(x, y, out, 0, sizeof(element), operation, ANY_STEPS, one)
+    else:
+        put(x, y, out, 0, 1, operation, ANY_STEPS, 1)
+
+
+cdef inline void stride(const element* a, const element* b, char* out, const KernelArgs* args,
+                        Operation operation, bint full_width) noexcept nogil:
+    """Rows with any steps. For elements far apart, one scalar pass beats a gather and a sweep."""
+    cdef KernelArgs plane = args[0]
+    cdef const char* x
+    cdef const char* y
+    cdef char* result
+    cdef int64_t row, i
+    for row in range(plane.rows):
+        x = <const char*>a + row * plane.a_pitch
+        y = <const char*>b + row * plane.b_pitch
+        result = out + row * plane.out_pitch
+        for _ in range(plane.columns // UNROLL):
+            for i in range(UNROLL):
+                put_one(x + i * plane.a_step, y + i * plane.b_step, result + i * plane.out_step,
+                        plane.one, operation, full_width, a)
+            x += UNROLL * plane.a_step
+            y += UNROLL * plane.b_step
+            result += UNROLL * plane.out_step
+        for i in range(plane.columns % UNROLL):
+            put_one(x + i * plane.a_step, y + i * plane.b_step, result + i * plane.out_step,
+                    plane.one, operation, full_width, a)
+
+
+cdef void pad_rows(BinaryKernel kernel, const char* a, const char* b, char* out,
+                   const KernelArgs* args, size_t itemsize) noexcept nogil:
     """Takes rows shorter than LANES through padded copies: tiny calls and ragged edges.
 
     The planner folds any other short rows into long ones.
     """
     cdef u64[3][LANES] padded
-    cdef KernelArgs step = tile[0]
-    cdef size_t size = tile.columns * itemsize
+    cdef KernelArgs one_step = args[0]
+    cdef size_t size = args.columns * itemsize
     cdef int64_t row
-    step.columns, step.rows = LANES, 1
-    for row in range(tile.rows):
-        memcpy(padded[0], a + row * tile.a_pitch, itemsize if tile.form == SCALAR_VECTOR else size)
-        memcpy(padded[1], b + row * tile.b_pitch, itemsize if tile.form == VECTOR_SCALAR else size)
-        kernel(padded[0], padded[1], padded[2], &step)
-        memcpy(out + row * tile.out_pitch, padded[2], size if tile.full_width_out else tile.columns)
+    one_step.columns, one_step.rows = LANES, 1
+    for row in range(args.rows):
+        memcpy(padded[0], a + row * args.a_pitch, itemsize if args.form == SCALAR_VECTOR else size)
+        memcpy(padded[1], b + row * args.b_pitch, itemsize if args.form == VECTOR_SCALAR else size)
+        kernel(padded[0], padded[1], padded[2], &one_step)
+        memcpy(out + row * args.out_pitch, padded[2], size if args.full_width_out else args.columns)
 
 
-cdef inline void by_form(const element* a, const element* b, char* out, const KernelArgs* tile,
-                         Operation operation, bint wide) noexcept nogil:
-    if tile.form == VECTOR_VECTOR:
-        sweep(a, b, out, tile, operation, VECTOR_VECTOR, wide)
-    elif tile.form == VECTOR_SCALAR:
-        sweep(a, b, out, tile, operation, VECTOR_SCALAR, wide)
+cdef inline void by_form(const element* a, const element* b, char* out, const KernelArgs* args,
+                         Operation operation, bint full_width) noexcept nogil:
+    if args.form == VECTOR_VECTOR:
+        sweep(a, b, out, args, operation, VECTOR_VECTOR, full_width)
+    elif args.form == VECTOR_SCALAR:
+        sweep(a, b, out, args, operation, VECTOR_SCALAR, full_width)
+    elif args.form == SCALAR_VECTOR:
+        sweep(a, b, out, args, operation, SCALAR_VECTOR, full_width)
+    elif args.form == ANY_STEPS:
+        stride(a, b, out, args, operation, full_width)
     else:
-        sweep(a, b, out, tile, operation, SCALAR_VECTOR, wide)
+        fail_loudly()
 
 
-cdef inline void by_width(const element* a, const element* b, char* out, const KernelArgs* tile,
+cdef inline void by_width(const element* a, const element* b, char* out, const KernelArgs* args,
                           Operation operation) noexcept nogil:
-    if not is_comparison(operation) or (sizeof(element) > 1 and tile.full_width_out):
-        by_form(a, b, out, tile, operation, True)
+    if not is_comparison(operation) or (sizeof(element) > 1 and args.full_width_out):
+        by_form(a, b, out, args, operation, True)
     else:
-        by_form(a, b, out, tile, operation, False)
+        by_form(a, b, out, args, operation, False)
 
 
-cdef inline void run(const element* a, const element* b, char* out, const KernelArgs* tile,
+cdef inline void run(const element* a, const element* b, char* out, const KernelArgs* args,
                      Operation operation, void* kernel) noexcept nogil:
-    if tile.columns < LANES:
-        pad_rows(<BinaryKernel>kernel, <const char*>a, <const char*>b, out, tile, sizeof(element))
+    if args.columns < LANES and args.form != ANY_STEPS:
+        pad_rows(<BinaryKernel>kernel, <const char*>a, <const char*>b, out, args, sizeof(element))
     else:
-        by_width(a, b, out, tile, operation)
+        by_width(a, b, out, args, operation)
 
 
 cdef void less(const element* a, const element* b, char* out,
-               const KernelArgs* tile) noexcept nogil:
-    run(a, b, out, tile, LESS, <void*>less[element])
+               const KernelArgs* args) noexcept nogil:
+    run(a, b, out, args, LESS, <void*>less[element])
 
 
 cdef void less_equal(const element* a, const element* b, char* out,
-                     const KernelArgs* tile) noexcept nogil:
-    run(a, b, out, tile, LESS_EQUAL, <void*>less_equal[element])
+                     const KernelArgs* args) noexcept nogil:
+    run(a, b, out, args, LESS_EQUAL, <void*>less_equal[element])
 
 
 cdef void equal(const element* a, const element* b, char* out,
-                const KernelArgs* tile) noexcept nogil:
-    run(a, b, out, tile, EQUAL, <void*>equal[element])
+                const KernelArgs* args) noexcept nogil:
+    run(a, b, out, args, EQUAL, <void*>equal[element])
 
 
 cdef void not_equal(const element* a, const element* b, char* out,
-                    const KernelArgs* tile) noexcept nogil:
-    run(a, b, out, tile, NOT_EQUAL, <void*>not_equal[element])
+                    const KernelArgs* args) noexcept nogil:
+    run(a, b, out, args, NOT_EQUAL, <void*>not_equal[element])
 
 
 cdef void bitwise_or(const element* a, const element* b, char* out,
-                     const KernelArgs* tile) noexcept nogil:
-    run(a, b, out, tile, OR, <void*>bitwise_or[element])
+                     const KernelArgs* args) noexcept nogil:
+    run(a, b, out, args, OR, <void*>bitwise_or[element])
 
 
 cdef void bitwise_and(const element* a, const element* b, char* out,
-                      const KernelArgs* tile) noexcept nogil:
-    run(a, b, out, tile, AND, <void*>bitwise_and[element])
+                      const KernelArgs* args) noexcept nogil:
+    run(a, b, out, args, AND, <void*>bitwise_and[element])
 
 
 cdef bint fits_i16(const integer* values, int64_t count) noexcept nogil:

@@ -135,30 +135,39 @@ cdef inline void convert(element x, target_type* target) noexcept nogil:
         target[0] = <target_type>x
 
 
-cdef void cast(const element* source, target_type* target, int64_t count) noexcept nogil:
+cdef inline void cast_step(const element* source, target_type* target) noexcept nogil:
+    """LANES elements, through a local array, which the compiler knows is not the source."""
     cdef float floats[LANES]
+    cdef target_type results[LANES]
+    cdef int64_t i
+    if CONVERTS_HALVES and element is f16 and (target_type is f32 or target_type is f64):
+        for i in range(LANES // HALF_LANES):
+            widen_halves(source + i * HALF_LANES, floats + i * HALF_LANES)
+        for i in range(LANES):
+            convert[f32, target_type](floats[i], results + i)
+    elif CONVERTS_HALVES and element in integer and target_type is f16:
+        for i in range(LANES):
+            floats[i] = to_float(source[i])
+        for i in range(LANES // HALF_LANES):
+            narrow_to_halves(floats + i * HALF_LANES, target + i * HALF_LANES)
+        return
+    else:
+        for i in range(LANES):
+            convert(source[i], results + i)
+    copy_vectors(results, target, sizeof(results))
+
+
+cdef void cast(const element* source, target_type* target, int64_t count) noexcept nogil:
+    """The two must not overlap. The last step may overlap the one before it."""
     cdef int64_t done = 0, i
-    if element is f16 and target_type is f32:
-        while CONVERTS_HALVES and done + LANES <= count:
-            for i in range(LANES // HALF_LANES):
-                widen_halves(source + done + i * HALF_LANES, target + done + i * HALF_LANES)
-            done += LANES
-    elif element is f16 and target_type is f64:
-        while CONVERTS_HALVES and done + LANES <= count:
-            for i in range(LANES // HALF_LANES):
-                widen_halves(source + done + i * HALF_LANES, floats + i * HALF_LANES)
-            for i in range(LANES):
-                target[done + i] = floats[i]
-            done += LANES
-    elif element in integer and target_type is f16:
-        while CONVERTS_HALVES and done + LANES <= count:
-            for i in range(LANES):
-                floats[i] = to_float(source[done + i])
-            for i in range(LANES // HALF_LANES):
-                narrow_to_halves(floats + i * HALF_LANES, target + done + i * HALF_LANES)
-            done += LANES
-    for i in range(done, count):
-        convert(source[i], target + i)
+    if count < LANES:
+        for i in range(count):
+            convert(source[i], target + i)
+        return
+    while done < count:
+        done = min(done, count - LANES)
+        cast_step(source + done, target + done)
+        done += LANES
 
 
 cdef void swap_bytes(unsigned_integer* data, int64_t count) noexcept nogil:

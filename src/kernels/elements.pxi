@@ -24,7 +24,6 @@ cdef extern from "simd.h" nogil:
         CONVERTS_LONGS
         APPLIES_SIGNS
         PICKS_BYTES
-        SQUARE_BYTES
         SQUARES
         WIDEST_PIECE
 
@@ -40,7 +39,11 @@ cdef extern from "simd.h" nogil:
     picked pick_more(picked bytes, const char* low, const char* high, const signed char* picks)
     void store_picked(char* target, picked bytes)
     void transpose_squares(const char* source, int64_t source_step, char* target,
-                           int64_t target_pitch, size_t width, int squares)
+                           int64_t target_pitch, size_t width, int columns, int rows, int squares)
+
+
+cdef enum:
+    UNROLL = 4  # elements in one turn of a loop that is not vectorised
 
 
 # Structs, so that fused code can tell these from the integers that hold them.

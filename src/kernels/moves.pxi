@@ -1,10 +1,16 @@
 # Copies between a strided block and a dense one: one loop for each Mover in table.pxd.
-# None touches a byte outside its elements' span or writes between the target's elements.
+# None touches a page that holds no element, or writes between the target's elements.
 
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from kernels.table cimport MAX_WINDOWS, Move, Piece, Window
+from kernels.table cimport MAX_WINDOWS, SQUARE_BYTES, Move, Piece, Window
+from machine cimport CACHE_LINE, fail_loudly, prefetch, prefetch_all
+
+
+cdef enum:
+    GATHER_AHEAD = 4096  # bytes; about a tile, so that memory stays busy while it is compared
+    TRANSPOSE_AHEAD = 512  # bytes at the start of a run, before the CPU's prefetcher takes over
 
 
 cdef inline void put_piece(const unsigned_integer* source, char* target, int64_t offset,
@@ -84,17 +90,39 @@ cdef inline void take_every(const unsigned_integer* source, char* target, const 
             row_out[i] = row_in[i * step]
 
 
+cdef inline void reverse(const unsigned_integer* source, char* target,
+                         const Move* move) noexcept nogil:
+    """In steps of LANES elements, of which the last overlaps the one before it."""
+    cdef Move plane = move[0]
+    cdef unsigned_integer[LANES] turned
+    cdef const unsigned_integer* row_in
+    cdef unsigned_integer* row_out
+    cdef int64_t row, done, i
+    for row in range(plane.rows):
+        row_in = <const unsigned_integer*>(<const char*>source + row * plane.source_pitch)
+        row_out = <unsigned_integer*>(target + row * plane.target_pitch)
+        done = 0
+        while done < plane.columns:
+            done = min(done, plane.columns - LANES)
+            for i in range(LANES):
+                turned[i] = row_in[-done - i]
+            copy_vectors(turned, row_out + done, sizeof(turned))
+            done += LANES
+
+
 cdef void move_step(const unsigned_integer* source, char* target, const Move* move) noexcept nogil:
-    # The compiler turns a constant step into whole-vector loads and shuffles.
+    """For rows of at least LANES. A constant step compiles to whole-vector loads and shuffles."""
     cdef int64_t step = move.source_step // <int64_t>sizeof(unsigned_integer)
     if step == -1:
-        take_every(source, target, move, -1)
+        reverse(source, target, move)
     elif step == 2:
         take_every(source, target, move, 2)
     elif step == 3:
         take_every(source, target, move, 3)
-    else:
+    elif step == 4:
         take_every(source, target, move, 4)
+    else:
+        fail_loudly()
 
 
 cdef inline void weave(const unsigned_integer* source, unsigned_integer* target, const Move* move,
@@ -124,52 +152,81 @@ cdef void move_interleave(const unsigned_integer* source, unsigned_integer* targ
         by_planes(source, target, move, move.source_step)
 
 
+cdef inline void move_one(const char* source, char* target, unsigned_integer _) noexcept nogil:
+    (<unsigned_integer*>target)[0] = (<const unsigned_integer*>source)[0]
+
+
 cdef void move_elements(const unsigned_integer* source, char* target,
                         const Move* move) noexcept nogil:
-    cdef Move block = move[0]
+    cdef Move plane = move[0]  # a copy, which the compiler knows that no store can change
+    cdef bint streams = CACHE_LINE // UNROLL <= plane.source_step <= CACHE_LINE
+    cdef const char* next_in
+    cdef char* next_out
     cdef int64_t row, i
-    cdef const char* row_in
-    cdef char* row_out
-    if block.columns < 8 and block.rows > block.columns:  # keep the inner loop long
-        block.columns, block.rows = block.rows, block.columns
-        block.source_step, block.source_pitch = block.source_pitch, block.source_step
-        block.target_step, block.target_pitch = block.target_pitch, block.target_step
-    for row in range(block.rows):
-        row_in = <const char*>source + row * block.source_pitch
-        row_out = target + row * block.target_pitch
-        for i in range(block.columns):
-            (<unsigned_integer*>(row_out + i * block.target_step))[0] = (
-                <const unsigned_integer*>(row_in + i * block.source_step))[0]
+    for row in range(plane.rows):
+        next_in = <const char*>source + row * plane.source_pitch
+        next_out = target + row * plane.target_pitch
+        for _ in range(plane.columns // UNROLL):
+            if streams:
+                prefetch(next_in, GATHER_AHEAD)
+                prefetch(next_in, GATHER_AHEAD + UNROLL // 2 * plane.source_step)
+            for i in range(UNROLL):
+                move_one(next_in + i * plane.source_step, next_out + i * plane.target_step,
+                         <unsigned_integer>0)
+            next_in += UNROLL * plane.source_step
+            next_out += UNROLL * plane.target_step
+        for i in range(plane.columns % UNROLL):
+            move_one(next_in + i * plane.source_step, next_out + i * plane.target_step,
+                     <unsigned_integer>0)
 
 
 cdef inline void transpose_by(const unsigned_integer* source, char* target, const Move* move,
-                              int squares) noexcept nogil:
-    """The last square of each row and column overlaps the one before it."""
-    cdef Move block = move[0]
-    cdef int64_t width = sizeof(unsigned_integer), side = SQUARE_BYTES // width
-    cdef int64_t column = 0, row
-    while column < block.columns:
-        column = min(column, block.columns - side * squares)
+                              int columns, int rows, int squares) noexcept nogil:
+    """In blocks of the target. The last of each row and column overlaps the one before it."""
+    cdef Move plane = move[0]
+    cdef int64_t width = sizeof(unsigned_integer), block_columns = columns, block_rows = rows
+    cdef int64_t run_start = min(plane.rows * width, <int64_t>TRANSPOSE_AHEAD), column = 0, row, i
+    if columns * width == SQUARE_BYTES:
+        block_columns *= squares
+    else:
+        block_rows *= squares
+    while column < plane.columns:
+        column = min(column, plane.columns - block_columns)
+        if plane.source_step > TRANSPOSE_AHEAD:
+            for i in range(column + block_columns, min(column + 2 * block_columns, plane.columns)):
+                prefetch_all(<const char*>source + i * plane.source_step, run_start)
         row = 0
-        while row < block.rows:
-            row = min(row, block.rows - side)
+        while row < plane.rows:
+            row = min(row, plane.rows - block_rows)
             transpose_squares(
-                <const char*>(source + row) + column * block.source_step, block.source_step,
-                target + row * block.target_pitch + column * width, block.target_pitch,
-                width, squares)
-            row += side
-        column += side * squares
+                <const char*>(source + row) + column * plane.source_step, plane.source_step,
+                target + row * plane.target_pitch + column * width, plane.target_pitch,
+                width, columns, rows, squares)
+            row += block_rows
+        column += block_columns
+
+
+cdef inline void by_squares(const unsigned_integer* source, char* target, const Move* move,
+                            int columns, int rows, bint has_room_for_all) noexcept nogil:
+    if SQUARES > 1 and has_room_for_all:
+        transpose_by(source, target, move, columns, rows, SQUARES)
+    else:
+        transpose_by(source, target, move, columns, rows, 1)
 
 
 cdef void move_transpose(const unsigned_integer* source, char* target,
                          const Move* move) noexcept nogil:
-    cdef int64_t side = SQUARE_BYTES // sizeof(unsigned_integer)
-    if move.rows < side or move.columns < side:
-        move_elements(source, target, move)
-    elif move.columns < side * SQUARES:
-        transpose_by(source, target, move, 1)
+    """For at least half a square's side, and at least 2, of both columns and rows."""
+    cdef int side = SQUARE_BYTES // sizeof(unsigned_integer), half = max(side // 2, 2)
+    cdef bint is_wide = move.columns >= side * SQUARES
+    if side == half or (move.columns >= side and move.rows >= side):
+        by_squares(source, target, move, side, side, is_wide)
+    elif move.columns >= side:
+        by_squares(source, target, move, side, half, is_wide)
+    elif move.rows >= side:
+        by_squares(source, target, move, half, side, move.rows >= side * SQUARES)
     else:
-        transpose_by(source, target, move, SQUARES)
+        transpose_by(source, target, move, half, half, 1)
 
 
 cdef inline void pick(const char* source, char* target, const Window* windows,
@@ -184,18 +241,29 @@ cdef inline void pick(const char* source, char* target, const Window* windows,
 
 cdef inline void shuffle_piece(const char* source, char* target, const Move* move,
                                const Piece* piece, int count) noexcept nogil:
-    """One piece of every group of rows. The last group overlaps the one before it."""
-    cdef int64_t group = move.shuffle.rows, last = move.rows - group, row = 0
-    cdef int64_t source_pitch = move.source_pitch, target_pitch = move.target_pitch
+    """One piece of every group of rows, in each of `columns` planes.
+
+    A plane's last group overlaps the one before it.
+    """
+    cdef Move planes = move[0]
+    cdef int64_t group = planes.shuffle.rows, last = planes.rows - group, plane, row
+    cdef const char* plane_in
+    cdef char* plane_out
     cdef Window[MAX_WINDOWS] windows  # a copy, so that they can stay in registers
     cdef int i
     for i in range(count):
         windows[i] = piece.windows[i]
     target += piece.target
-    while row < last:
-        pick(source + row * source_pitch, target + row * target_pitch, windows, count)
-        row += group
-    pick(source + last * source_pitch, target + last * target_pitch, windows, count)
+    for plane in range(planes.columns):
+        plane_in = source + plane * planes.source_step
+        plane_out = target + plane * planes.target_step
+        row = 0
+        while row < last:
+            pick(plane_in + row * planes.source_pitch, plane_out + row * planes.target_pitch,
+                 windows, count)
+            row += group
+        pick(plane_in + last * planes.source_pitch, plane_out + last * planes.target_pitch,
+             windows, count)
 
 
 cdef void move_shuffle(const char* source, char* target, const Move* move) noexcept nogil:
@@ -211,5 +279,7 @@ cdef void move_shuffle(const char* source, char* target, const Move* move) noexc
             shuffle_piece(source, target, move, piece, 3)
         elif piece.count == 4:
             shuffle_piece(source, target, move, piece, 4)
+        elif piece.count <= 6:
+            shuffle_piece(source, target, move, piece, 6)
         else:
             shuffle_piece(source, target, move, piece, MAX_WINDOWS)

@@ -56,7 +56,8 @@ INLINE void copy_vectors(const void *source, void *target, size_t size) {
 
 /* ---- LANES masks of `width` bytes, all ones or all zeros, to bytes of 1 or 0 ----
  * The compiler truncates and reorders at each halving. Masks can saturate, and be reordered
- * once, as packing works within 128-bit parts. NEON narrows in one instruction, unaided. */
+ * once, as packing works within 128-bit parts. For NEON it ANDs every mask with 1 before it
+ * narrows them, where once at the end will do. */
 #if defined(__SSE2__)
 #if defined(__AVX512F__)
 #define packs_masks(width) ((width) > 1)
@@ -114,6 +115,20 @@ INLINE void pack_masks(const void *masks, size_t width, void *out) {
         store_vector((vector *)out + i, restore_order(bytes, width) & VECTOR(set1_epi8)(1));
     }
 }
+#elif defined(__aarch64__)
+#define packs_masks(width) ((width) > 1)
+
+/* Every byte of a mask is the same, so the even bytes of two vectors are their masks, halved. */
+INLINE void pack_masks(const void *masks, size_t width, void *out) {
+    UNROLLED for (size_t i = 0; i < LANES / VECTOR_BYTES; i++) {
+        uint8x16_t group[8];
+        UNROLLED for (size_t k = 0; k < width; k++) group[k] = ((const whole_vector *)masks)[i * width + k];
+        UNROLLED for (int pass = 1; pass <= trailing_zeros(width); pass++)
+            UNROLLED for (size_t k = 0; k < width >> pass; k++)
+                group[k] = vuzp1q_u8(group[2 * k], group[2 * k + 1]);
+        ((whole_vector *)out)[i] = group[0] & vdupq_n_u8(1);
+    }
+}
 #else
 #define packs_masks(width) 0
 #define pack_masks(masks, width, out) fail_loudly()
@@ -141,11 +156,19 @@ INLINE void signed_magnitudes(const void *halves, void *keys) {
 /* ---- HALF_LANES conversions between f16 and f32, which GCC does not vectorise ---- */
 #if defined(__F16C__)
 #define CONVERTS_HALVES 1
+#if defined(__AVX512F__) /* a vector that is stored in halves and loaded whole would stall */
+#define HALF_LANES 16
+#define widen_halves(halves, floats) \
+    _mm512_storeu_ps(floats, _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)(halves))))
+#define narrow_to_halves(floats, halves) \
+    _mm256_storeu_si256((__m256i *)(halves), _mm512_cvtps_ph(_mm512_loadu_ps(floats), _MM_FROUND_TO_NEAREST_INT))
+#else
 #define HALF_LANES 8
 #define widen_halves(halves, floats) \
     _mm256_storeu_ps((float *)(floats), _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(halves))))
 #define narrow_to_halves(floats, halves) \
     _mm_storeu_si128((__m128i *)(halves), _mm256_cvtps_ph(_mm256_loadu_ps(floats), _MM_FROUND_TO_NEAREST_INT))
+#endif
 #elif defined(__aarch64__)
 #define CONVERTS_HALVES 1
 #define HALF_LANES 4
@@ -192,39 +215,65 @@ typedef int picked;
 #define pick_more(bytes, low, high, picks) (fail_loudly(), 0)
 #endif
 
-/* ---- Transposing squares of SQUARE_BYTES a side in registers, up to SQUARES side by side ---- */
-#define SQUARE_BYTES 16
+/* ---- Transposing in registers: squares of 16 bytes a side, up to SQUARES at a time ---- */
+enum { SQUARE_SIDE = 16 };
+typedef uint8_t VECTOR_OF(SQUARE_SIDE) square_line;
+typedef uint64_t VECTOR_OF(SQUARE_SIDE) two_half_lines;
+
+/* `size` is a whole side or half of one. */
+INLINE square_line load_line(const char *source, size_t size) {
+    if (size == SQUARE_SIDE) return *(const square_line *)source;
+    return (square_line)(two_half_lines){*(const u64 *)source, 0};
+}
+
+INLINE void store_line(char *target, square_line line, size_t size) {
+    if (size == SQUARE_SIDE) *(square_line *)target = line;
+    else *(u64 *)target = ((two_half_lines)line)[0];
+}
+
 #if defined(__AVX2__)
 #define SQUARES 2
 #define ZIP(half, bits, x, y) _mm256_unpack##half##_epi##bits(x, y)
-typedef __m256i square_row;
+typedef __m256i lines; /* one of each square */
 
-INLINE square_row load_square_row(const char *first, int64_t to_second, int squares) {
-    square_row row = _mm256_castsi128_si256(_mm_loadu_si128((const __m128i *)first));
-    if (squares == 1) return row;
-    return _mm256_inserti128_si256(row, _mm_loadu_si128((const __m128i *)(first + to_second)), 1);
+INLINE lines load_lines(const char *first, int64_t to_second, size_t size, int squares) {
+    lines both = _mm256_castsi128_si256((__m128i)load_line(first, size));
+    if (squares == 1) return both;
+    return _mm256_inserti128_si256(both, (__m128i)load_line(first + to_second, size), 1);
 }
 
-INLINE void store_square_row(char *target, square_row row, int squares) {
-    if (squares == 1) _mm_storeu_si128((__m128i *)target, _mm256_castsi256_si128(row));
-    else _mm256_storeu_si256((__m256i *)target, row);
+INLINE void store_lines(char *first, int64_t to_second, lines both, size_t size, int squares) {
+    if (squares == 2 && size == SQUARE_SIDE) {
+        _mm256_storeu_si256((__m256i *)first, both);
+        return;
+    }
+    store_line(first, (square_line)_mm256_castsi256_si128(both), size);
+    if (squares == 2) store_line(first + to_second, (square_line)_mm256_extracti128_si256(both, 1), size);
 }
 #else
 #define SQUARES 1
-typedef uint8_t VECTOR_OF(SQUARE_BYTES) square_row;
-#define load_square_row(first, to_second, squares) (*(const square_row *)(first))
-#define store_square_row(target, row, squares) (*(square_row *)(target) = (row))
+typedef square_line lines;
+#define load_lines(first, to_second, size, squares) load_line(first, size)
+#define store_lines(first, to_second, line, size, squares) store_line(first, line, size)
 #if defined(__SSE2__)
-#define ZIP(half, bits, x, y) (square_row) _mm_unpack##half##_epi##bits((__m128i)(x), (__m128i)(y))
+#define ZIP(half, bits, x, y) (lines) _mm_unpack##half##_epi##bits((__m128i)(x), (__m128i)(y))
+#elif defined(__aarch64__)
+#define ZIP(half, bits, x, y) (lines) ZIP_##half(bits)((LANES_OF_##bits)(x), (LANES_OF_##bits)(y))
+#define ZIP_lo(bits) vzip1q_u##bits
+#define ZIP_hi(bits) vzip2q_u##bits
+#define LANES_OF_8 uint8x16_t
+#define LANES_OF_16 uint16x8_t
+#define LANES_OF_32 uint32x4_t
+#define LANES_OF_64 uint64x2_t
 #else
 /* GCC and Clang turn a constant shuffle like this one into the target's zip instruction. */
 #define ZIP(half, bits, x, y) zip_bytes(x, y, (bits) / 8, ZIP_##half)
-enum { ZIP_lo = 0, ZIP_hi = SQUARE_BYTES / 2 };
+enum { ZIP_lo = 0, ZIP_hi = SQUARE_SIDE / 2 };
 #define ZIPPED(i) ((i) / width % 2 ? y : x)[start + (i) / (2 * width) * width + (i) % width]
 #define ZIPPED4(i) ZIPPED(i), ZIPPED(i + 1), ZIPPED(i + 2), ZIPPED(i + 3)
 
-INLINE square_row zip_bytes(square_row x, square_row y, int width, int start) {
-    return (square_row){ZIPPED4(0), ZIPPED4(4), ZIPPED4(8), ZIPPED4(12)};
+INLINE lines zip_bytes(lines x, lines y, int width, int start) {
+    return (lines){ZIPPED4(0), ZIPPED4(4), ZIPPED4(8), ZIPPED4(12)};
 }
 #endif
 #endif
@@ -233,21 +282,26 @@ INLINE square_row zip_bytes(square_row x, square_row y, int width, int start) {
     ((width) == 1 ? ZIP(half, 8, x, y) : (width) == 2 ? ZIP(half, 16, x, y) \
      : (width) == 4 ? ZIP(half, 32, x, y) : ZIP(half, 64, x, y))
 
-/* Zipping the top half of the rows with the bottom half, log2(side) times, transposes them. */
+/* Zipping the top half of the lines with the bottom half, log2(side) times, transposes them.
+ * The target gets `columns` by `rows` elements of each square: a whole side, or half of one.
+ * A second square lies beside a whole one, and below a narrow one. */
 INLINE void transpose_squares(const char *source, int64_t source_step, char *target,
-                              int64_t target_pitch, size_t width, int squares) {
-    const int side = SQUARE_BYTES / width;
-    square_row rows[SQUARE_BYTES], zipped[SQUARE_BYTES];
+                              int64_t target_pitch, size_t width, int columns, int rows, int squares) {
+    const int side = SQUARE_SIDE / width;
+    const int64_t to_second = columns == side ? side * source_step : (int64_t)(rows * width);
+    lines now[SQUARE_SIDE], zipped[SQUARE_SIDE];
     UNROLLED for (int i = 0; i < side; i++)
-        rows[i] = load_square_row(source + i * source_step, side * source_step, squares);
+        now[i] = i < columns ? load_lines(source + i * source_step, to_second, rows * width, squares)
+                             : now[i - columns];
     UNROLLED for (int pass = 0; pass < trailing_zeros(side); pass++) {
         UNROLLED for (int i = 0; i < side / 2; i++) {
-            zipped[2 * i] = ZIP_ANY(lo, width, rows[i], rows[i + side / 2]);
-            zipped[2 * i + 1] = ZIP_ANY(hi, width, rows[i], rows[i + side / 2]);
+            zipped[2 * i] = ZIP_ANY(lo, width, now[i], now[i + side / 2]);
+            zipped[2 * i + 1] = ZIP_ANY(hi, width, now[i], now[i + side / 2]);
         }
-        UNROLLED for (int i = 0; i < side; i++) rows[i] = zipped[i];
+        UNROLLED for (int i = 0; i < side; i++) now[i] = zipped[i];
     }
-    UNROLLED for (int i = 0; i < side; i++) store_square_row(target + i * target_pitch, rows[i], squares);
+    UNROLLED for (int i = 0; i < rows; i++)
+        store_lines(target + i * target_pitch, rows * target_pitch, now[i], columns * width, squares);
 }
 
 #endif

@@ -8,18 +8,20 @@ from kernels.ascendc_table cimport AscendcKernels
 from machine cimport fail_loudly
 
 
-cdef enum Form:
-    VECTOR_VECTOR, VECTOR_SCALAR, SCALAR_VECTOR
+cdef enum Form:  # of a row
+    VECTOR_VECTOR  # every operand's elements are adjacent
+    VECTOR_SCALAR  # b is one element
+    SCALAR_VECTOR  # a is one element
+    ANY_STEPS  # each operand has a step of its own; this form is not vectorised
 
 
 cdef struct KernelArgs:
-    # Rows of adjacent elements. A scalar operand has one element in each row.
     int64_t columns, rows
-    int64_t a_pitch, b_pitch, out_pitch
+    int64_t a_pitch, b_pitch, out_pitch  # from one row to the next
+    int64_t a_step, b_step, out_step  # from one element to the next, if the form is ANY_STEPS
     Form form
-    # Results are bytes unless this is set: then as wide as the inputs, with `one` for a true comparison.
-    bint full_width_out
-    uint64_t one
+    bint full_width_out  # results are as wide as the inputs; if not, they are bytes
+    uint64_t one  # the bits of a true comparison, if `full_width_out`
 
 
 cdef enum Mover:
@@ -34,11 +36,12 @@ cdef enum Mover:
 
 cdef enum:
     MOVER_COUNT = 7
-    MAX_STEP = 4
-    MAX_ITEM = 8
-    WINDOW_BYTES = 16
-    PIECE_BYTES = 32
-    MAX_WINDOWS = 6
+    MAX_STEP = 4  # elements
+    MAX_ITEM = 8  # bytes
+    SQUARE_BYTES = 16  # a side of the squares that TRANSPOSE works in
+    WINDOW_BYTES = 16  # SHUFFLE loads this many at a time
+    PIECE_BYTES = 32  # and stores this many
+    MAX_WINDOWS = 8  # for each piece
     MAX_PIECES = 16
 
 
@@ -50,25 +53,32 @@ cdef struct Window:
 
 cdef struct Piece:
     # PIECE_BYTES of the target: the OR of what its windows pick.
-    int64_t target, count
+    int64_t target  # its offset in the group
+    int64_t count  # of windows
     Window windows[MAX_WINDOWS]
 
 
 cdef struct Shuffle:
     # How to make a group of `rows` adjacent rows of the target.
-    int64_t rows, count
+    int64_t rows
+    int64_t count  # of pieces
     Piece pieces[MAX_PIECES]
+
+
+ctypedef void (*CastKernel)(const void* source, void* target, int64_t count) noexcept nogil
 
 
 cdef struct Move:
     int64_t columns, rows, itemsize
-    int64_t source_step, source_pitch, target_step, target_pitch
-    const Shuffle* shuffle  # for SHUFFLE, in place of the columns and steps
+    int64_t source_step, target_step  # from one column to the next
+    int64_t source_pitch, target_pitch  # from one row to the next
+    const Shuffle* shuffle  # what SHUFFLE makes of each row; its columns are whole planes
+    CastKernel cast  # for the core's own mover, which casts each row
 
 
-ctypedef void (*BinaryKernel)(const void* a, const void* b, void* out, const KernelArgs*) noexcept nogil
+ctypedef void (*BinaryKernel)(const void* a, const void* b, void* out,
+                              const KernelArgs*) noexcept nogil
 ctypedef bint (*FitKernel)(const void* values, int64_t count) noexcept nogil
-ctypedef void (*CastKernel)(const void* source, void* target, int64_t count) noexcept nogil
 ctypedef void (*MoveKernel)(const void* source, void* target, const Move*) noexcept nogil
 ctypedef void (*SwapKernel)(void* data, int64_t count) noexcept nogil
 
@@ -81,6 +91,20 @@ cdef struct Kernels:
     MoveKernel move[MOVER_COUNT][MAX_ITEM + 1]  # [mover][itemsize]; SHUFFLE may be NULL
     SwapKernel swap_bytes[MAX_ITEM + 1]
     AscendcKernels ascendc
+
+
+cdef inline Form form_of(bint a_is_scalar, bint b_is_scalar) noexcept nogil:
+    if a_is_scalar:
+        return SCALAR_VECTOR
+    return VECTOR_SCALAR if b_is_scalar else VECTOR_VECTOR
+
+
+cdef inline KernelArgs one_row(int64_t columns, Form form, bint full_width_out) noexcept nogil:
+    """For a bitwise operation, or a comparison into bytes."""
+    cdef KernelArgs args
+    args.columns, args.rows, args.a_pitch, args.b_pitch, args.out_pitch = columns, 1, 0, 0, 0
+    args.form, args.full_width_out, args.one = form, full_width_out, 0
+    return args
 
 
 cdef inline BinaryKernel find_binary_kernel(const Kernels* kernels, Operation operation,

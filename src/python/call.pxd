@@ -2,6 +2,7 @@ cimport cython
 
 from codes cimport Fault
 from core.check cimport Call
+from core.pool cimport Crew
 from pyascend._bindings.operand cimport Operand
 
 
@@ -14,4 +15,4 @@ cdef class CheckedCall:
     cpdef int run(self, Operand workspace=*) except -1
 
 
-cdef int run_call(const Call* call, char* workspace) except -1
+cdef int run_call(const Call* call, char* workspace, Crew crew) except -1

@@ -9,6 +9,7 @@ from core.check cimport (
 )
 from core.execution cimport Execution, execute, plan_call
 from core.overlap cimport may_share_bytes
+from core.pool cimport HOST_TEAM, OWN_POOL, Crew
 from core.view cimport MAX_RANK, OPERANDS, OUT, A, B, View
 from pyascend._bindings.operand cimport Operand, as_tuple, from_plain, new_array
 from pyascend._bindings.torch_tensors cimport mark_written, new_tensor
@@ -19,16 +20,17 @@ from pyascend._rules import dtypes, faults, operators, platforms
 
 
 cdef enum:
-    RELEASE_GIL_FROM = 1 << 20  # cost; a shorter call would lose more by waiting to get it back
+    RELEASE_GIL_FROM = 30_000  # cycles; a shorter call would lose more by waiting to get it back
 
 cdef int operator_count = len(operators.OPERATORS), platform_count = len(platforms.PLATFORMS)
 
 
-cdef int run_call(const Call* call, char* workspace) except -1:
+cdef int run_call(const Call* call, char* workspace, Crew crew) except -1:
     cdef Execution execution
     cdef bint has_run
     plan_call(&execution, call, workspace)
-    if execution.cost < RELEASE_GIL_FROM:
+    execution.crew = crew
+    if execution.cycles < RELEASE_GIL_FROM:
         has_run = execute(&execution)
     else:
         with nogil:
@@ -154,10 +156,13 @@ cdef class CheckedCall:
 
         `workspace` is `workspace_size` adjacent bytes, or None to allocate them here.
         """
+        cdef Crew crew = OWN_POOL
+        if self.a.torch_tensor is not None or self.b.torch_tensor is not None:
+            crew = HOST_TEAM
         mark_written(self.out.torch_tensor)
         if not self.call.workspace_size:
-            return run_call(&self.call, NULL)
+            return run_call(&self.call, NULL, crew)
         if workspace is None:
             workspace = from_plain(np.empty(self.call.workspace_size, np.uint8))
         mark_written(workspace.torch_tensor)
-        return run_call(&self.call, workspace.info.view.data)
+        return run_call(&self.call, workspace.info.view.data, crew)

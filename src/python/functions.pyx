@@ -11,6 +11,7 @@ from codes cimport NO_DTYPE, NO_FAULT, DType
 from core.check cimport (
     GIVEN_OUT, NEW_RESULT, NEW_RESULT_OF_DTYPE, Call, OperandInfo, check_call, scalar_wraps,
 )
+from core.pool cimport HOST_TEAM, OWN_POOL
 from core.view cimport OPERANDS, OUT, A, B, View
 from pyascend._bindings.call cimport run_call
 from pyascend._bindings.operand cimport dtype_code, new_array, read_plain
@@ -73,7 +74,7 @@ cdef inline object run_if_plain(int op, a, b, out, dtype, platform):
         out = new_tensor(result) if reads_torch else new_array(result)
     elif writes_torch:
         mark_written(out)
-    run_call(&call, NULL)
+    run_call(&call, NULL, HOST_TEAM if reads_torch or writes_torch else OWN_POOL)
     return out
 
 

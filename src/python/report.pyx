@@ -5,21 +5,22 @@ from core.contiguous cimport Row, row_threads
 from core.copy cimport Copy
 from core.execution cimport CONTIGUOUS, NO_WORK, THROUGH_WORKSPACE, Execution, plan_call
 from core.plan cimport (
-    BLOCKED, DENSE, FOLDED, ROWS, SPANNED, TRANSPOSED, OperandPlan, Plan, form_of, is_staged,
+    DENSE, FOLDED, ROWS, SPANNED, STRIDED, TRANSPOSED, OperandPlan, Plan, is_staged,
+    shareable_cycles, uses_per_staging,
 )
 from core.pool cimport threads_for
 from core.staging cimport plan_copy
 from core.view cimport OPERANDS, OUT, A, B
 from kernels.table cimport (
-    ELEMENTS, INTERLEAVE, REPEAT, RUNS, SCALAR_VECTOR, SHUFFLE, STEP, TRANSPOSE, VECTOR_SCALAR,
-    VECTOR_VECTOR,
+    ANY_STEPS, ELEMENTS, INTERLEAVE, REPEAT, RUNS, SCALAR_VECTOR, SHUFFLE, STEP, TRANSPOSE,
+    VECTOR_SCALAR, VECTOR_VECTOR, form_of,
 )
 from pyascend._bindings.call cimport CheckedCall
 from pyascend._bindings.operand cimport as_tuple
 
 cdef dict STRATEGY_NAMES = {
-    DENSE: "dense", ROWS: "rows", BLOCKED: "blocked", FOLDED: "folded", TRANSPOSED: "transposed",
-    SPANNED: "spanned",
+    DENSE: "dense", ROWS: "rows", FOLDED: "folded", TRANSPOSED: "transposed", SPANNED: "spanned",
+    STRIDED: "strided",
 }
 cdef dict MOVER_NAMES = {
     RUNS: "runs", REPEAT: "repeat", STEP: "step", INTERLEAVE: "interleave", TRANSPOSE: "transpose",
@@ -27,6 +28,7 @@ cdef dict MOVER_NAMES = {
 }
 cdef dict FORM_NAMES = {
     VECTOR_VECTOR: "vector-vector", VECTOR_SCALAR: "vector-scalar", SCALAR_VECTOR: "scalar-vector",
+    ANY_STEPS: "element by element",
 }
 STRATEGIES = (*STRATEGY_NAMES.values(), "constant", "narrowed", "empty")
 MOVERS = tuple(MOVER_NAMES.values())
@@ -36,7 +38,7 @@ cdef list route_of(const Plan* plan, int operand):
     """The steps that an operand's elements take, in order."""
     cdef const OperandPlan* route = &plan.operands[operand]
     cdef Copy copy
-    steps = ["scalar"] if route.scalar else []
+    steps = ["scalar"] if route.is_scalar else []
     if route.needs_copy:
         copy.pattern.rank = -1
         plan_copy(plan, operand, plan.tile, &copy)
@@ -49,7 +51,7 @@ cdef list route_of(const Plan* plan, int operand):
         steps.reverse()
         if plan.kernel_args.one:
             steps.insert(0, "wide")
-    elif is_staged(route) and route.slots > 1:
+    elif is_staged(route) and uses_per_staging(plan, operand) > 1:
         steps.append("cached")
     return steps
 
@@ -74,7 +76,7 @@ cdef dict read_plan(const Plan* plan):
         "tile": as_tuple(plan.tile, plan.space.rank)[::-1],
         "form": FORM_NAMES[plan.kernel_args.form],
         "routes": [route_of(plan, i) for i in range(OPERANDS)],
-        "threads": threads_for(plan.tile_count, plan.cost),
+        "threads": threads_for(plan.tile_count, shareable_cycles(plan)),
     }
 
 

@@ -7,9 +7,12 @@ from libc.stdint cimport int64_t
 
 from codes cimport NO_DTYPE, itemsize_of
 from core.check cimport OperandInfo, describe_tensor
+from core.team cimport borrow_team
 from core.view cimport MAX_RANK, View, element_count, shifted, span_of
 from pyascend._bindings.dlpack cimport exchange_api, read_exchanged
 from pyascend._bindings.operand cimport Operand, as_tuple
+
+import os
 
 from pyascend._bindings.dlpack import BadExport, from_capsule
 from pyascend._rules import dtypes
@@ -42,6 +45,7 @@ def connect(torch):
     increment_version = torch.autograd.graph.increment_version
     if api != NULL:  # in so new a torch, the public function only wraps this
         increment_version = torch._C._increment_version
+    borrow_team(os.fsencode(torch._C.__file__))
     tensor_type, parameter_type = torch.Tensor, torch.nn.Parameter
 
 

@@ -1,5 +1,6 @@
 """Shapes, strides and overlap."""
 
+import itertools
 import platform
 import random
 
@@ -9,11 +10,12 @@ from hypothesis import given, strategies as st
 
 import pyascend
 from pyascend._bindings.report import MOVERS, STRATEGIES
-from reference import model, properties
+from reference import generate, model, properties
 from reference.samples import assert_same, values
 
 PROPERTIES = [
     properties.any_layout,
+    properties.agrees_with_plain_copies,
     properties.fresh_result,
     properties.overlapping,
     properties.self_overlap,
@@ -49,6 +51,32 @@ def test_seeded_layouts_are_right_and_reach_every_fast_path(isa, cases):
     if isa == "baseline" and platform.machine() != "aarch64":
         paths.remove("shuffle")  # SSE2 cannot shuffle bytes
     assert reached == paths | {"1 threads", "2 threads"}
+
+
+@pytest.mark.parametrize("chip", model.FAMILY)
+def test_narrowing_keeps_the_cast_to_the_compute_dtype(chip):
+    """A 0-d operand need not widen the compute dtype, so a negative one may wrap in it."""
+    narrowed = 0
+    for x, y in itertools.product(model.INTEGERS, repeat=2):
+        row = np.arange(100).astype(model.DTYPE[x])
+        for limit in (np.array(-5), np.array(50), np.array([-5]), np.full((800, 1), -5)):
+            a, b = np.broadcast_to(row, (800, 100)), limit.astype(model.DTYPE[y])
+            where = generate.Placement(a.shape, np.dtype(bool), 0, (100, 1), a.size)
+            plan = properties.check_into("lt", a, b, np.zeros(a.size, np.uint8), where, chip)
+            narrowed += plan is not None and plan.strategy == "narrowed"
+    assert narrowed or chip == "Ascend310P"  # which refuses Lt
+
+
+@pytest.mark.parametrize("name", ["u8", "u16", "f32", "i64"])
+def test_every_small_block_transposed(isa, name):
+    """Each side of a plane may be under half a square, under a whole one, or over two."""
+    for rows, columns in itertools.product([2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33], repeat=2):
+        a = values(name, (40, columns, rows)).transpose(0, 2, 1)
+        for b in (
+            values(name, a.shape, 3),
+            values(name, (40, columns, rows), 3).transpose(0, 2, 1),
+        ):
+            assert_same(pyascend.lt(a, b, out=np.empty(a.shape, bool)), model.apply("lt", a, b))
 
 
 @pytest.mark.parametrize("name", ["u8", "f16", "f32", "i64"])

@@ -48,6 +48,80 @@ def test_every_tail_against_guard_pages(isa, at_end):
         assert_same(pyascend.lt(a, a, out=out), np.zeros(length, bool))
 
 
+def between_guard_pages(name, shape, strides, shift=0):
+    """A view with values, in which every page that holds no element is unreadable."""
+    dtype, page = model.DTYPE[name], mmap.PAGESIZE
+    starts = np.tensordot(strides, np.indices(shape), 1).ravel()
+    origin = page + shift - starts.min()
+    pages = (origin + starts.max() + dtype.itemsize) // page + 2
+    block = np.frombuffer(mmap.mmap(-1, int(pages * page)), np.uint8)
+    view = np.ndarray(shape, dtype, block, origin, strides)
+    view[...] = values(name, shape, shift)
+    is_used = np.zeros(pages, bool)
+    is_used[(origin + starts) // page] = is_used[(origin + starts + dtype.itemsize - 1) // page] = 1
+    for empty in np.flatnonzero(~is_used):
+        address = ctypes.c_void_p(block.ctypes.data + int(empty) * page)
+        assert libc.mprotect(address, ctypes.c_size_t(page), 0) == 0
+    return view
+
+
+def test_spanned_rows_stop_at_a_page_with_no_element(isa):
+    for shift in range(0, 4096, 104):
+        a = between_guard_pages("f64", (2, 17, 15), (8000, 128, 8), shift)
+        assert_same(pyascend.lt(a, 0.5), model.apply("lt", a, 0.5))
+
+
+def test_narrowing_scans_no_gap(isa):
+    a = between_guard_pages("i64", (2, 1, 64), (8192, 0, 8))
+    a[...] = np.arange(64)
+    b = np.arange(20_000).reshape(-1, 1) % 100
+    assert_same(pyascend.lt(a, b), model.apply("lt", a, b))
+
+
+def strides_with_gaps(rng, shape, itemsize):
+    """The axes in any order and with any steps. A short one has pages between its elements."""
+    strides, pitch = [0] * len(shape), itemsize
+    order = rng.sample(range(len(shape)), len(shape))
+    far = rng.choice([axis for axis in order[1:] if shape[axis] < 40])
+    for axis in order:
+        step = pitch * rng.choice([1, 1, 1, 2, 3, 5]) + (8192 if axis == far else 0)
+        strides[axis], pitch = step * rng.choice([1, 1, 1, -1]), step * shape[axis]
+    return strides
+
+
+def against_a_gap(rng, name, shape, strides):
+    """The first or the last byte of its first run lies at the edge of a page."""
+    near = [(n - 1) * abs(s) for n, s in zip(shape, strides, strict=True) if abs(s) < 8192]
+    at_end = -(sum(near) + model.DTYPE[name].itemsize) % mmap.PAGESIZE
+    return between_guard_pages(name, shape, strides, rng.choice([0, at_end]))
+
+
+def test_any_layout_with_unreadable_gaps(isa, cases):
+    for seed in range(cases // 5):
+        rng = random.Random(seed)
+        name = rng.choice(["u8", "u8", "i16", "f16", "f32", "i64"])
+        shape = (rng.choice([2, 3, 4, 7, 9]), rng.choice([1, 2, 5]), rng.choice([40, 130]))
+        strides = strides_with_gaps(rng, shape, model.DTYPE[name].itemsize)
+        a, out = against_a_gap(rng, name, shape, strides), np.empty(shape, bool)
+        b = rng.choice(
+            [against_a_gap(rng, name, shape, strides), values(name, shape, 1), a[0, 0, 0]]
+        )
+        if rng.random() < 0.3:
+            out = against_a_gap(rng, "bool", shape, strides_with_gaps(rng, shape, 1))
+        assert_same(pyascend.le(a, b, out=out), model.apply("le", a, b))
+
+
+@pytest.mark.parametrize("distance", [0, 16, 64, 512, 513, 4080])
+def test_out_at_any_distance_from_an_input(isa, distance):
+    """Just past an input, modulo a page, the kernel runs backwards."""
+    for name, length in itertools.product(["u8", "i32"], [63, 64, 65, 128, 200, 1000]):
+        memory, dtype = np.zeros(3 * 4096, np.uint8), model.DTYPE[name]
+        a, out = (np.ndarray(length, dtype, memory, at) for at in (0, 4096 + distance))
+        a[:], out[:] = values(name, length), values(name, length, 5)
+        wanted = model.apply("lt", a, out, name)
+        assert_same(pyascend.lt(a, out, out=out), wanted)
+
+
 @pytest.mark.parametrize("at_end", [False, True])
 def test_masked_lanes_against_guard_pages(isa, at_end):
     for lanes in range(1, 129):
@@ -93,7 +167,7 @@ def resident_kib():
 
 
 def mixed_calls(x, y):
-    """Ten calls through every door, of which four are refused."""
+    """Ten calls through every front end, of which four are refused."""
     pyascend.lt(x, y)
     pyascend.ge(x[::-1], np.float16(2), dtype=y.dtype)
     pyascend.eq_(y[1:], memoryview(y)[:-1])

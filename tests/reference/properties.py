@@ -45,6 +45,35 @@ def any_layout(rng, allocate=None):
     return check_into(op, a, b, *generate.filled(rng, shape, out, allocate), platform)
 
 
+def agrees_with_plain_copies(rng):
+    """Whatever strategy a layout gets, it answers as row-major copies of its operands do."""
+    op, platform = rng.choice(model.OPERATORS), rng.choice(list(model.FAMILY))
+    dtypes = model.INTEGERS if rng.random() < 0.5 else model.INPUTS
+    x, y, allocate = rng.choice(dtypes), rng.choice(dtypes), generate.misaligned(rng)
+    full = generate.shape(rng)
+    a, b = generate.operand(rng, full, x, allocate), generate.operand(rng, full, y, allocate)
+    if rng.random() < 0.5:
+        a, b = generate.related_pair(rng, x, y, allocate)
+    shape = np.broadcast_shapes(a.shape, b.shape)
+    if rng.random() < 0.4 and shape:
+        a, b = np.broadcast_to(a, shape), np.array(generate.scalar(rng, y), model.DTYPE[y])
+    if rng.random() < 0.5:
+        a, b = b, a
+
+    def plain(view):  # a 0-d operand stays so, as it promotes differently
+        copy = np.broadcast_to(view, shape) if view.ndim else view
+        return copy.astype(view.dtype.newbyteorder("="), order="C")
+
+    def outcome(left, right):
+        try:
+            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+                return getattr(pyascend, op)(left, right, platform=platform)
+        except pyascend.AclnnError as error:
+            return np.array(error.status)
+
+    assert_same(outcome(a, b), outcome(plain(a), plain(b)))
+
+
 def fresh_result(rng):
     op, x, y, _ = generate.operator_and_dtypes(rng)
     full, allocate = generate.shape(rng), generate.misaligned(rng)
