@@ -29,7 +29,10 @@ class _Emulator(Interceptor):
         # torch runs the call too, so that its checks and the result's layout stay its own.
         try:
             result = run_in_torch()
-        except NotImplementedError:  # its CPU kernels lack some dtypes, such as uint32 for `<`
+        except RuntimeError as error:
+            # Its CPU kernels lack some dtypes that a chip takes, such as uint32 for `<`.
+            if "not implemented for" not in str(error):
+                raise
             if call.out is None:
                 return answers
             result = call.out

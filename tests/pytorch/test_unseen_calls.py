@@ -15,7 +15,10 @@ make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
 FlopCounterMode = pytest.importorskip("torch.utils.flop_counter").FlopCounterMode
 forward_ad = torch.autograd.forward_ad
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+pytestmark = [
+    pytest.mark.native,
+    pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning"),
+]
 
 
 @pytest.fixture(autouse=True)
