@@ -23,6 +23,6 @@ def from_user(dtype: Any) -> NumpyDType | str:
         dtype = str(dtype).removeprefix("torch.")
     try:
         understood: NumpyDType = np.dtype(dtype)
-    except (TypeError, ValueError, SyntaxError):
+    except Exception:  # it reads the argument's attributes, and evaluates text
         return shown(dtype)
     return understood

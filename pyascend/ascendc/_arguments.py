@@ -32,12 +32,9 @@ def bounded(value: object, name: str, highest: int) -> int:
     return number
 
 
-def check_sound(operand: Operand | None, name: str) -> Operand:
-    if operand is None:
-        raise Refusal(f"{name} is None or an uninitialised LocalTensor")
-    if (fault := operand.current_fault()) is not None:
+def check_sound(fault: str | None, name: str) -> None:
+    if fault is not None:
         raise Refusal(f"{name} {fault}")
-    return operand
 
 
 def why_not_local(operand: Operand, name: str) -> str:

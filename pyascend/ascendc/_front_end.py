@@ -28,7 +28,7 @@ def _error(instruction: int, cause: object) -> AscendCError:
 def plain_mask(instruction: int, mask: Any) -> object:
     """A sequence of words as a list. Anything else has to be a number, which the core checks."""
     try:
-        if not isinstance(mask, list | tuple) and np.ndim(mask) != 1:
+        if not isinstance(mask, list | tuple | range) and np.ndim(mask) != 1:
             return mask
         if len(mask) == 2:
             return [mask[0], mask[1]]
@@ -42,10 +42,11 @@ def read_operand(instruction: int, slot: int, value: object) -> Operand:
     name = operand_name(INSTRUCTIONS[instruction], Slot(slot))
     try:
         if isinstance(value, LocalTensor):
-            check_sound(value._whole, name)
-            raise Refusal(f"{name} changed while the call was reading it")
-        use = Use.WRITTEN if slot == Slot.DST else Use.BORROWED
-        operand = check_sound(None if value is None else read(value, name, use), name)
+            raise Refusal(f"{name} {value._fault}")
+        if value is None:
+            raise Refusal(f"{name} is None or an uninitialised LocalTensor")
+        operand = read(value, name, Use.WRITTEN if slot == Slot.DST else Use.BORROWED)
+        check_sound(operand.current_fault(), name)
         if slot == Slot.DST and operand.why_read_only is not None:
             raise Refusal(f"dst {operand.why_read_only}, but must be a writable tensor")
     except Refusal as refusal:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Never, SupportsIndex, final
 import numpy as np
 
 from pyascend._bindings.local_tensor import TensorBase
-from pyascend._bindings.operand import NUMPY_DTYPES, Operand
+from pyascend._bindings.operand import NUMPY_DTYPES, from_array
 from pyascend._bindings.torch_tensors import mark_written
 from pyascend._dtypes import from_user
 from pyascend._errors import AscendCError, Refusal, shown
@@ -33,30 +33,27 @@ class LocalTensor(TensorBase):
     __slots__ = ()
 
     def __init__(self, array: object) -> None:
+        if type(array) is np.ndarray and self._adopt(from_array(array)):
+            return
         try:
             if self._whole is not None:  # a call in another thread may be using its memory
                 raise Refusal("it already has an array")
             if isinstance(array, LocalTensor):  # keeps its place, and so its alignment
-                check_sound(array._whole, "array")
+                check_sound(array._fault, "array")
                 self._share(array)
                 return
             borrowed = borrow(array, "array")
             whole = read(borrowed.array, "array", Use.BORROWED)
             whole.torch_tensor = borrowed.torch_tensor
-            if not self._adopt(check_sound(whole, "array")):
+            check_sound(whole.current_fault(), "array")
+            if not self._adopt(whole):
                 raise Refusal(why_not_local(whole, "array"))
         except Refusal as refusal:
             raise AscendCError(f"LocalTensor: {refusal}") from None
 
-    def _checked_whole(self, method: str) -> Operand:
-        try:
-            return check_sound(self._whole, "self")
-        except Refusal as refusal:
-            raise AscendCError(f"LocalTensor{method}: {refusal}") from None
-
     def _checked_index(self, method: str, index: object, highest: int) -> int:
-        self._checked_whole(method)
         try:
+            check_sound(self._fault, "self")
             return bounded(index, "the index", highest)
         except Refusal as refusal:
             raise AscendCError(f"LocalTensor{method}: {refusal}") from None
@@ -65,31 +62,27 @@ class LocalTensor(TensorBase):
         raise TypeError("t[i] is a LocalTensor, not an element; iterate over numpy.asarray(t)")
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        whole, own = self._checked_whole(".__array__").as_array(), NUMPY_DTYPES[self._dtype_code]
-        part = np.ndarray(self.GetSize(), own, buffer=whole, offset=self._start)
+        part = self._elements()
         return np.asarray(part, dtype) if copy is None else np.array(part, dtype, copy=copy)
 
     def __repr__(self) -> str:
         return f"LocalTensor({np.asarray(self)!r})"
 
-    def GetValue(self, index: SupportsIndex) -> Any:
-        """The element at `index`."""
-        index = self._checked_index(".GetValue", index, self.GetSize() - 1)
-        return np.asarray(self)[index]
-
     def SetValue(self, index: SupportsIndex, value: Any) -> None:
         """Set the element at `index`. An integer must fit the width, signed or unsigned."""
         index = self._checked_index(".SetValue", index, self.GetSize() - 1)
         try:
-            _store(np.asarray(self), index, value)
+            _store(self._elements(), index, value)
         except Exception as error:  # converting a value can raise anything
             message = f"LocalTensor.SetValue: cannot store {shown(value)}: {error}"
             raise AscendCError(message) from None
-        mark_written(self._checked_whole(".SetValue").torch_tensor)
+        if self._whole is not None:
+            mark_written(self._whole.torch_tensor)
 
     def ReinterpretCast(self, dtype: Any) -> LocalTensor:
         """The same bytes at the same address, as whole elements of `dtype`."""
-        self._checked_whole(".ReinterpretCast")
+        if self._fault is not None:
+            raise AscendCError(f"LocalTensor.ReinterpretCast: self {self._fault}")
         wanted = "None" if dtype is None else from_user(dtype)  # NumPy takes None for float64
         if isinstance(wanted, str) or wanted not in NUMPY_DTYPES:
             raise AscendCError(

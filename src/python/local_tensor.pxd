@@ -1,15 +1,19 @@
+from libc.stdint cimport int64_t
+
 from core.ascendc_call cimport Tensor
 from core.check cimport OperandInfo
 from pyascend._bindings.operand cimport Operand
 
 
 cdef class TensorBase:
-    cdef Operand whole  # the underlying array; None until there is one
+    cdef Operand whole  # of the underlying ndarray; None until there is one
     cdef Tensor part
     cdef object __weakref__
 
-    cdef bint is_usable(self) except -1
+    cdef str current_fault(self)
+    cdef bint is_read_only(self) noexcept
     cdef TensorBase copy(self)
+    cdef int64_t index(self, str method, index, int64_t highest) except -1
 
 
 cdef bint describe_operand(const OperandInfo* info, Tensor* tensor) noexcept

@@ -1,12 +1,17 @@
 """The compiled half of Ascend C's LocalTensor: a part of an array, which the core can read."""
 
-from libc.stdint cimport int64_t
+cimport numpy as cnp
+from libc.stdint cimport int64_t, uint64_t
 
 from codes cimport NO_DTYPE, DType, itemsize_of
 from core.ascendc_call cimport Tensor
 from core.check cimport OperandInfo
 from core.view cimport View, shifted
 from pyascend._bindings.operand cimport Operand
+
+from pyascend._bindings.operand import NUMPY_DTYPES
+
+cnp.import_array()
 
 
 cdef bint describe_operand(const OperandInfo* info, Tensor* tensor) noexcept:
@@ -26,22 +31,34 @@ cdef bint describe_operand(const OperandInfo* info, Tensor* tensor) noexcept:
 
 
 cdef class TensorBase:
-    """A subclass words the errors, in `_checked_index`."""
+    """A subclass finds the array, and words the errors of an index in `_checked_index`."""
 
-    cdef bint is_usable(self) except -1:
-        return self.whole is not None and self.whole.current_fault() is None
+    cdef str current_fault(self):
+        if self.whole is None:
+            return "is None or an uninitialised LocalTensor"
+        cdef cnp.ndarray array = <cnp.ndarray>self.whole.owner
+        if (array.data != self.whole.source_data
+                or <uint64_t>cnp.PyArray_NBYTES(array) != self.whole.source_bytes):
+            return "wraps an array that has since been resized; wrap it again"
+        return self.whole.current_fault()
+
+    cdef bint is_read_only(self) noexcept:
+        return self.part.is_read_only or not cnp.PyArray_ISWRITEABLE(<cnp.ndarray>self.whole.owner)
 
     cdef TensorBase copy(self):
         cdef TensorBase other = TensorBase.__new__(type(self))
         other.whole, other.part = self.whole, self.part
         return other
 
+    cdef int64_t index(self, str method, index, int64_t highest) except -1:
+        if type(index) is int and 0 <= index <= highest and self.current_fault() is None:
+            return index
+        return self._checked_index(method, index, highest)
+
     def __getitem__(self, index):
-        if not (type(index) is int and 0 <= index <= self.part.size and self.is_usable()):
-            index = self._checked_index("[]", index, self.part.size)
-        cdef TensorBase rest = self.copy()
-        cdef int64_t skipped = index
+        cdef int64_t skipped = self.index("[]", index, self.part.size)
         cdef int64_t advance = skipped * itemsize_of(self.part.dtype)
+        cdef TensorBase rest = self.copy()
         rest.part.data = shifted(rest.part.data, advance)
         rest.part.start += advance
         rest.part.size -= skipped
@@ -51,22 +68,26 @@ cdef class TensorBase:
         """The number of elements from here to the end of the array."""
         return self.part.size
 
+    def GetValue(self, index):
+        """The element at `index`."""
+        index = self.index(".GetValue", index, self.part.size - 1)
+        return self._elements()[index]
+
     @property
     def _whole(self):
         return self.whole
 
     @property
-    def _start(self):
-        return self.part.start
-
-    @property
-    def _dtype_code(self):
-        return self.part.dtype
+    def _fault(self):
+        """Completes a sentence that starts with the tensor's name; None if it is fit for use."""
+        return self.current_fault()
 
     def _adopt(self, Operand whole not None):
-        """Returns False, and stays as it was, unless `whole` is 1-D and contiguous."""
+        """Returns False, and stays as it was, unless `whole` is a 1-D contiguous ndarray's."""
         cdef Tensor part
-        if self.whole is not None or not describe_operand(&whole.info, &part):
+        if self.whole is not None or not cnp.PyArray_Check(whole.owner):
+            return False
+        if not describe_operand(&whole.info, &part):
             return False
         self.whole, self.part = whole, part
         return True
@@ -74,6 +95,12 @@ cdef class TensorBase:
     def _share(self, TensorBase other not None):
         if self.whole is None:
             self.whole, self.part = other.whole, other.part
+
+    def _elements(self):
+        """As a NumPy array over the same memory."""
+        self.index("", 0, 0)
+        return cnp.ndarray(self.part.size, NUMPY_DTYPES[<int>self.part.dtype], self.whole.owner,
+                           self.part.start)
 
     def _reinterpreted(self, DType dtype):
         cdef TensorBase other = self.copy()

@@ -154,8 +154,9 @@ cdef class CallReader:
         cdef Tensor* tensor = &self.call.tensors[slot]
         cdef OperandInfo info
         if isinstance(value, TensorBase):
-            if (<TensorBase>value).is_usable():
+            if (<TensorBase>value).current_fault() is None:
                 tensor[0] = (<TensorBase>value).part
+                tensor.is_read_only = (<TensorBase>value).is_read_only()
                 return self.note_source(slot, (<TensorBase>value).whole)
         elif read_plain(value, &info, &self.immediates[slot]) and describe_operand(&info, tensor):
             return 0
@@ -181,7 +182,6 @@ cdef class CallReader:
 
     cdef inline int note_source(self, int slot, Operand whole) except -1:
         if slot == DST:
-            self.call.tensors[DST].is_read_only = whole.why_read_only is not None
             self.written_torch_tensor = whole.torch_tensor
         return 0
 
