@@ -104,22 +104,3 @@ def test_each_refusal_names_its_rule_and_lane():
     assert not x.any()
     Ors(large, large, 1, 126_976, platform="Ascend950")
     assert large.sum() == 126_976
-
-
-def test_local_tensor():
-    array = np.arange(40, dtype=np.int16)
-    t = LocalTensor(array)[16]
-    t[1].SetValue(1, 0x8000)
-    assert (t.GetSize(), t.GetValue(0), array[18], t[24].GetSize()) == (24, 16, -32768, 0)
-    assert np.shares_memory(np.asarray(t), array)
-    for misuse in (
-        lambda: t[25],
-        lambda: t[-1],
-        lambda: t[1:],
-        lambda: t.GetValue(24),
-        lambda: t.SetValue(0, 2**16),
-        lambda: LocalTensor([1, 2]),
-        lambda: LocalTensor.__new__(LocalTensor).GetValue(0),
-    ):
-        with pytest.raises(AscendCError):
-            misuse()

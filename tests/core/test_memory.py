@@ -1,6 +1,5 @@
 """No byte outside the operands is touched, sizes are 64-bit, and nothing leaks."""
 
-import ctypes
 import gc
 import itertools
 import mmap
@@ -13,25 +12,8 @@ import pytest
 import pyascend
 from pyascend import acl, aclnn, ascendc
 from reference import model, properties
+from reference.guard_pages import guarded, guarded_copy
 from reference.samples import assert_same, run_python, values
-
-libc = ctypes.CDLL(None)
-
-
-def guarded(size, at_end):
-    """`size` bytes that touch an unreadable page, so that a stray access kills the test run."""
-    page = mmap.PAGESIZE
-    block = np.frombuffer(mmap.mmap(-1, (size // page + 3) * page), np.uint8)
-    for guard in (block[:page], block[-page:]):
-        assert libc.mprotect(ctypes.c_void_p(guard.ctypes.data), ctypes.c_size_t(page), 0) == 0
-    start = block.size - page - size if at_end else page
-    return block[start : start + size]
-
-
-def guarded_copy(array, at_end):
-    copy = guarded(array.nbytes, at_end).view(array.dtype)
-    copy[:] = array
-    return copy
 
 
 @pytest.mark.parametrize("at_end", [False, True])
