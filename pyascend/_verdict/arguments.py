@@ -162,7 +162,8 @@ def read_argument(value: Any, name: str, use: Use) -> Argument:
     if is_instance(value, "pyascend.acl", "aclScalar"):
         return from_operand(name, value._operand(name))
     if torch.is_tensor(value) and not value.is_cpu:
-        return from_operand(name, _describe_torch_tensor(value, name, use))
+        described = from_operand(name, _describe_torch_tensor(value, name, use))
+        return described._replace(shape=tuple(value.shape))
     if dask.is_lazy(value):
         raise Refusal(f"{name} is a lazy Dask array, which allows no out and no in-place form")
     return from_operand(name, read(value, name, use))

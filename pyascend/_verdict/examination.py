@@ -102,7 +102,7 @@ class Examination:
             yield f"A scalar on the left makes this {self.call.operator.cann_name}."
         if self.device_refusal:
             yield f"{source} refuses it: {self.device_refusal}."
-        if self.own_refusal is not None:
+        if self.own_refusal is not None and str(self.own_refusal) != self.device_refusal:
             yield _sentence(f"pyascend refuses it: {self.own_refusal}")
         if self.device_status is None:
             yield "What the chip does with complex inputs is not modelled."
@@ -117,7 +117,7 @@ class Examination:
             elif self.is_unlisted:
                 yield f"{source} takes it: the source allows more than the documents list."
             else:
-                yield f"{source} takes it: the source does not make that check."
+                yield f"{source} takes it: its source is not known to check that."
 
     def notes(self) -> Iterator[str]:
         yield from self._status_notes()

@@ -93,7 +93,7 @@ def _out_hazards(call: DeviceCall, own: CheckedCall | None) -> Iterator[str]:
             f"Writing into a strided {out.dtype.numpy_name} tensor may give 561103 before the "
             "Ascend950, depending on its layout."
         )
-    if out.is_contiguous and own is not None and own.workspace_size:
+    if out.is_contiguous and own is not None and own.has_memory and own.workspace_size:
         yield (
             f"The result overlaps an input in part. The chip may write straight into {out.name}, "
             "and so read elements that it has already changed."

@@ -199,6 +199,8 @@ def test_hazards():
     row = np.zeros(9, "i4")
     assert "overlaps an input" in notes("bitwise_or", row[:8], 1, out=row[1:])
     assert not notes("bitwise_or", row, 1, out=row)
+    square, turned = (described((4, 4), acl.ACL_FLOAT, strides) for strides in ((4, 1), (1, 4)))
+    assert not notes("lt_", square, turned)  # they have no memory to overlap in
 
 
 def test_a_scalar_that_wraps_gets_a_note_and_no_warning():
