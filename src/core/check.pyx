@@ -177,8 +177,9 @@ cdef Fault check_scalar_range(Call* call) noexcept nogil:
         call.scalar_excess = side_of_range(scalar, call.operands[1 - call.scalar_side].view.dtype)
         return NO_FAULT
     call.scalar_excess = side_of_range(scalar, call.compute)
-    if call.scalar_excess and call.scalar_rule == FIT_WIDTH and not fits_width(scalar, call.compute):
-        return blame(call, call.scalar_side, SCALAR_TOO_WIDE)
+    if call.scalar_excess and call.scalar_rule == FIT_WIDTH:
+        if not fits_width(scalar, call.compute):
+            return blame(call, call.scalar_side, SCALAR_TOO_WIDE)
     return NO_FAULT
 
 

@@ -86,7 +86,8 @@ cdef int64_t plan_cycles(const Plan* plan) noexcept nogil:
         starts //= plan.grid[plan.walk.axes[0]]
         if plan.walk.axes[0] <= plan.rows_axis:
             calls = starts
-    cycles = starts * TILE_START + calls * KERNEL_CALL + plan.tile_count * rows * cycles_per_row(plan)
+    cycles = starts * TILE_START + calls * KERNEL_CALL
+    cycles += plan.tile_count * rows * cycles_per_row(plan)
     for i in range(OPERANDS):
         tile_cycles = JUMP * runs_in_tile(plan, i) if plan.is_crossed else 0
         if is_staged(&plan.operands[i]):

@@ -33,6 +33,7 @@ cdef enum:  # in cycles; docs/performance.md has the model and how these were me
     HEAD_START = 750  # what the caller gets through before a worker has begun
     WAKE_UP = 16_000  # the caller's time to wake one that sleeps
     WORK_PER_WAKE_UP = 400_000  # outlasts the time that it then takes to start
+    LONGEST_BURST = 1 << 30  # pays for waking every worker, so there is no need to count on
     TEAM_JOB = 20_000  # the least job that pays for starting and joining an OpenMP team
     SMALL_SHARE = 16_000  # up to here, stealing pieces of a range costs more than it saves
     LARGEST_PIECE = 32_000  # bounds the wait for the last piece
@@ -230,7 +231,7 @@ cdef void share_with_workers(Task task, const void* context, size_t size, WorkCu
     """Waking costs the caller microseconds, so it takes one big job or a burst of small ones."""
     if now() - pool.last_job_ended > SPIN_NANOSECONDS:
         pool.burst_cycles = 0
-    pool.burst_cycles = min(pool.burst_cycles + cycles, <int64_t>WAKE_UP * MAX_THREADS * MAX_THREADS)
+    pool.burst_cycles = min(pool.burst_cycles + cycles, <int64_t>LONGEST_BURST)
     cdef int wake_ups = wake_ups_that_pay(pool.burst_cycles, threads), i
     if wake_ups or atomic_get(&workers[1].state) == IDLE:
         cursor.threads = threads

@@ -2,8 +2,12 @@ cimport cython
 
 from codes cimport Fault
 from core.check cimport Call
-from core.pool cimport Crew
+from core.execution cimport Execution
 from pyascend._bindings.operand cimport Operand
+
+
+cdef enum:
+    RELEASE_GIL_FROM = 30_000  # cycles; a shorter call would lose more by waiting to get it back
 
 
 @cython.final
@@ -15,4 +19,8 @@ cdef class CheckedCall:
     cpdef int run(self, Operand workspace=*) except -1
 
 
-cdef int run_call(const Call* call, char* workspace, Crew crew) except -1
+cdef int run_execution(const Execution* execution) except -1
+
+
+cdef inline bint releases_gil(const Execution* execution) noexcept:
+    return execution.cycles >= RELEASE_GIL_FROM

@@ -18,26 +18,26 @@ import numpy as np
 
 from pyascend._rules import dtypes, faults, operators, platforms
 
-
-cdef enum:
-    RELEASE_GIL_FROM = 30_000  # cycles; a shorter call would lose more by waiting to get it back
-
 cdef int operator_count = len(operators.OPERATORS), platform_count = len(platforms.PLATFORMS)
+
+
+cdef int run_execution(const Execution* execution) except -1:
+    cdef bint has_run
+    if releases_gil(execution):
+        with nogil:
+            has_run = execute(execution)
+    else:
+        has_run = execute(execution)
+    if not has_run:
+        raise MemoryError("no memory for this thread's staging buffers")
+    return 0
 
 
 cdef int run_call(const Call* call, char* workspace, Crew crew) except -1:
     cdef Execution execution
-    cdef bint has_run
     plan_call(&execution, call, workspace)
     execution.crew = crew
-    if execution.cycles < RELEASE_GIL_FROM:
-        has_run = execute(&execution)
-    else:
-        with nogil:
-            has_run = execute(&execution)
-    if not has_run:
-        raise MemoryError("no memory for this thread's staging buffers")
-    return 0
+    return run_execution(&execution)
 
 
 cdef int copy_info(Operand operand, OperandInfo* info) except -1:

@@ -11,13 +11,14 @@ from codes cimport NO_DTYPE, NO_FAULT, DType
 from core.check cimport (
     GIVEN_OUT, NEW_RESULT, NEW_RESULT_OF_DTYPE, Call, OperandInfo, check_call, scalar_wraps,
 )
-from core.pool cimport HOST_TEAM, OWN_POOL
+from core.execution cimport Execution, plan_call
+from core.pool cimport HOST_TEAM
 from core.view cimport OPERANDS, OUT, A, B, View
-from pyascend._bindings.call cimport run_call
+from pyascend._bindings.call cimport releases_gil, run_execution
 from pyascend._bindings.operand cimport dtype_code, new_array, read_plain
 from pyascend._bindings.settings cimport platform_index
 from pyascend._bindings.torch_tensors cimport (
-    is_plain_tensor, mark_written, new_tensor, read_plain_tensor, runs_eagerly,
+    is_plain_tensor, mark_written, new_tensor, read_plain_tensor, runs_eagerly, storage_of,
 )
 
 from pyascend._bindings.operand import NUMPY_DTYPES
@@ -36,32 +37,32 @@ def set_general_path(function):
     general_path = function
 
 
-cdef inline object read_operand(object value, OperandInfo* info, uint64_t* bits, bint is_written):
-    """Returns what keeps the memory alive, or None if the value is not plain."""
+cdef inline bint read_operand(object value, OperandInfo* info, uint64_t* bits,
+                              bint is_written) except -1:
+    """Returns False if the value is not plain."""
     if is_plain_tensor(value):
         return read_plain_tensor(value, info, is_written)
-    return value if read_plain(value, info, bits) else None
+    return read_plain(value, info, bits)
 
 
 cdef inline object run_if_plain(int op, a, b, out, dtype, platform):
     """Returns the result, or None if the call needs the general path."""
     cdef Call call
+    cdef Execution execution
     cdef uint64_t scalars[OPERANDS]
     cdef View* result = &call.operands[OUT].view
     cdef bint reads_torch = is_plain_tensor(a) or is_plain_tensor(b)
     cdef bint writes_torch = is_plain_tensor(out)
     if (reads_torch or writes_torch) and not runs_eagerly():
         return None
-    a_owner = read_operand(a, &call.operands[A], &scalars[A], False)
-    b_owner = read_operand(b, &call.operands[B], &scalars[B], False)
-    if a_owner is None or b_owner is None:
+    if not (read_operand(a, &call.operands[A], &scalars[A], False)
+            and read_operand(b, &call.operands[B], &scalars[B], False)):
         return None
 
     call.out_mode = NEW_RESULT
     if out is not None:
         call.out_mode = GIVEN_OUT
-        out_owner = read_operand(out, &call.operands[OUT], &scalars[OUT], True)
-        if out_owner is None or dtype is not None:
+        if dtype is not None or not read_operand(out, &call.operands[OUT], &scalars[OUT], True):
             return None
     elif dtype is not None:
         call.out_mode = NEW_RESULT_OF_DTYPE
@@ -74,12 +75,17 @@ cdef inline object run_if_plain(int op, a, b, out, dtype, platform):
         out = new_tensor(result) if reads_torch else new_array(result)
     elif writes_torch:
         mark_written(out)
-    run_call(&call, NULL, HOST_TEAM if reads_torch or writes_torch else OWN_POOL)
+    plan_call(&execution, &call, NULL)
+    if reads_torch or writes_torch:
+        execution.crew = HOST_TEAM
+        if releases_gil(&execution):
+            _held = (storage_of(a), storage_of(b), storage_of(out) if writes_torch else None)
+    run_execution(&execution)
     return out
 
 
 cdef inline DType plain_dtype_code(object dtype) except *:
-    """Of a native NumPy dtype, or its name or scalar type. Else NO_DTYPE, which fails the checks."""
+    """Of a native NumPy dtype, its name or its scalar type. Else NO_DTYPE, which is refused."""
     if type(dtype) is type or type(dtype) is str:
         dtype = dtypes_by_spelling.get(dtype)
     if isinstance(dtype, cnp.dtype) and cnp.PyArray_ISNBO((<cnp.dtype>dtype).byteorder):

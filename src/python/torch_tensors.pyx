@@ -10,11 +10,13 @@ from core.check cimport OperandInfo, describe_tensor
 from core.team cimport borrow_team
 from core.view cimport MAX_RANK, View, element_count, shifted, span_of
 from pyascend._bindings.dlpack cimport exchange_api, read_exchanged
+from pyascend._bindings.libtorch cimport TensorFacts, allocate, is_surely_eager, read_facts
 from pyascend._bindings.operand cimport Operand, as_tuple
 
 import os
 
 from pyascend._bindings.dlpack import BadExport, from_capsule
+from pyascend._bindings.libtorch import use_short_cuts
 from pyascend._rules import dtypes
 
 cdef const void* api  # NULL in a torch that has no C exchange API
@@ -45,6 +47,7 @@ def connect(torch):
     increment_version = torch.autograd.graph.increment_version
     if api != NULL:  # in so new a torch, the public function only wraps this
         increment_version = torch._C._increment_version
+    use_short_cuts(torch)
     borrow_team(os.fsencode(torch._C.__file__))
     tensor_type, parameter_type = torch.Tensor, torch.nn.Parameter
 
@@ -55,6 +58,8 @@ cdef bint is_plain_tensor(object value) noexcept:
 
 cpdef bint runs_eagerly() except -1:
     """Whether nothing in torch is watching, recording or transforming this thread's calls."""
+    if is_surely_eager():
+        return True
     return not (count_dispatch_modes() or is_tracing() or are_transforms_active()
                 or has_key(pre_dispatch))
 
@@ -66,28 +71,45 @@ cpdef int mark_written(object tensor) except -1:
     return 0
 
 
-cdef object view_tensor(object tensor, OperandInfo* info):
-    """Returns the storage, which keeps the memory alive."""
+cdef int find_facts(object tensor, TensorFacts* facts) except -1:
+    if not (is_plain_tensor(tensor) and read_facts(tensor, facts)):
+        facts.offset, facts.is_negated = storage_offset(tensor), is_neg(tensor)
+        facts.storage_bytes = storage_bytes(untyped_storage(tensor))
+    return 0
+
+
+cdef int read_view(object tensor, View* view) except -1:
+    if api != NULL:
+        return read_exchanged(api, tensor, view)
+    view[0] = (<Operand>from_capsule(tensor.detach().__dlpack__())).info.view
+    return 0
+
+
+cdef int view_tensor(object tensor, OperandInfo* info, TensorFacts* facts) except -1:
     cdef View* view = &info.view
     cdef int64_t offset
     describe_tensor(info, False)
-    if api != NULL:
-        read_exchanged(api, tensor, view)
-    else:
-        view[0] = (<Operand>from_capsule(tensor.detach().__dlpack__())).info.view
-    storage = untyped_storage(tensor)
+    read_view(tensor, view)
+    find_facts(tensor, facts)
     if view.dtype != NO_DTYPE and view.rank <= MAX_RANK and element_count(view):
-        offset = <int64_t>storage_offset(tensor) * itemsize_of(view.dtype)
+        offset = facts.offset * itemsize_of(view.dtype)
         if shifted(view.data, -offset) == NULL:  # as in a fake or functionalised tensor
             raise BadExport("has elements but no memory")
-        info.is_unsound = <int64_t>storage_bytes(storage) < offset + span_of(view).high
-    return storage
+        info.is_unsound = facts.storage_bytes < offset + span_of(view).high
+    return 0
+
+
+cdef object storage_of(object value):
+    """What keeps a tensor's memory alive even if another thread points the tensor elsewhere."""
+    return untyped_storage(value) if is_plain_tensor(value) else None
 
 
 def from_tensor(tensor):
     """An operand for the bytes of a tensor, whatever torch takes them to mean."""
     cdef Operand operand = Operand.__new__(Operand)
-    operand.owner, operand.torch_tensor = view_tensor(tensor, &operand.info), tensor
+    cdef TensorFacts facts
+    view_tensor(tensor, &operand.info, &facts)
+    operand.owner, operand.torch_tensor = untyped_storage(tensor), tensor
     if operand.info.is_unsound:
         operand.fault = "reaches outside its storage, which has been shrunk or freed"
     if operand.info.view.dtype == NO_DTYPE:
@@ -95,31 +117,39 @@ def from_tensor(tensor):
     return operand
 
 
-cdef object read_plain_tensor(object tensor, OperandInfo* info, bint is_written):
-    """Returns the storage, or None if the tensor is more than its bytes or cannot be read."""
+cdef bint read_plain_tensor(object tensor, OperandInfo* info, bint is_written) except -1:
+    """Returns False if the tensor is more than its bytes, or cannot be read."""
+    cdef TensorFacts facts
     try:
-        storage = view_tensor(tensor, info)
+        view_tensor(tensor, info, &facts)
     except Exception:  # the general path meets it again, and words it
-        return None
-    if is_neg(tensor):
-        return None
+        return False
     if is_written and (tensor.requires_grad or forward_ad._current_level >= 0):
-        return None
-    return storage
+        return False
+    return not facts.is_negated
+
+
+cdef object allocate_through_python(const View* view, const int64_t* strides):
+    try:
+        return empty_strided(as_tuple(view.shape, view.rank), as_tuple(strides, view.rank),
+                             dtype=torch_dtypes[<int>view.dtype], device=cpu)
+    except RuntimeError as error:  # which is how torch's allocator fails
+        raise MemoryError(str(error)) from None
 
 
 cdef object new_tensor(View* view):
     """Gives memory to a dense view that has none, as an ordinary tensor."""
     cdef int64_t strides[MAX_RANK]
     cdef OperandInfo made
+    cdef TensorFacts facts
     cdef int axis
     for axis in range(view.rank):
         strides[axis] = view.strides[axis] // itemsize_of(view.dtype)
-    try:
-        tensor = empty_strided(as_tuple(view.shape, view.rank), as_tuple(strides, view.rank),
-                               dtype=torch_dtypes[<int>view.dtype], device=cpu)
-    except RuntimeError as error:  # which is how torch's allocator fails
-        raise MemoryError(str(error)) from None
-    view_tensor(tensor, &made)
+    tensor = allocate(view, strides)
+    if tensor is None:
+        tensor = allocate_through_python(view, strides)
+        view_tensor(tensor, &made, &facts)  # a mode may have given it no memory
+    else:
+        read_view(tensor, &made.view)
     view.data, view.byte_swapped = made.view.data, False
     return tensor

@@ -1,0 +1,3 @@
+from types import ModuleType
+
+def use_short_cuts(torch: ModuleType | None) -> bool: ...
