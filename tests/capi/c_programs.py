@@ -1,8 +1,11 @@
 """Builds and runs C and C++ programs against the installed toolkit."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
+
+import pytest
 
 import pyascend
 
@@ -16,6 +19,11 @@ CXX = [os.environ.get("CXX", "c++"), "-std=c++11"]
 # .ci/sanitize says what the libraries were built with. A program must be built with the same.
 SANITIZERS = os.environ.get("PYASCEND_TEST_SANITIZE")
 SANITIZE = [f"-fsanitize={SANITIZERS}", "-fno-sanitize-recover=all", "-g"] if SANITIZERS else []
+
+
+def need(*programs):
+    if missing := [program for program in programs if not shutil.which(program)]:
+        pytest.skip(f"needs {' and '.join(missing)}")
 
 
 def run(*command, cwd=None, **variables):
@@ -34,6 +42,7 @@ def run(*command, cwd=None, **variables):
 
 def build(source, folder, *options, libraries=LIBRARIES):
     compiler = C if source.suffix == ".c" else CXX
+    need(compiler[0])
     program, lib64 = folder / source.stem, TOOLKIT / "lib64"
     paths = [f"-I{TOOLKIT / 'include'}", f"-L{lib64}", f"-Wl,-rpath,{lib64}"]
     run(*compiler, *STRICT, *SANITIZE, *options, source, *paths, *libraries, "-o", program)

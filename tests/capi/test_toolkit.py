@@ -1,12 +1,11 @@
 """The toolkit's folder: its headers, its libraries, and the ways to build against them."""
 
 import re
-import shutil
 import sys
 from pathlib import Path
 
 import pytest
-from c_programs import CXX, PROGRAMS, STRICT, TOOLKIT, C, build, run
+from c_programs import CXX, PROGRAMS, STRICT, TOOLKIT, C, build, need, run
 
 import pyascend
 from pyascend._cli.main import main
@@ -42,6 +41,7 @@ def test_each_operator_has_a_header_of_four_functions():
 @pytest.mark.subprocess
 @pytest.mark.parametrize(("compiler", "suffix"), [(C, "c"), (CXX, "cpp")], ids=["C99", "C++11"])
 def test_each_header_compiles_alone_and_twice(compiler, suffix, tmp_path):
+    need(compiler[0])
     sources = [tmp_path / f"{i}.{suffix}" for i in range(len(HEADERS))]
     for header, source in zip(HEADERS, sources, strict=True):
         source.write_text(
@@ -96,6 +96,14 @@ def test_link_lines(libraries, tmp_path):
 
 
 @pytest.mark.subprocess
+def test_an_rpath_comes_before_other_libraries_of_the_same_names(tmp_path):
+    program = build(PROGRAMS / "misuse.c", tmp_path, "-Wl,--disable-new-dtags")
+    for name in ("ascendcl", "nnopbase", "opapi"):
+        (tmp_path / f"lib{name}.so").write_text("loading this would fail")
+    run(program, "freed_memory", LD_LIBRARY_PATH=str(tmp_path))
+
+
+@pytest.mark.subprocess
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_examples(name, tmp_path):
     assert run(build(DOCS / "examples" / f"{name}.cpp", tmp_path)) == EXAMPLES[name]
@@ -113,13 +121,14 @@ def run_block_with(words, folder):
 @pytest.mark.native
 @pytest.mark.subprocess
 def test_the_documented_compile_line(tmp_path):
+    need("g++")
     assert run_block_with("g++", tmp_path) == EXAMPLES["lt_tensor"]
 
 
 @pytest.mark.native
 @pytest.mark.subprocess
-@pytest.mark.skipif(not shutil.which("cmake"), reason="needs cmake")
 def test_the_documented_cmake_project(tmp_path):
+    need("cmake", "make", "c++")
     project = (DOCS / "examples" / "CMakeLists.txt").read_text()
     assert f"```cmake\n{project}```" in (DOCS / "c.md").read_text("utf-8")
     assert run_block_with("cmake", tmp_path).endswith(EXAMPLES["inplace_lt_tensor"])
