@@ -12,14 +12,8 @@ from machine cimport SMALLEST_PAGE, fail_loudly
 
 
 cdef enum:
+    BOTTOM = -0x8000  # of int16
     ALIASING_BYTES = 512  # stores this far back may still be on their way
-
-
-cdef enum:  # for 16-bit floats
-    MAGNITUDE = 0x7FFF
-    BOTTOM = -0x8000
-    F16_INFINITY = 0x7C00
-    BF16_INFINITY = 0x7F80
 
 
 ctypedef fused ordered:
@@ -45,6 +39,14 @@ cdef inline const half* keys_of(const half* floats, int64_t count, half* keys) n
         sign = <i16>floats[i].bits >> 15
         keys[i].bits = (<i16>(floats[i].bits & MAGNITUDE) ^ sign) - sign
     return keys
+
+
+cdef inline const f32* widened(const half* halves, bint is_scalar, f32* floats) noexcept nogil:
+    if is_scalar:
+        floats[0] = to_float(halves[0])
+    else:
+        cast_step(halves, floats)
+    return floats
 
 
 cdef inline bint holds(ordered x, ordered y, Operation operation) noexcept nogil:
@@ -118,11 +120,17 @@ cdef inline void step(const element* a, const element* b, int64_t start, void* o
     cdef size_t width = sizeof(element) if full_width or packed else 1
     cdef int64_t i
     cdef element[LANES] a_keys, b_keys
+    cdef f32[LANES] a_floats, b_floats
     if form != SCALAR_VECTOR:
         a += start
     if form != VECTOR_SCALAR:
         b += start
     if element in half:
+        if WIDENS_TO_COMPARE and not full_width:
+            step[f32](widened(a, form == SCALAR_VECTOR, &a_floats[0]),
+                      widened(b, form == VECTOR_SCALAR, &b_floats[0]), 0, out, one, operation, form,
+                      False)
+            return
         a = keys_of(a, 1 if form == SCALAR_VECTOR else LANES, &a_keys[0])
         b = keys_of(b, 1 if form == VECTOR_SCALAR else LANES, &b_keys[0])
     if not full_width:

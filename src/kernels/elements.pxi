@@ -23,6 +23,7 @@ cdef extern from "simd.h" nogil:
         CONVERTS_HALVES
         CONVERTS_LONGS
         APPLIES_SIGNS
+        WIDENS_TO_COMPARE
         PICKS_BYTES
         SQUARES
         WIDEST_PIECE
@@ -40,6 +41,12 @@ cdef extern from "simd.h" nogil:
     void store_picked(char* target, picked bytes)
     void transpose_squares(const char* source, int64_t source_step, char* target,
                            int64_t target_pitch, size_t width, int columns, int rows, int squares)
+
+
+cdef enum:  # the bits of 16-bit floats
+    MAGNITUDE = 0x7FFF
+    F16_INFINITY = 0x7C00
+    BF16_INFINITY = 0x7F80
 
 
 cdef enum:

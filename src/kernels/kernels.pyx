@@ -10,8 +10,8 @@ from kernels.table cimport (
 )
 
 include "elements.pxi"
-include "binary.pxi"
 include "casts.pxi"
+include "binary.pxi"
 include "moves.pxi"
 include "ascendc.pxi"
 

@@ -186,23 +186,28 @@ cdef inline void transpose_by(const unsigned_integer* source, char* target, cons
     cdef Move plane = move[0]
     cdef int64_t width = sizeof(unsigned_integer), block_columns = columns, block_rows = rows
     cdef int64_t run_start = min(plane.rows * width, <int64_t>TRANSPOSE_AHEAD), column = 0, row, i
+    cdef int64_t blocks[2]
+    cdef const char* block_in
+    cdef char* block_out
+    cdef int part
     if columns * width == SQUARE_BYTES:
         block_columns *= squares
     else:
         block_rows *= squares
+    blocks[0], blocks[1] = plane.rows // block_rows, plane.rows % block_rows != 0
     while column < plane.columns:
         column = min(column, plane.columns - block_columns)
         if plane.source_step > TRANSPOSE_AHEAD:
             for i in range(column + block_columns, min(column + 2 * block_columns, plane.columns)):
                 prefetch_all(<const char*>source + i * plane.source_step, run_start)
-        row = 0
-        while row < plane.rows:
-            row = min(row, plane.rows - block_rows)
-            transpose_squares(
-                <const char*>(source + row) + column * plane.source_step, plane.source_step,
-                target + row * plane.target_pitch + column * width, plane.target_pitch,
-                width, columns, rows, squares)
-            row += block_rows
+        for part in range(2):  # the whole blocks, and then one that ends with the last row
+            row = plane.rows - block_rows if part else 0
+            block_in = <const char*>(source + row) + column * plane.source_step
+            block_out = target + row * plane.target_pitch + column * width
+            for i in range(blocks[part]):
+                transpose_squares(block_in + i * block_rows * width, plane.source_step,
+                                  block_out + i * block_rows * plane.target_pitch,
+                                  plane.target_pitch, width, columns, rows, squares)
         column += block_columns
 
 

@@ -44,6 +44,14 @@ typedef double UNALIGNED f64;
 #define CONVERTS_LONGS 0
 #endif
 
+/* Whether 16-bit floats compare sooner as f32 than as integers. They do on the Kunpeng 920, whose
+ * model has one pipe for most integer vector work. */
+#if defined(__aarch64__)
+#define WIDENS_TO_COMPARE 1
+#else
+#define WIDENS_TO_COMPARE 0
+#endif
+
 /* ---- A memcpy of constant size in whole vectors, so that small arrays stay in registers ---- */
 #define WIDEST_PIECE 32
 typedef uint8_t VECTOR_OF(VECTOR_BYTES) whole_vector;
@@ -171,11 +179,18 @@ INLINE void signed_magnitudes(const void *halves, void *keys) {
 #endif
 #elif defined(__aarch64__)
 #define CONVERTS_HALVES 1
-#define HALF_LANES 4
-#define widen_halves(halves, floats) \
-    vst1q_u8((uint8_t *)(floats), (uint8x16_t)vcvt_f32_f16((float16x4_t)vld1_u8((const uint8_t *)(halves))))
-#define narrow_to_halves(floats, halves) \
-    vst1_u8((uint8_t *)(halves), (uint8x8_t)vcvt_f16_f32(vld1q_f32(floats)))
+#define HALF_LANES 8
+
+INLINE void widen_halves(const void *halves, void *floats) {
+    float16x8_t both = (float16x8_t)vld1q_u8(halves);
+    ((whole_vector *)floats)[0] = (whole_vector)vcvt_f32_f16(vget_low_f16(both));
+    ((whole_vector *)floats)[1] = (whole_vector)vcvt_high_f32_f16(both);
+}
+
+INLINE void narrow_to_halves(const float *floats, void *halves) {
+    float16x4_t low = vcvt_f16_f32(vld1q_f32(floats));
+    *(whole_vector *)halves = (whole_vector)vcvt_high_f16_f32(low, vld1q_f32(floats + 4));
+}
 #else
 #define CONVERTS_HALVES 0
 #define HALF_LANES 1
