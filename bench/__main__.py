@@ -24,13 +24,13 @@ def main() -> None:
     if status := subprocess.run([*command, f"--benchmark-json={results}"], cwd=ROOT).returncode:
         sys.exit(status)
     tables = report.read_tables(json.loads(results.read_text())["benchmarks"])
-    text = "\n\n".join(report.sections(tables))
-    print(f"\n{text}")
+    print("", *report.sections(tables, brief=False), sep="\n\n")
     if "peers" in tables:
         chart = ROOT / ("docs" if options.docs else "build") / "speed.png"
         report.draw(tables["peers"], chart)
         print(f"\nThe chart is {chart}")
     if options.docs:
+        text = "\n\n".join(report.sections(tables, brief=True))
         page = ROOT / "docs/performance.md"
         prose = page.read_text(encoding="utf-8").partition(MARK)[0]
         page.write_text(f"{prose}{MARK}\n\n{text}\n", encoding="utf-8")

@@ -13,6 +13,7 @@ Timer = Callable[[str, str, str, Runner], None]
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--operator", choices=COMPARISONS, default="lt", help="to race the peers on")
+    parser.addoption("--seed", type=int, default=1, help="of the random workloads")
 
 
 @pytest.fixture

@@ -50,7 +50,8 @@ def with_numpy(x: Operands) -> Runner:
 def with_torch(x: Operands) -> Runner | None:
     import torch
 
-    if x.compute.name in ("uint16", "uint32", "uint64") or any(s < 0 for s in x.a.strides):
+    is_reversed = min((*x.a.strides, *np.asarray(x.b).strides)) < 0
+    if is_reversed or x.compute.name in ("uint16", "uint32", "uint64"):
         return None
     return runner(getattr(torch, x.operator), *map(as_torch, (x.a, x.b, x.out)))
 

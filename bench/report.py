@@ -16,6 +16,7 @@ from pyascend._tables import markdown
 Row = dict[str, float]
 Table = dict[str, Row]
 EXTRA = "extra memory, KiB"
+CLOSEST_RACES = 10
 
 
 def read_tables(benchmarks: list[dict[str, Any]]) -> dict[str, Table]:
@@ -68,6 +69,11 @@ def summary(leads: Iterable[float]) -> Row:
     return {"mean lead": geometric_mean(ordered), "least": ordered[0], "most": ordered[-1]}
 
 
+def mean_leads(table: Table) -> Row:
+    columns = [column for column in max(table.values(), key=len) if column.startswith("lead")]
+    return {c: geometric_mean(row[c] for row in table.values() if c in row) for c in columns}
+
+
 def setup() -> str:
     wanted = ("pyascend", "numpy", "torch", "onnxruntime", "jax")
     installed = {d.name.lower(): d.version for d in metadata.distributions()}
@@ -75,23 +81,33 @@ def setup() -> str:
     return f"{cpu_name()}, {pyascend.get_isa()}, {pyascend.get_num_threads()} threads; {versions}."
 
 
-def sections(tables: dict[str, Table]) -> Iterator[str]:
+def sections(tables: dict[str, Table], brief: bool) -> Iterator[str]:
+    """A brief report, for the manual, has only the closest of the races with the peers."""
     yield setup()
     if peers := tables.get("peers"):
         kinds = {kind: summary(leads) for kind, leads in by_kind(peers).items()}
         kinds[f"**all {len(peers)}**"] = summary(map(lead, peers.values()))
-        yield "### Lead over the fastest peer"
+        yield "### In a tight loop: lead over the fastest peer"
         yield render("kind", kinds)
-        yield "### Every workload, in µs"
-        yield render("workload", peers, lead=lead)
+    if program := tables.get("in program"):
+        yield "### Inside a program"
+        yield render("workload", program | {"**mean**": mean_leads(program)})
+    if peers:
+        yield (
+            "### The closest races in a tight loop, in µs" if brief else "### Every workload, in µs"
+        )
+        closest = sorted(peers, key=lambda name: lead(peers[name]))[:CLOSEST_RACES]
+        shown = {name: peers[name] for name in closest} if brief else peers
+        yield render("workload", shown, lead=lead)
     for name, title, heading, ratios in [
         ("operators", "Each comparison, in µs", "workload", {"slowest_over_lt": slowest_over_lt}),
-        ("doors", "aclnn and torch tensors, in µs", "call; rival", {"lead": lead}),
+        ("front ends", "aclnn and torch tensors, in µs", "call; rival", {"lead": lead}),
         ("ascendc", "Ascend C instructions, in µs", "call; rival", {"lead": lead}),
         ("c", "The C interface, in µs", "call; rival", {"lead": lead}),
         ("torch", "pyascend.torch, in µs", "call", {"slow-down": slow_down}),
         ("verdict", "A verdict, in µs", "call, on Ascend910B", {}),
         ("growth", "From 1M to 100M elements, in µs", "workload", {"lead": lead}),
+        ("hand-over", "Sharing a call, in µs", "the worker; f32 elements", {}),
         ("threads", "All threads over one thread, median times", "f32 elements", {}),
     ]:
         if name in tables:

@@ -13,6 +13,7 @@ import pytest
 import pyascend
 from bench.conftest import Timer
 from bench.peers import COMPARISONS, LIBRARIES, runner, with_numpy
+from bench.random_workloads import random_workloads
 from bench.workloads import WORKLOADS, Operands, Workload
 
 operands = lru_cache(maxsize=1)(Operands)
@@ -20,9 +21,14 @@ ONE_OF_EACH_KIND = list({work.kind: work for work in reversed(WORKLOADS)}.values
 HALVES = [w for w in WORKLOADS if w.kind == "dense, in cache" and w.a.dtype in ("f16", "bf16")]
 
 
-@pytest.mark.parametrize("library", LIBRARIES)
-@pytest.mark.parametrize("turn", [1, 2, 3])
-@pytest.mark.parametrize("work", WORKLOADS, ids=lambda work: f"{work.kind}: {work}")
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if metafunc.function is test_peers:
+        works = WORKLOADS + random_workloads(metafunc.config.getoption("--seed"))
+        metafunc.parametrize("work", works, ids=lambda work: f"{work.kind}: {work}")
+        metafunc.parametrize("turn", [1, 2, 3])
+        metafunc.parametrize("library", LIBRARIES)
+
+
 def test_peers(
     timed: Timer, pytestconfig: pytest.Config, work: Workload, turn: int, library: str
 ) -> None:

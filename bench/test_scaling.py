@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+import timeit
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -54,6 +55,27 @@ def pause(request: pytest.FixtureRequest) -> Iterator[float]:
     with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as hog:
         yield 0
         hog.kill()
+
+
+@pytest.mark.parametrize(("worker", "count"), [("spinning", 1 << 14), ("asleep", 1 << 21)])
+def test_hand_over(benchmark: Any, worker: str, count: int) -> None:
+    """What sharing costs: the time of two threads, less half the time of one."""
+    call, limit = with_pyascend(operands(pair("", T("f32", count)))), pyascend.get_num_threads()
+    calls, pause = (2000, 0.0) if worker == "spinning" else (1, 0.001)
+    times: dict[int, list[float]] = {1: [], 2: []}
+
+    def take_turns() -> None:
+        for threads, samples in times.items():
+            pyascend.set_num_threads(threads)
+            timeit.timeit(call, number=calls)  # leaves the operands in those threads' caches
+            time.sleep(pause)
+            samples.append(timeit.timeit(call, number=calls) / calls * 1e6)
+
+    benchmark.pedantic(take_turns, rounds=101)
+    pyascend.set_num_threads(limit)
+    one, two = (statistics.median(samples) for samples in times.values())
+    values = {"one thread": one, "two threads": two, "cost of sharing": two - one / 2}
+    benchmark.extra_info.update(table="hand-over", row=f"{worker}; {count >> 10}K", values=values)
 
 
 @pytest.mark.parametrize("count", [1 << bits for bits in range(13, 26, 2)])

@@ -65,5 +65,5 @@ def rivals(race: str) -> dict[str, Runner]:
 @pytest.mark.parametrize("side", ["pyascend", "rival"])
 @pytest.mark.parametrize("turn", [1, 2, 3, 4, 5])
 @pytest.mark.parametrize("race", RACES)
-def test_doors(timed: Timer, race: str, turn: int, side: str) -> None:
-    timed("doors", race, side, rivals(race)[side])
+def test_front_ends(timed: Timer, race: str, turn: int, side: str) -> None:
+    timed("front ends", race, side, rivals(race)[side])
