@@ -53,14 +53,17 @@ def test_a_missing_or_stale_build_says_so(tmp_path):
     (tmp_path / "pyascend").mkdir()
     for name in ("__init__.py", "_build.py"):
         shutil.copy(Path(pyascend.__file__).with_name(name), tmp_path / "pyascend")
-    uninstalled = """
-        import os, sys
-        sys.path[:] = [p for p in sys.path if not os.path.isdir(p + "/pyascend/_bindings")]
-        import pyascend
-    """
-    assert "not built" in run_python(uninstalled, cwd=tmp_path, succeeds=False)
+
+    def import_error():  # -I and -S hide the installed package, even an editable one
+        program = "import sys; sys.path.insert(0, '.'); import pyascend"
+        command = [sys.executable, "-I", "-S", "-c", program]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+
+    assert "not built" in import_error()
     (tmp_path / "src/kernels").mkdir(parents=True)
-    error = run_python("import pyascend", cwd=tmp_path, succeeds=False)
+    (tmp_path / "pyascend/_bindings").mkdir()
+    shutil.copy(Path(settings.__file__).with_name("build.txt"), tmp_path / "pyascend/_bindings")
+    error = import_error()
     assert "build is stale" in error
     assert "pip install ." in error
 
