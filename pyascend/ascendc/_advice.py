@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from pyascend._rules.ascendc import BY_NAME, Instruction, LaneKernel
-from pyascend._rules.dtypes import BOOL, I8, INTEGERS, U8, U16, DType
+from pyascend._rules.dtypes import BOOL, COMPLEX, I8, INTEGERS, DType
 from pyascend.ascendc._refused_call import RefusedCall
 
 _WITH_TWO_VECTORS = {"Ors": "Or", "Ands": "And", "Compares": "Compare"}
-_BITWISE = (LaneKernel.OR_LANES, LaneKernel.AND_LANES, LaneKernel.INVERT_LANES)
 
 
 def through_two_vectors(instruction: Instruction) -> str:
@@ -25,7 +24,9 @@ def _two_vectors_take(call: RefusedCall) -> bool:
 
 
 def _by_casting(dtype: DType) -> str:
-    if dtype in (BOOL, I8, U8):
+    if dtype in COMPLEX:
+        return "keep the real and imaginary parts in float32 tensors of their own"
+    if dtype.itemsize == 1:
         return "cast the sources to float16, which holds every value"
     if dtype.itemsize == 2:
         return "cast the sources to float32, which holds every value"
@@ -34,32 +35,43 @@ def _by_casting(dtype: DType) -> str:
     return "cast the sources to float32, which rounds them"
 
 
-def _by_reinterpreting(call: RefusedCall, taken: tuple[DType, ...]) -> str | None:
-    """For the instructions that move bits without looking at them."""
-    if call.instruction.kernel in _BITWISE and call.scalar_slot < 0:
-        units = "the mask and strides" if call.is_masked else "the count"
-        scaled = "" if call.dtype.itemsize == 2 else f", with {units} for 16-bit elements"
-        return f"ReinterpretCast the tensors to {U16.numpy_name}{scaled}"
-    for other in taken:
-        if other.itemsize == call.dtype.itemsize:
-            scalar = ", and pass the scalar's bits" if call.scalar_slot >= 0 else ""
-            return f"ReinterpretCast the tensors to {other.numpy_name}{scalar}"
-    return None
+def _by_16_bit_units(call: RefusedCall) -> str:
+    """Every chip has And, Or and Not on uint16, and bits do not depend on their dtype."""
+    way = "ReinterpretCast the tensors to uint16"
+    if call.dtype.itemsize != 2:
+        way += f", with the {'mask' if call.is_masked else 'count'} in 16-bit elements"
+    if call.instruction.name in _WITH_TWO_VECTORS:
+        return f"{way}, and use {_WITH_TWO_VECTORS[call.instruction.name]} with a filled tensor"
+    return way
+
+
+def _by_filling_parts(dtype: DType) -> str:
+    if dtype.itemsize == 1:
+        return "ReinterpretCast dst to uint16, with half the count and the byte twice in the scalar"
+    return "ReinterpretCast dst to uint32, and fill each word of the value by a mask list"
 
 
 def for_dtype(call: RefusedCall) -> str:
-    listed = call.instruction.dtypes_on(call.platform)
+    listed, kernel = call.instruction.dtypes_on(call.platform), call.instruction.kernel
+    taken = listed.in_form(call.is_masked)
     if call.dtype in listed.count_only:
         return "use the count form"
     if _two_vectors_take(call):
         return through_two_vectors(call.instruction)
     if call.is_comparison:
+        if call.dtype is BOOL and I8 in taken:
+            return "ReinterpretCast the sources to int8"
         return _by_casting(call.dtype)
-    if way := _by_reinterpreting(call, listed.in_form(call.is_masked)):
-        return way
-    if call.instruction.kernel is LaneKernel.SELECT_LANES:
+    # The others move bits without looking at them.
+    alike = [other.numpy_name for other in taken if other.itemsize == call.dtype.itemsize]
+    if alike:
+        scalar = "" if call.scalar_slot < 0 else ", and pass the scalar that has the same bits"
+        return f"ReinterpretCast the tensors to {alike[0]}{scalar}"
+    if kernel is LaneKernel.SELECT_LANES:
         return _by_casting(call.dtype)
-    return "ReinterpretCast the tensors to uint16, if the scalar's bits repeat every 16"
+    if kernel is LaneKernel.FILL_LANES:
+        return _by_filling_parts(call.dtype)
+    return _by_16_bit_units(call)
 
 
 def for_eq_only(call: RefusedCall) -> str:

@@ -7,7 +7,7 @@ from libc.string cimport memset
 from codes cimport DType
 from core.ascendc_lanes cimport Lane, Placement, Repeats
 from core.ascendc_rules cimport (
-    CALL_IS_SOUND, COMPARE_LANES, OUT_OF_RANGE, Instruction, VectorFault, VectorUnit,
+    CALL_IS_SOUND, COMPARE_LANES, DST, OUT_OF_RANGE, Instruction, VectorFault, VectorUnit,
 )
 
 
@@ -68,7 +68,7 @@ cdef struct VectorCall:
     bint has_config
     Tensor tensors[SLOTS]
     Number numbers[PARAMETERS]
-    MaskState state  # the check makes it the state after the call
+    MaskState state  # a check that passes leaves here the state after the call
 
     # ---- From the check ----
     const Instruction* row
@@ -106,6 +106,13 @@ cdef inline const Repeats* written_lanes(const VectorCall* call) noexcept nogil:
     return &call.enabled
 
 
+cdef inline const Repeats* lanes_of(const VectorCall* call, int slot) noexcept nogil:
+    """A scalar is read if anything is written, as by a comparison whose mask is empty."""
+    if slot == DST or call.roles[slot] == ELEMENT:
+        return written_lanes(call)
+    return &call.enabled
+
+
 # A check returns whether the call passes. One that fails says why, through these.
 
 cdef inline bint refuse(VectorCall* call, VectorFault code, int culprit) noexcept nogil:
@@ -115,6 +122,18 @@ cdef inline bint refuse(VectorCall* call, VectorFault code, int culprit) noexcep
 
 cdef inline bint is_refused(const VectorCall* call) noexcept nogil:
     return call.fault.code != CALL_IS_SOUND
+
+
+cdef inline bint note_fault(VectorCall* call, VectorFault code, int slot,
+                            Lane lane) noexcept nogil:
+    """Keeps the fault, and returns True, unless one is known at this lane or an earlier one."""
+    cdef Lane known = call.fault.first
+    if is_refused(call):
+        if known.repeat < lane.repeat or (known.repeat == lane.repeat and known.lane <= lane.lane):
+            return False
+    call.fault.first = lane
+    refuse(call, code, slot)
+    return True
 
 
 cdef inline bint check_range(VectorCall* call, int parameter, uint64_t highest) noexcept nogil:

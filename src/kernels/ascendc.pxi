@@ -139,12 +139,13 @@ cdef void walk_live_blocks(const BlockWalk* walk, const LiveBlock* live, int cou
 cdef inline int find_live_blocks(const BlockWalk* walk, size_t width, uint8_t* enabled,
                                  LiveBlock* live) noexcept nogil:
     """Returns their number. `enabled` has room for a repeat."""
-    cdef int count = 0, i
+    cdef int count = 0, in_block, i
     for i in range(REPEAT_BYTES // VECTOR_BYTES):
         (<word_vector*>enabled)[i] = chosen_lanes(
             bits_of_vector(walk.enabled, i, width), ~repeated_word(0), repeated_word(0), width)
     for i in range(REPEAT_BLOCKS):
-        if (<const u16*>walk.enabled)[i] if width == 2 else walk.enabled[i]:
+        in_block = (<const u16*>walk.enabled)[i] if width == 2 else walk.enabled[i]
+        if in_block:
             live[count] = LiveBlock(dst=i * walk.dst.block_stride, src=i * walk.src.block_stride,
                                     enabled=enabled + i * BLOCK_BYTES)
             count += 1
