@@ -12,7 +12,7 @@ import pytest
 import pyascend
 from pyascend import acl, aclnn, ascendc
 from reference import model, properties
-from reference.guard_pages import guarded, guarded_copy
+from reference.guard_pages import guarded, guarded_copy, make_unreadable
 from reference.samples import assert_same, run_python, values
 
 
@@ -42,8 +42,7 @@ def between_guard_pages(name, shape, strides, shift=0):
     is_used = np.zeros(pages, bool)
     is_used[(origin + starts) // page] = is_used[(origin + starts + dtype.itemsize - 1) // page] = 1
     for empty in np.flatnonzero(~is_used):
-        address = ctypes.c_void_p(block.ctypes.data + int(empty) * page)
-        assert libc.mprotect(address, ctypes.c_size_t(page), 0) == 0
+        make_unreadable(block[empty * page : (empty + 1) * page])
     return view
 
 
