@@ -46,7 +46,8 @@ cdef class TensorBase:
         return self.part.is_read_only or not cnp.PyArray_ISWRITEABLE(<cnp.ndarray>self.whole.owner)
 
     cdef TensorBase copy(self):
-        cdef TensorBase other = TensorBase.__new__(type(self))
+        cdef type subclass = type(self)
+        cdef TensorBase other = subclass.__new__(subclass)
         other.whole, other.part = self.whole, self.part
         return other
 
