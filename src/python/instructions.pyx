@@ -2,10 +2,10 @@
 
 from pyascend._bindings.vector_call cimport call_instruction
 
-from pyascend._rules.ascendc import BY_NAME
+from pyascend._rules import ascendc
 from pyascend._rules.ascendc_types import DEFAULT_BINARY_CONFIG, BinaryDefaultType
 
-cdef list names = list(BY_NAME)
+cdef list names = list(ascendc.BY_NAME)
 cdef int ORS = names.index("Ors"), ANDS = names.index("Ands")
 cdef int OR = names.index("Or"), AND = names.index("And"), NOT = names.index("Not")
 cdef int COMPARE = names.index("Compare"), COMPARES = names.index("Compares")

@@ -9,9 +9,11 @@ from core.check cimport OperandInfo
 from core.view cimport View, shifted
 from pyascend._bindings.operand cimport Operand
 
-from pyascend._bindings.operand import NUMPY_DTYPES
+from pyascend._bindings import operand
 
 cnp.import_array()
+
+cdef tuple numpy_dtypes = operand.NUMPY_DTYPES  # by code
 
 
 cdef bint describe_operand(const OperandInfo* info, Tensor* tensor) noexcept:
@@ -100,7 +102,7 @@ cdef class TensorBase:
     def _elements(self):
         """As a NumPy array over the same memory."""
         self.index("", 0, 0)
-        return cnp.ndarray(self.part.size, NUMPY_DTYPES[<int>self.part.dtype], self.whole.owner,
+        return cnp.ndarray(self.part.size, numpy_dtypes[<int>self.part.dtype], self.whole.owner,
                            self.part.start)
 
     def _reinterpreted(self, DType dtype):
