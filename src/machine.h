@@ -47,6 +47,9 @@ typedef int64_t __attribute__((aligned(128))) cache_aligned_int64;
 /* Only a hint, so the address may lie anywhere. */
 #define prefetch(base, offset) __builtin_prefetch((const void *)((uintptr_t)(base) + (offset)))
 
+/* Only as far as the L2 cache, which can wait for many more lines at once than the L1. */
+#define prefetch_to_l2(base, offset) __builtin_prefetch((const void *)((uintptr_t)(base) + (offset)), 0, 2)
+
 static inline void prefetch_all(const void *start, size_t size) {
     for (size_t i = 0; i < size; i += CACHE_LINE) prefetch(start, i);
 }

@@ -62,6 +62,7 @@ cdef extern from "machine.h" nogil:
         CACHE_LINE
     ctypedef int64_t cache_aligned_int64  # as a struct's first field, gives it a line of its own
     void prefetch(const void* base, int64_t offset)
+    void prefetch_to_l2(const void* base, int64_t offset)
     void prefetch_all(const void* start, size_t size)
     bint cpu_has_avx2()
     bint cpu_has_avx512()

@@ -162,7 +162,10 @@ cdef void move_planes(const Copy* copy, int axis, const char* source, char* targ
 cdef void run_copy(const Copy* copy, const char* source, char* target) noexcept nogil:
     cdef const CopyLayout* layout = &copy.layout
     cdef int64_t done = copy.first_bytes
-    move_planes(copy, layout.rank - 1, source + layout.source, target + layout.target)
+    if layout.rank == 2:  # the usual case, without a call in between
+        copy.kernel(source + layout.source, target + layout.target, &copy.move)
+    else:
+        move_planes(copy, layout.rank - 1, source + layout.source, target + layout.target)
     while done < copy.all_bytes:
         memcpy(target + done, target, min(done, copy.all_bytes - done))
         done *= 2

@@ -69,9 +69,9 @@ cdef void consider_rows(MoverChoice* best, const CopyLayout* layout, int64_t lan
     elif step == -itemsize:
         consider(best, layout, STEP, 0, rows, count * (ROW_START + pieces))
     elif itemsize < step <= MAX_STEP * itemsize and step % itemsize == 0:
-        pieces *= step // itemsize
+        pieces = pieces * (step // itemsize) + pieces // 2  # to load, and to store
         tail = lanes // itemsize // 2  # elements, which the compiler leaves to scalar code
-        consider(best, layout, STEP, 0, rows, count * (VECTORISED_LOOP + tail + pieces * 3 // 4))
+        consider(best, layout, STEP, 0, rows, count * (VECTORISED_LOOP + tail + pieces))
 
 
 cdef void consider_interleave(MoverChoice* best, const CopyLayout* layout) noexcept nogil:

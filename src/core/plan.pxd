@@ -31,6 +31,7 @@ cdef struct OperandPlan:
     bint is_scalar  # constant along each row
     bint needs_copy  # its elements are not where the kernel wants them
     bint byte_swapped
+    bint is_prefetched  # its tiles are asked for before they are needed
     CastKernel cast  # or NULL
     AxisOrder memory_order
     # If it is staged, the layout of its buffer, in elements. A broadcast axis has 0.

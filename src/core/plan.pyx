@@ -13,6 +13,7 @@ from core.axes cimport (
 )
 from core.costs cimport plan_cycles, streaming_cycles
 from core.dispatch cimport active_kernels
+from core.prefetch cimport choose_prefetching
 from core.routes cimport route_densely, route_in_place, route_with_gaps
 from core.tiling cimport choose_tiles
 from core.view cimport OPERANDS, OUT, A, B, View, element_count
@@ -124,6 +125,24 @@ cdef void try_strided(Search* search) noexcept nogil:
     keep_if_best(search)
 
 
+cdef void try_all(Search* search) noexcept nogil:
+    cdef Plan* draft = &search.draft
+    cdef IterSpace voted
+    cdef AxisOrder order
+    cdef int operand
+    try_order(search)
+    if is_over(search):
+        return
+    # Each operand that lost the vote gets its own order tried, unless the last one suits it too.
+    voted = draft.space
+    for operand in reversed(range(OPERANDS)):
+        find_memory_order(&voted, operand, &order)
+        if not is_ascending(&order) and follow_operand(&draft.space, operand):
+            try_order(search)
+    draft.space = voted
+    try_strided(search)
+
+
 cdef void make_plan(Plan* plan, Operation operation, DType compute,
                     const View* a, const View* b, const View* out) noexcept nogil:
     """The inputs must broadcast to `out`, which must not be empty."""
@@ -131,7 +150,6 @@ cdef void make_plan(Plan* plan, Operation operation, DType compute,
     cdef Search search
     cdef Plan* draft = &search.draft
     cdef int64_t count = element_count(out)
-    cdef int operand
     views[A], views[B], views[OUT] = a, b, out
     draft.kernels, draft.compute = active_kernels(), compute
     draft.kernel = find_binary_kernel(draft.kernels, operation, compute)
@@ -142,16 +160,6 @@ cdef void make_plan(Plan* plan, Operation operation, DType compute,
 
     if count < TINY_CALL:
         try_strided(&search)
-        return
-    try_order(&search)
-    if is_over(&search):
-        return
-    # Each operand that lost the vote gets its own order tried, unless the last one suits it too.
-    cdef IterSpace voted = draft.space
-    cdef AxisOrder order
-    for operand in reversed(range(OPERANDS)):
-        find_memory_order(&voted, operand, &order)
-        if not is_ascending(&order) and follow_operand(&draft.space, operand):
-            try_order(&search)
-    draft.space = voted
-    try_strided(&search)
+    else:
+        try_all(&search)
+    choose_prefetching(plan)

@@ -88,8 +88,8 @@ cdef int short_axes_in_buffer(const Plan* plan, int i, const Tile* tile) noexcep
     return short_axes
 
 
-cdef void copy_tile(const Plan* plan, int i, const Tile* tile, const char* source, char* target,
-                    Scratch* scratch) noexcept nogil:
+cdef inline void copy_tile(const Plan* plan, int i, const Tile* tile, const char* source,
+                           char* target, Scratch* scratch) noexcept nogil:
     cdef int short_axes = short_axes_in_buffer(plan, i, tile)
     cdef PreparedCopy* prepared = &scratch.for_full_tiles[i]
     if short_axes:
@@ -117,8 +117,10 @@ cdef void stage_input(const Plan* plan, int i, const Tile* tile, const char* sou
 
     cdef bint casts_after_copy = operand.needs_copy and operand.cast != NULL
     cdef char* copied = &scratch.uncast[0] if casts_after_copy else &scratch.buffers[i][0]
-    cdef int64_t count = buffer_span(operand, tile.extents, plan.space.rank)
     copy_tile(plan, i, tile, source, copied, scratch)
+    if not (operand.byte_swapped or casts_after_copy):
+        return
+    cdef int64_t count = buffer_span(operand, tile.extents, plan.space.rank)
     if operand.byte_swapped:
         swap_bytes(plan, operand, copied, count)
     if casts_after_copy:

@@ -6,14 +6,15 @@ from libc.string cimport memcpy
 from core.axes cimport Axis
 from core.plan cimport Plan, is_staged, kernel_columns, kernel_stride, shareable_cycles
 from core.pool cimport Crew, WorkCursor, parallel_for, take_items
+from core.prefetch cimport prefetch_tile
 from core.staging cimport Scratch, Tile, deliver_results, forget_tiles, stage_input, thread_scratch
 from core.view cimport INPUTS, MAX_RANK, OPERANDS, OUT, A, B
 from kernels.table cimport KernelArgs
 from machine cimport enter_ieee_mode, leave_ieee_mode, prefetch_all
 
 
-cdef void call_kernel(const Plan* plan, const Tile* tile, int axis, const char* a, const char* b,
-                      char* out, const KernelArgs* args) noexcept nogil:
+cdef inline void call_kernel(const Plan* plan, const Tile* tile, int axis, const char* a,
+                             const char* b, char* out, const KernelArgs* args) noexcept nogil:
     """On each plane of rows that the axes up to `axis` hold."""
     cdef int64_t i
     while axis >= plan.row_rank and (axis == plan.rows_axis or tile.extents[axis] == 1):
@@ -49,6 +50,9 @@ cdef void run_tile(const Plan* plan, const int64_t* index, int64_t joined,
         for i in range(OPERANDS):
             data[i] += start * axes[axis].strides[i]
 
+    for i in range(OPERANDS):
+        if plan.operands[i].is_prefetched:
+            prefetch_tile(plan, i, tile.extents, data[i])
     cdef char* out = data[OUT]
     cdef KernelArgs args = plan.kernel_args
     args.columns, args.rows = kernel_columns(plan, tile.extents), tile.extents[plan.rows_axis]

@@ -12,8 +12,8 @@ from machine cimport CACHE_LINE
 
 cdef enum:  # bytes of a tile's widest operand
     STAGED_TILE_BYTES = 8 << 10  # three such buffers stay in the L1 cache
-    REUSED_TILE_BYTES = 16 << 10  # little is staged, so the cost of each tile matters more
-    SHARED_ROW_BYTES = 16 << 10  # of an input that every row reads; more would leave the L1 cache
+    SHARED_ROW_BYTES = 8 << 10  # of an input that every row reads, so that it stays in the L1 cache
+    LONG_ROW_BYTES = 32 << 10  # would not stay there
     JOINED_TILE_BYTES = 2 << 10  # only a grain for sharing out, as neighbours are joined
     CROSSED_TILE_BYTES = 16 << 10  # unless its operands need more for long runs
     MOST_CROSSED_TILE_BYTES = 64 << 10  # half of BUFFER_BYTES, which leaves room for padding
@@ -22,12 +22,14 @@ cdef enum:  # bytes of a tile's widest operand
 cdef enum:  # in elements
     LONGEST_RUN = 512  # of each operand, in a tile that operands cross in different directions
     SHORTEST_ROW = 128
+    LARGEST_TILE = 64 << 10
     SMALLEST_SHARE = 4096  # no tile is made smaller for the sake of threads
     ALIGNED_FROM = 512
     ALIGNMENT = 64  # a cut at a multiple of this leaves no ragged vector
 
 
 cdef enum:
+    REUSED_BUFFER_BYTES = 32 << 10  # of a staged input that is broadcast
     TILES_PER_THREAD = 4
     NO_INPUT = -1
 
@@ -98,6 +100,29 @@ cdef void fill_tile(Plan* plan, int64_t limit) noexcept nogil:
         size = others * extent
 
 
+cdef int64_t buffer_bytes(const Plan* plan, int i) noexcept nogil:
+    cdef const OperandPlan* operand = &plan.operands[i]
+    cdef int64_t size = max(operand.itemsize, operand.kernel_itemsize)
+    cdef int axis
+    for axis in range(plan.space.rank):
+        if plan.space.axes[axis].strides[i] or (axis < plan.row_rank and not operand.is_scalar):
+            size *= plan.tile[axis]
+    return size
+
+
+cdef void add_rows(Plan* plan, int64_t limit) noexcept nogil:
+    """Where an input is broadcast, its buffer serves more rows at no cost."""
+    cdef int64_t times
+    cdef int axis, i
+    for axis in range(plan.row_rank, plan.space.rank):
+        times = limit // tile_size(plan)
+        for i in range(INPUTS):
+            if is_staged(&plan.operands[i]) and plan.space.axes[axis].strides[i]:
+                times = min(times, REUSED_BUFFER_BYTES // buffer_bytes(plan, i))
+        if times > 1:
+            plan.tile[axis] = min(plan.space.axes[axis].extent, plan.tile[axis] * times)
+
+
 cdef void cut_evenly(Plan* plan) noexcept nogil:
     cdef int64_t extent
     cdef int axis
@@ -142,6 +167,15 @@ cdef bint is_reused(const Plan* plan, int operand) noexcept nogil:
     return False
 
 
+cdef bint stages_little(const Plan* plan) noexcept nogil:
+    """Whether all that is staged is used many times."""
+    cdef int i
+    for i in range(OPERANDS):
+        if is_staged(&plan.operands[i]) and not is_reused(plan, i):
+            return False
+    return True
+
+
 cdef int find_shared_input(const Plan* plan) noexcept nogil:
     """A broadcast input that is dear to get again: it is staged, or too long for the L1 cache."""
     cdef const OperandPlan* operand
@@ -150,7 +184,7 @@ cdef int find_shared_input(const Plan* plan) noexcept nogil:
         operand = &plan.operands[i]
         if operand.is_scalar or not is_reused(plan, i):
             continue
-        if is_staged(operand) or row_length(plan) * operand.itemsize > 2 * SHARED_ROW_BYTES:
+        if is_staged(operand) or row_length(plan) * operand.itemsize > LONG_ROW_BYTES:
             return i
     return NO_INPUT
 
@@ -169,25 +203,23 @@ cdef int64_t widest_element(const Plan* plan, bint staged_only) noexcept nogil:
     for i in range(OPERANDS):
         operand = &plan.operands[i]
         if is_staged(operand) or not staged_only:
-            widest = max(widest, operand.itemsize, operand.kernel_itemsize)
+            widest = max(widest, operand.kernel_itemsize)
+            if plan.is_crossed or not is_reused(plan, i):  # else it is read once for many tiles
+                widest = max(widest, operand.itemsize)
     return widest
 
 
 cdef int64_t streaming_tile_bytes(const Plan* plan, int shared_input) noexcept nogil:
     """For a plan whose operands all run the same way."""
-    cdef int i
-    for i in range(OPERANDS):
-        if is_staged(&plan.operands[i]) and not is_reused(plan, i):
-            return STAGED_TILE_BYTES
     if plan.has_staging:
-        return REUSED_TILE_BYTES
+        return STAGED_TILE_BYTES
     if shared_input != NO_INPUT:
         return SHARED_ROW_BYTES
     if plan.row_rank == plan.space.rank:
         return JOINED_TILE_BYTES
     # Whole rows, so that one kernel call can take many.
     return max(<int64_t>JOINED_TILE_BYTES,
-               min(row_length(plan) * widest_element(plan, False), 2 * SHARED_ROW_BYTES))
+               min(row_length(plan) * widest_element(plan, False), <int64_t>LONG_ROW_BYTES))
 
 
 cdef int64_t streaming_tile_size(const Plan* plan, int shared_input) noexcept nogil:
@@ -313,6 +345,8 @@ cdef void choose_tiles(Plan* plan) noexcept nogil:
         fill_tile(plan, min(share, CROSSED_TILE_BYTES // widest))
     else:
         fill_tile(plan, min(share, streaming_tile_size(plan, shared_input)))
+        if plan.has_staging and stages_little(plan):
+            add_rows(plan, min(share, LARGEST_TILE))
     cut_evenly(plan)
 
     for i in range(OPERANDS):

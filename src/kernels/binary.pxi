@@ -134,7 +134,7 @@ cdef inline void step(const element* a, const element* b, int64_t start, void* o
         a = keys_of(a, 1 if form == SCALAR_VECTOR else LANES, &a_keys[0])
         b = keys_of(b, 1 if form == VECTOR_SCALAR else LANES, &b_keys[0])
     if not full_width:
-        one = -1 if packed else 1
+        one = -1 if packed and not PACKS_ONES else 1
     for i in range(LANES):
         put(a[0 if form == SCALAR_VECTOR else i], b[0 if form == VECTOR_SCALAR else i],
             results, i, width, operation, form, one)
@@ -165,7 +165,8 @@ cdef inline void sweep(const element* a, const element* b, char* out, const Kern
     cdef u64[LANES] tail
     cdef bint stalls = ((form != SCALAR_VECTOR and trails(a, out))
                         or (form != VECTOR_SCALAR and trails(b, out)))
-    if stalls and width == itemsize and plane.rows == 1:
+    # Only a loop on bytes is short enough to stall. The others lose by going backwards.
+    if stalls and itemsize == 1 and plane.rows == 1:
         first, last, direction = last, first, -1
 
     for row in range(plane.rows):

@@ -22,6 +22,7 @@ cdef extern from "simd.h" nogil:
         HALF_LANES
         CONVERTS_HALVES
         CONVERTS_LONGS
+        PACKS_ONES
         APPLIES_SIGNS
         WIDENS_TO_COMPARE
         PICKS_BYTES

@@ -5,12 +5,11 @@ from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
 from kernels.table cimport MAX_WINDOWS, SQUARE_BYTES, Move, Piece, Window
-from machine cimport CACHE_LINE, fail_loudly, prefetch, prefetch_all
+from machine cimport CACHE_LINE, fail_loudly, prefetch
 
 
 cdef enum:
     GATHER_AHEAD = 4096  # bytes; about a tile, so that memory stays busy while it is compared
-    TRANSPOSE_AHEAD = 512  # bytes at the start of a run, before the CPU's prefetcher takes over
 
 
 cdef inline void put_piece(const unsigned_integer* source, char* target, int64_t offset,
@@ -185,7 +184,7 @@ cdef inline void transpose_by(const unsigned_integer* source, char* target, cons
     """In blocks of the target. The last of each row and column overlaps the one before it."""
     cdef Move plane = move[0]
     cdef int64_t width = sizeof(unsigned_integer), block_columns = columns, block_rows = rows
-    cdef int64_t run_start = min(plane.rows * width, <int64_t>TRANSPOSE_AHEAD), column = 0, row, i
+    cdef int64_t column = 0, row, i
     cdef int64_t blocks[2]
     cdef const char* block_in
     cdef char* block_out
@@ -197,9 +196,6 @@ cdef inline void transpose_by(const unsigned_integer* source, char* target, cons
     blocks[0], blocks[1] = plane.rows // block_rows, plane.rows % block_rows != 0
     while column < plane.columns:
         column = min(column, plane.columns - block_columns)
-        if plane.source_step > TRANSPOSE_AHEAD:
-            for i in range(column + block_columns, min(column + 2 * block_columns, plane.columns)):
-                prefetch_all(<const char*>source + i * plane.source_step, run_start)
         for part in range(2):  # the whole blocks, and then one that ends with the last row
             row = plane.rows - block_rows if part else 0
             block_in = <const char*>(source + row) + column * plane.source_step

@@ -66,6 +66,12 @@ INLINE void copy_vectors(const void *source, void *target, size_t size) {
  * The compiler truncates and reorders at each halving. Masks can saturate, and be reordered
  * once, as packing works within 128-bit parts. For NEON it ANDs every mask with 1 before it
  * narrows them, where once at the end will do. */
+#if defined(__AVX512F__) /* where a comparison gives 1 as cheaply as all ones */
+#define PACKS_ONES 1
+#else
+#define PACKS_ONES 0
+#endif
+
 #if defined(__SSE2__)
 #if defined(__AVX512F__)
 #define packs_masks(width) ((width) > 1)
@@ -120,7 +126,9 @@ INLINE void pack_masks(const void *masks, size_t width, void *out) {
     for (size_t i = 0; i < LANES / VECTOR_BYTES; i++) {
         const vector *group = (const vector *)masks + i * width;
         vector bytes = VECTOR(packs_epi16)(masks_as_16(group, width), masks_as_16(group + width / 2, width));
-        store_vector((vector *)out + i, restore_order(bytes, width) & VECTOR(set1_epi8)(1));
+        bytes = restore_order(bytes, width);
+        if (!PACKS_ONES) bytes &= VECTOR(set1_epi8)(1);
+        store_vector((vector *)out + i, bytes);
     }
 }
 #elif defined(__aarch64__)
