@@ -17,7 +17,7 @@ from core.prefetch cimport choose_prefetching
 from core.routes cimport route_densely, route_in_place, route_with_gaps
 from core.tiling cimport choose_tiles
 from core.view cimport OPERANDS, OUT, A, B, View, element_count
-from kernels.table cimport find_binary_kernel
+from kernels.table cimport find_binary_kernel, find_cast_kernel
 
 
 cdef enum:  # in elements
@@ -71,7 +71,7 @@ cdef void choose_casts(Plan* plan, const View** views, DType result) noexcept no
             operand.kernel_itemsize = itemsize_of(plan.compute)
         operand.cast = NULL
         if not same_bits(source, target):
-            operand.cast = plan.kernels.cast[<int>source][<int>target]
+            operand.cast = find_cast_kernel(plan.kernels, source, target)
 
 
 cdef bint is_over(const Search* search) noexcept nogil:

@@ -114,3 +114,11 @@ cdef inline BinaryKernel find_binary_kernel(const Kernels* kernels, Operation op
     if kernel == NULL:
         fail_loudly()
     return kernel
+
+
+cdef inline CastKernel find_cast_kernel(const Kernels* kernels, DType source,
+                                        DType target) noexcept nogil:
+    cdef CastKernel kernel = kernels.cast[<int>source][<int>target]
+    if kernel == NULL:
+        fail_loudly()
+    return kernel

@@ -109,9 +109,9 @@ def test_the_examples(name, tmp_path):
     assert run(build(DOCS / "examples" / f"{name}.cpp", tmp_path)) == EXAMPLES[name]
 
 
-def run_block_with(words, folder):
-    """Runs the block of commands on the C page that has these words, as from the checkout."""
-    page = (DOCS / "c.md").read_text("utf-8")
+def run_block_with(words, folder, page="c.md"):
+    """Runs the page's block of commands that has these words, as from the checkout."""
+    page = (DOCS / page).read_text("utf-8")
     (block,) = [b for b in re.findall(r"^```bash\n(.*?)^```$", page, re.S | re.M) if words in b]
     (folder / "docs").symlink_to(DOCS)
     python = f'python() {{ (cd "{Path.cwd()}" && "{sys.executable}" "$@"); }}\n'
@@ -120,9 +120,10 @@ def run_block_with(words, folder):
 
 @pytest.mark.native
 @pytest.mark.subprocess
-def test_the_documented_compile_line(tmp_path):
+@pytest.mark.parametrize("page", ["c.md", "../README.md"])
+def test_the_documented_compile_line(tmp_path, page):
     need("g++")
-    assert run_block_with("g++", tmp_path) == EXAMPLES["lt_tensor"]
+    assert run_block_with("g++", tmp_path, page) == EXAMPLES["lt_tensor"]
 
 
 @pytest.mark.native

@@ -55,6 +55,8 @@ def test_shell_blocks(page, tmp_path):
             assert line in (ROOT / ".ci/run").read_text()
             continue
         program, *arguments = shlex.split(line.removeprefix("pip install . && "))
+        if "audit" in arguments:
+            pytest.importorskip("torch")
         done = python(*arguments, cwd=tmp_path)
         assert (program, done.returncode, done.stderr) == ("python", 0, "")
 
