@@ -12,9 +12,10 @@ import numpy as np
 from pyascend._bindings.operand import Operand, describe
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._errors import Refusal
+from pyascend._interop import xarray
 from pyascend._interop.basics import Use
 from pyascend._interop.borrowing import borrow
-from pyascend._interop.meaning import Meaning, without_axes
+from pyascend._interop.meaning import Meaning, combined, without_axes
 from pyascend._interop.reading import read
 from pyascend._interop.snapshot import Snapshot, repeats_elements
 
@@ -40,6 +41,15 @@ def stand_in(value: Any, name: str) -> Any:
     )
     operand = describe(value.dtype, shape, strides, None, 0)
     operand.meaning = block.meaning
+    return operand
+
+
+def wrapped_stand_in(value: Any, name: str) -> Any:
+    """The same for an xarray over a Dask array, which a call would compute."""
+    if not (xarray.owns(value) and value.chunks is not None and is_lazy(value.data)):
+        return value
+    operand = stand_in(value.data, name)
+    operand.meaning = combined(xarray.contents(value, name).meaning, operand.meaning)
     return operand
 
 

@@ -44,10 +44,25 @@ def _is_plain_number(unit: Any) -> bool:
         return False
 
 
+def _zero_is_universal(unit: Any) -> bool:
+    """Not for Pint's offset and logarithmic units: 0 dB is the plain number 1."""
+    try:
+        2 * (1 * unit)
+    except TypeError:
+        return False
+    return True
+
+
+def _named_axes(dims: object) -> tuple[Axis, ...]:
+    """Some libraries keep sizes in `dims`, and those name nothing."""
+    if not isinstance(dims, tuple | list) or all(isinstance(dim, int) for dim in dims):
+        return ()
+    return tuple(map(Axis, dims))
+
+
 def meaning_of(value: Any) -> Meaning | None:
     """By the attributes that libraries commonly use: `dims`, and `unit` or `units`."""
-    dims = getattr(value, "dims", None)
-    axes = tuple(Axis(name) for name in dims) if isinstance(dims, tuple) else ()
+    axes = _named_axes(getattr(value, "dims", None))
     for attribute in ("unit", "units"):
         unit = getattr(value, attribute, None)
         if unit is not None and not inspect.ismethod(unit):
@@ -124,7 +139,9 @@ def check_pair(
     if ours.unit is None:
         ours, x_name, theirs, y_name, y = theirs, y_name, ours, x_name, x
     if theirs.unit is None:
-        if ours.needs_unit and not _is_the_same_in_any_unit(y, may_read_elements):
+        if ours.needs_unit and not (
+            _is_the_same_in_any_unit(y, may_read_elements) and _zero_is_universal(ours.unit)
+        ):
             raise Refusal(
                 f"{x_name} has the unit '{ours.unit}' but {y_name} has none; give both that "
                 "unit, or pass plain numbers for both"

@@ -29,7 +29,7 @@ def _frame_contents(frame: Any) -> Contents:
     is_one_array = not others and isinstance(first, np.dtype)
     columns = [] if is_one_array else [column.array for _, column in frame.items()]
     axes = (Axis(labels=frame.index), Axis(labels=frame.columns))
-    return Contents(frame, parts=columns, meaning=Meaning(axes))
+    return Contents(frame, parts=columns, is_table=True, meaning=Meaning(axes))
 
 
 def contents(value: Any, name: str) -> Contents:

@@ -31,6 +31,13 @@ def arrays_in(parts: Sequence[Any]) -> Iterator[Any]:
     return _items(parts, lambda cls: not issubclass(cls, plain))
 
 
+def join_columns(columns: Sequence[Operand], as_objects: Any) -> Any:
+    """For a table that converts to objects, as pandas does with nullable or bool columns."""
+    if all(column.dtype_code in INPUTS for column in columns):
+        return np.array([column.as_array() for column in columns]).T
+    return as_objects
+
+
 def integers_at_risk(parts: Sequence[Any], whole: Operand) -> Iterable[Any]:
     """The integers among nested lists, unless the joined array shows that all of them fit."""
     if whole.dtype.kind == "f" and (values := whole.as_array()) is not None:

@@ -66,7 +66,10 @@ def _read_joined(contents: Contents, name: str, use: Use) -> Operand:
     part_name = f"a part of {name}"
     # First, since NumPy would convert a part that has to be refused, and that may even crash.
     arrays = [read(value, part_name, Use.COPYABLE) for value in parts.arrays_in(contents.parts)]
-    whole = read(memory.convert(contents.data, name, use), name, use)
+    joined = memory.convert(contents.data, name, use)
+    if contents.is_table and joined.dtype.hasobject:
+        joined = parts.join_columns(arrays, joined)
+    whole = read(joined, name, use)
     for array in arrays:
         parts.check_part(array, whole, name)
         if arrays[0].meaning or array.meaning:
@@ -93,6 +96,7 @@ def _read_other(value: Any, name: str, use: Use) -> Operand:
         operand = torch.read(value, name, use)
         operand.watch(value)
         return operand
+    torch.refuse_proxy(value, name)
     if isinstance(value, int):
         bits = (~value).bit_length() + 1 if value < 0 else value.bit_length()
         raise Refusal(f"{name} is an int of {bits} bits, but it must fit int64 or uint64")

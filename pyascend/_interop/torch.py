@@ -76,6 +76,36 @@ def why_autograd_forbids_writes(tensor: Any) -> str | None:
     return None
 
 
+def is_negated(tensor: Any) -> bool:
+    """Whether it is a view whose memory does not hold a pending negation."""
+    with sys.modules["torch"]._C.DisableTorchFunctionSubclass():  # a subclass may raise
+        return bool(tensor.is_neg())
+
+
+def require_dense(tensor: Any, name: str) -> None:
+    """Refuses the kinds of tensor whose values are not one strided block of memory."""
+    if tensor.is_nested:
+        kind, way_out = "nested", "the tensors from its .unbind(), one by one"
+    elif tensor.layout is not sys.modules["torch"].strided:
+        kind, way_out = str(tensor.layout).removeprefix("torch."), "its .to_dense()"
+    elif tensor.is_quantized:
+        kind, way_out = "quantized", "its .dequantize()"
+    elif is_instance(tensor, "torch.masked", "MaskedTensor"):
+        kind, way_out = "masked", "its .to_tensor(value)"
+    else:
+        return
+    raise Refusal(f"{name} is a {kind} tensor, which cannot be read as an array; pass {way_out}")
+
+
+def refuse_proxy(value: object, name: str) -> None:
+    """`torch.fx.symbolic_trace` passes these in place of tensors."""
+    if is_instance(value, "torch.fx", "Proxy"):
+        raise Refusal(
+            f"{name} is a torch.fx Proxy, which has no elements; import pyascend.torch, and call "
+            "torch.ops.pyascend.lt or a sibling"
+        )
+
+
 def view(tensor: Any) -> Operand:
     """An operand for a CPU tensor's bytes, for a caller that torch's dispatcher has called."""
     _connect()
@@ -95,10 +125,11 @@ def read(tensor: Any, name: str, use: Use) -> Operand:
         )
     if tensor.device.type != "cpu":
         raise off_the_cpu(name, tensor.device)
-    is_negated = tensor.is_neg()  # its memory does not hold the pending negation
-    operand = view(tensor.resolve_neg() if is_negated else tensor)
+    require_dense(tensor, name)
+    needs_negation = tensor.is_neg()  # which is pending, so its memory does not show it
+    operand = view(tensor.resolve_neg() if needs_negation else tensor)
     operand.torch_tensor = tensor
-    if is_negated:
+    if needs_negation:
         operand.why_read_only = "is a lazily negated view (call .resolve_neg() on it)"
     if use is not Use.COPYABLE:
         operand.why_read_only = why_autograd_forbids_writes(tensor) or operand.why_read_only

@@ -154,3 +154,13 @@ def test_polars():
     exact = pl.Series([BIG, BIG - 1])
     assert pyascend.eq(exact, BIG).tolist() == [True, False]
     assert_unwritable(exact, "read-only")
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "int64[pyarrow]", "category", "int64"])
+def test_a_frame_of_several_columns_without_nulls_is_exact(dtype):
+    frame = pd.DataFrame({"x": column([BIG, BIG - 1], dtype), "flag": [True, False]})
+    assert pyascend.eq(frame, BIG).tolist() == [[True, False], [False, False]]
+    assert pyascend.eq(frame, 1).tolist() == [[False, True], [False, False]]
+    raises("whose values change", pyascend.eq, frame.assign(y=0.5), BIG)
+    raises("dtype object", pyascend.eq, frame.assign(y="text"), BIG)
+    raises("no memory to use", pyascend.eq_, frame, BIG)

@@ -81,3 +81,23 @@ def test_lists_that_join_exactly():
     rows = [np.array([3, 1], ml_dtypes.bfloat16)] * 2
     assert pyascend.gt(rows, 2).tolist() == [[True, False]] * 2
     assert pyascend.gt([[], []], 2).shape == (2, 0)
+
+
+def test_dims_may_be_a_list_and_sizes_are_no_names():
+    ones = np.ones((3, 3))
+    assert_pair_refused(Converts(ones, dims=["x", "y"]), Converts(ones, dims=["y", "x"]), "axes")
+    assert pyascend.eq(Converts(ones, dims=(3, 3)), Converts(ones[:1], dims=(1, 3))).all()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # torch calls some of these prototypes
+def test_torch_tensors_that_are_not_dense_get_a_way_out():
+    torch = pytest.importorskip("torch")
+    x = torch.arange(3.0)
+    for tensor, way_out in (
+        (x.to_sparse(), "to_dense"),
+        (torch.nested.nested_tensor([x, x[:2]]), "unbind"),
+        (torch.quantize_per_tensor(x, 0.5, 0, torch.qint8), "dequantize"),
+        (torch.masked.masked_tensor(x, x > 0), "to_tensor"),
+    ):
+        raises(way_out, pyascend.lt, tensor, 1)
+    raises("torch.ops.pyascend", torch.fx.symbolic_trace, lambda r: pyascend.lt(r, 2))

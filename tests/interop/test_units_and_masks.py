@@ -119,3 +119,12 @@ def test_pint():
     assert pyascend.lt(km, 2 * units.km).tolist() == [True, False]
     raises("one unit", pyascend.lt, km, 500 * units.m)
     raises("has none", pyascend.lt, km, 500)
+
+
+@pytest.mark.parametrize("unit", ["degC", "dB"])
+def test_a_plain_zero_is_not_the_zero_of_an_offset_or_logarithmic_unit(unit):
+    units = pytest.importorskip("pint").UnitRegistry()
+    values = units.Quantity(np.array([-1.0, 2.0]), unit)
+    raises("has none", pyascend.lt, values, 0)
+    assert pyascend.lt(values, units.Quantity(0.0, unit)).tolist() == [True, False]
+    assert pyascend.lt(values.magnitude * units.km, 0).tolist() == [True, False]
