@@ -20,6 +20,7 @@ from pyascend._rules.resolution import Input, Kind
 Shape = tuple[int, ...]
 
 _MAX_STRIDE = 2**56  # the core's limit on a tensor's reach
+_MAX_SIZE = 2**63 - 1  # of one axis in an operand
 
 
 class Argument(NamedTuple):
@@ -106,7 +107,7 @@ class WrittenCall(NamedTuple):
 def _is_row_major(shape: Shape, strides: Shape, itemsize: int) -> bool:
     expected = itemsize
     for size, stride in zip(reversed(shape), reversed(strides), strict=True):
-        if size != 1 and stride != expected:
+        if size != 1 and min(stride, _MAX_STRIDE) != min(expected, _MAX_STRIDE):
             return False
         expected *= size
     return True
@@ -135,6 +136,7 @@ def new_tensor(name: str, dtype: DType, shape: Shape) -> Argument:
 def _read_acl_tensor(tensor: Any, name: str) -> Argument:
     operand = tensor._operand(name)
     dtype, shape, strides, _ = tensor._layout  # an operand with a fault has lost its strides
+    shape = tuple(min(size, _MAX_SIZE) for size in shape)
     if tensor._is_freed():
         operand = describe(dtype, operand.shape, operand.strides, None, 0, "has freed memory")
     is_contiguous = _is_row_major(shape, strides, dtype.itemsize)
@@ -143,10 +145,15 @@ def _read_acl_tensor(tensor: Any, name: str) -> Argument:
     )
 
 
+def _is_out_of_reach(tensor: Any, use: Use) -> bool:
+    """Whether a torch tensor has no host memory, or one that a call would read through a copy."""
+    if not tensor.is_cpu or is_instance(tensor, "torch._subclasses.fake_tensor", "FakeTensor"):
+        return True
+    return use is Use.COPYABLE and torch.is_negated(tensor)
+
+
 def _describe_torch_tensor(tensor: Any, name: str, use: Use) -> Operand:
-    """For one whose memory is out of reach, as on the meta device."""
-    if str(tensor.layout) != "torch.strided" or tensor.is_nested:
-        raise Refusal(f"{name} is a sparse or nested tensor; pass a strided one")
+    torch.require_dense(tensor, name)
     itemsize = tensor.element_size()
     strides = tuple(min(stride * itemsize, _MAX_STRIDE) for stride in tensor.stride())
     operand = describe(from_user(tensor.dtype), tuple(tensor.shape), strides, None, 0)
@@ -161,9 +168,11 @@ def read_argument(value: Any, name: str, use: Use) -> Argument:
         return _read_acl_tensor(value, name)
     if is_instance(value, "pyascend.acl", "aclScalar"):
         return from_operand(name, value._operand(name))
-    if torch.is_tensor(value) and not value.is_cpu:
+    if torch.is_tensor(value) and _is_out_of_reach(value, use):
         described = from_operand(name, _describe_torch_tensor(value, name, use))
         return described._replace(shape=tuple(value.shape))
     if dask.is_lazy(value):
         raise Refusal(f"{name} is a lazy Dask array, which allows no out and no in-place form")
+    if use is Use.COPYABLE:
+        value = dask.wrapped_stand_in(value, name)
     return from_operand(name, read(value, name, use))

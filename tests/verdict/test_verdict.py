@@ -216,3 +216,30 @@ def test_explain_prints_the_stages_above_the_plan():
     assert len(explanation) == 8
     assert pickle.loads(pickle.dumps(explanation)).device == explanation.device
     assert pyascend.explain("gt", x, 0.1).device is None
+
+
+def test_sizes_at_the_limits():
+    beyond = described((2**63,), acl.ACL_FLOAT)
+    assert statuses("lt", beyond, 1, out=beyond) == (161002, 0)
+    torch = pytest.importorskip("torch")
+    largest = torch.empty(2, 2**55, device="meta")
+    assert [stage.name for stage in verdict("lt", largest, 1, platform=A2).stages] == ["Less"]
+
+
+def test_fake_tensors_and_negated_views_are_judged_as_they_lie():
+    torch = pytest.importorskip("torch")
+    negated = torch.zeros(4, dtype=torch.complex64).conj().imag
+    expected = verdict("lt", torch.zeros(8)[::2], 1, platform=A2)
+    assert verdict("lt", negated, 1, platform=A2) == expected
+    assert statuses("lt_", negated, 1) == (161002, 0)
+    with torch._subclasses.FakeTensorMode():
+        assert verdict("lt", torch.empty(8)[::2], 1, platform=A2) == expected
+    assert statuses("lt", torch.nn.UninitializedParameter(), 1) == (161002, 161002)
+
+
+def test_an_xarray_over_dask_is_not_computed():
+    da, xr = pytest.importorskip("dask.array"), pytest.importorskip("xarray")
+    fails = da.zeros((2, 2)).map_blocks(lambda block: 1 / 0, meta=np.zeros((0, 0), "f4"))
+    named = xr.DataArray(fails, dims=("x", "y"))
+    assert statuses("lt", named, named, out=np.zeros((2, 2), bool)) == (0, 0)
+    assert "named axes" in notes("lt", named, named.T)
