@@ -9,6 +9,7 @@ from pyascend._bindings.operand import Operand
 from pyascend._calls.huge_ints import is_huge
 from pyascend._cli import UsageError
 from pyascend._dtypes import to_numpy
+from pyascend._errors import shown
 from pyascend._rules import dtypes
 from pyascend._rules.dtypes import INPUTS, DType
 from pyascend._verdict.arguments import Shape, new_tensor
@@ -22,14 +23,27 @@ _DTYPE_NAMES = {
     },
     # Aliases. NumPy has dropped its `float` and `int`, so those are torch's.
     "bool_": dtypes.BOOL,
+    "byte": dtypes.I8,
+    "ubyte": dtypes.U8,
     "short": dtypes.I16,
+    "ushort": dtypes.U16,
     "int": dtypes.I32,
+    "intc": dtypes.I32,
+    "uintc": dtypes.U32,
     "long": dtypes.I64,
+    "longlong": dtypes.I64,
+    "int_": dtypes.I64,
+    "intp": dtypes.I64,
+    "uint": dtypes.U64,
+    "ulong": dtypes.U64,
+    "ulonglong": dtypes.U64,
+    "uintp": dtypes.U64,
     "half": dtypes.F16,
     "float": dtypes.F32,
     "single": dtypes.F32,
     "double": dtypes.F64,
     "cfloat": dtypes.C64,
+    "csingle": dtypes.C64,
     "cdouble": dtypes.C128,
 }
 
@@ -93,5 +107,6 @@ def parse_operands(a: str, b: str) -> tuple[Any, Any]:
 
 def describe_operand(value: Any) -> str:
     if isinstance(value, Operand):
-        return f"{value.dtype} {value.shape}"
-    return f"{value.dtype} scalar {value}" if hasattr(value, "dtype") else repr(value)
+        is_whole = value.ndim == len(value.shape)  # an operand keeps at most 8 sizes
+        return f"{value.dtype} {value.shape if is_whole else f'of rank {value.ndim}'}"
+    return f"{value.dtype} scalar {value}" if hasattr(value, "dtype") else shown(value)

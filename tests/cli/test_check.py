@@ -55,8 +55,9 @@ def test_json_has_the_verdicts_fields(check):
         ("bfloat16", "bf16 BFloat16 torch.bfloat16 ACL_BF16"),
         ("float32", "f32 torch.float ACL_FLOAT numpy.single"),
         ("float64", "f64 double ACL_DOUBLE"),
-        ("int8", "i8 INT8 ACL_INT8"),
-        ("int64", "i64 torch.long"),
+        ("int8", "i8 INT8 ACL_INT8 np.byte"),
+        ("uint32", "u32 np.uintc"),
+        ("int64", "i64 torch.long np.longlong np.intp"),
     ],
 )
 def test_dtype_names(on_a2, dtype, spellings):
@@ -110,3 +111,8 @@ def test_a_mistake_gets_one_line(capsys, line, cause):
     shown = capsys.readouterr()
     assert (stop.value.code, shown.out, shown.err.count("\n")) == (2, "", 1)
     assert cause in shown.err
+
+
+def test_the_heading_shows_operands_beyond_the_limits(check):
+    assert check("lt f16:" + "x".join("1" * 9) + " 1").startswith("lt(float16 of rank 9, 1)")
+    assert check("lt f16 0x" + "f" * 5000).startswith("lt(float16 (1,), an int of 20000 bits)")
