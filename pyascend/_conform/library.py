@@ -149,6 +149,12 @@ class Libraries:
     def run(self, case: Case, library: ctypes.CDLL) -> Outcome:
         """Both phases, from one of `operator_libraries`."""
         try:
+            return self._run(case, library)
+        except LibraryError as error:  # it may be this case alone that the library cannot hold
+            return Outcome(failure=str(error))
+
+    def _run(self, case: Case, library: ctypes.CDLL) -> Outcome:
+        try:
             first_phase = getattr(library, f"{case.function}GetWorkspaceSize")
             second_phase = getattr(library, case.function)
         except AttributeError:

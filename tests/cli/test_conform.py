@@ -12,7 +12,7 @@ import pytest
 import pyascend
 from pyascend._conform.cases import make_cases
 from pyascend._conform.comparison import Expectation
-from pyascend._conform.library import Outcome
+from pyascend._conform.library import Libraries, Outcome
 from pyascend._rules.platforms import find_platform
 
 pytestmark = [pytest.mark.subprocess, pytest.mark.native]
@@ -71,6 +71,16 @@ def test_a_write_between_the_results_is_found():
     assert expected.departure(Outcome(storage=storage)) is None
     storage[0] = not storage[0]
     assert "outside" in expected.departure(Outcome(storage=storage))
+
+
+def test_a_failure_around_the_operator_is_a_departure_of_that_call():
+    libraries = Libraries(LIB64)
+    case = next(make_cases(0))
+    no_memory = case._replace(self=case.self._replace(storage=case.self.storage[:0]))
+    # aclrtMalloc refuses size 0 even with no session, which other tests may hold in this process.
+    failed = libraries.run(no_memory, libraries.operator_libraries["libopapi.so"])
+    departure = Expectation(case, find_platform("Ascend950")).departure(failed)
+    assert departure.startswith("aclrtMalloc returned 100000")
 
 
 def test_the_seed_decides_the_cases():
