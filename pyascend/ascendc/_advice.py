@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from pyascend._rules.ascendc import BY_NAME, Instruction, LaneKernel
-from pyascend._rules.dtypes import BOOL, COMPLEX, I8, INTEGERS, DType
+from pyascend._rules.dtypes import BOOL, COMPLEX, I8, INTEGERS, DType, names
 from pyascend.ascendc._refused_call import RefusedCall
 
 _WITH_TWO_VECTORS = {"Ors": "Or", "Ands": "And", "Compares": "Compare"}
 
 
-def through_two_vectors(instruction: Instruction) -> str:
+def _through_two_vectors(instruction: Instruction) -> str:
     return f"Duplicate the scalar into a tensor, and use {_WITH_TWO_VECTORS[instruction.name]}"
 
 
@@ -45,10 +45,28 @@ def _by_16_bit_units(call: RefusedCall) -> str:
     return way
 
 
-def _by_filling_parts(dtype: DType) -> str:
-    if dtype.itemsize == 1:
-        return "ReinterpretCast dst to uint16, with half the count and the byte twice in the scalar"
+def _by_filling_parts(call: RefusedCall) -> str:
+    if call.dtype.itemsize == 1:
+        length = "the mask in 16-bit elements" if call.is_masked else "half the count"
+        return f"ReinterpretCast dst to uint16, with {length} and the byte twice in the scalar"
     return "ReinterpretCast dst to uint32, and fill each word of the value by a mask list"
+
+
+def _alike(call: RefusedCall, taken: tuple[DType, ...]) -> str | None:
+    """For an instruction that moves bits without looking at them: a dtype of the same width."""
+    alike = [other.numpy_name for other in taken if other.itemsize == call.dtype.itemsize]
+    if not alike:
+        return None
+    scalar = "" if call.scalar_slot < 0 else ", and pass the scalar that has the same bits"
+    return f"ReinterpretCast the tensors to {alike[0]}{scalar}"
+
+
+def for_instruction(call: RefusedCall) -> str:
+    """The sibling without a scalar is on every chip, but may lack the call's dtype too."""
+    sibling = BY_NAME[_WITH_TWO_VECTORS[call.instruction.name]]
+    taken = sibling.dtypes_on(call.platform).in_form(call.is_masked)
+    way = _through_two_vectors(call.instruction)
+    return way if call.dtype in taken else f"{way}, which takes only {names(taken)} there"
 
 
 def for_dtype(call: RefusedCall) -> str:
@@ -57,24 +75,23 @@ def for_dtype(call: RefusedCall) -> str:
     if call.dtype in listed.count_only:
         return "use the count form"
     if _two_vectors_take(call):
-        return through_two_vectors(call.instruction)
+        return _through_two_vectors(call.instruction)
     if call.is_comparison:
         if call.dtype is BOOL and I8 in taken:
             return "ReinterpretCast the sources to int8"
         return _by_casting(call.dtype)
-    # The others move bits without looking at them.
-    alike = [other.numpy_name for other in taken if other.itemsize == call.dtype.itemsize]
-    if alike:
-        scalar = "" if call.scalar_slot < 0 else ", and pass the scalar that has the same bits"
-        return f"ReinterpretCast the tensors to {alike[0]}{scalar}"
+    if way := _alike(call, taken):
+        return way
     if kernel is LaneKernel.SELECT_LANES:
+        if way := _alike(call, listed.count_only):  # exact, where a cast may round
+            return f"use the count form, and {way}"
         return _by_casting(call.dtype)
     if kernel is LaneKernel.FILL_LANES:
-        return _by_filling_parts(call.dtype)
+        return _by_filling_parts(call)
     return _by_16_bit_units(call)
 
 
 def for_eq_only(call: RefusedCall) -> str:
     if _two_vectors_take(call):
-        return through_two_vectors(call.instruction)
+        return _through_two_vectors(call.instruction)
     return f"for NE, use EQ and then Not on the bits; for an order, {_by_casting(call.dtype)}"

@@ -44,7 +44,7 @@ def _no_instruction(call: RefusedCall) -> str:
     *others, last = (p.name for p in PLATFORMS if call.instruction.dtypes_on(p).all_forms)
     return (
         f"platform {call.platform.name} does not have this instruction; {', '.join(others)} and "
-        f"{last} do. On this one, {_advice.through_two_vectors(call.instruction)}"
+        f"{last} do. On this one, {_advice.for_instruction(call)}"
     )
 
 

@@ -68,7 +68,9 @@ class RefusedCall(NamedTuple):
         """It gives the lanes their dtype."""
         if not self.is_comparison:
             return Slot.DST
-        return Slot.SRC1 if self.scalar_slot == Slot.SRC0 else Slot.SRC0
+        # A call may be refused before the core has chosen its scalar.
+        is_scalar = self.scalar_slot == Slot.SRC0 or self.tensors[Slot.SRC0].is_immediate
+        return Slot.SRC1 if is_scalar else Slot.SRC0
 
     @property
     def dtype(self) -> DType:

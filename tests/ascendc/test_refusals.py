@@ -49,6 +49,11 @@ large = zeros("f32", 48_000)
     ("instruction", "arguments", "platform", "message"),
     [
         (Compares, (bits, x, 1, LT, 64), A910, "does not have .* Duplicate .* use Compare$"),
+        (Compares, (bits, 1, x, LT, 64), A910, "does not have .* use Compare$"),
+        (Compares, (bits, i32, 1, LT, 64), A910, "use Compare, which takes only float16, float32"),
+        (Ors, (i32, i32, 1, 64), A2, "does not have .* use Or, which takes only int16, uint16"),
+        (Select, (zeros("f64"), bits, *three("f64")[:2], 2, 8, 1, BINARY), A950, "count .* int64$"),
+        (Duplicate, (bits, 1, 8, 1, 1, 8), A2, "uint16, with the mask in 16-bit elements"),
         (Compare, (bits, i32, i32, LT, 64), A2, "int32 has only EQ.* cast the sources to float32"),
         (Compares, (bits, zeros("f64"), 1, LT, 64), A950, "only EQ.* Duplicate .* use Compare$"),
         (Compare, (bits, *three("bf16")[:2], LT, 128), A2, "on Ascend910B .* cast .* to float32"),
