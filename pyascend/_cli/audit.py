@@ -13,7 +13,7 @@ import os
 import sys
 import types
 from contextlib import suppress
-from importlib.machinery import SourceFileLoader
+from importlib.machinery import PathFinder, SourceFileLoader
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,8 @@ from pyascend._cli import UsageError
 from pyascend._findings import KINDS
 
 if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
     from pyascend.torch import Report
 
 
@@ -48,6 +50,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _make_audit(platforms: list[str]) -> AbstractContextManager[Report]:
+    """Imports torch without the current folder, where a profile.py would stand in for Python's."""
+    start = [] if sys.flags.safe_path else [sys.path.pop(0)]
+    try:
+        from pyascend.torch import audit
+    finally:
+        sys.path[:0] = start
+    return audit(*platforms)
+
+
+def _forget_namesakes(folder: str) -> None:
+    """Or a module that torch has loaded would hide the script's own module of that name."""
+    namesakes = set()
+    for name in sys.modules.keys() - {"__main__", "pyascend", "torch"}:
+        own = None if "." in name else PathFinder.find_spec(name, [folder])
+        if own is not None and own.has_location:
+            loaded = getattr(sys.modules[name], "__spec__", None)
+            # Built-in and frozen modules have no location, and come first under `python` too.
+            if loaded is not None and loaded.has_location and loaded.origin != own.origin:
+                namesakes.add(name)
+    for name in [name for name in sys.modules if name.partition(".")[0] in namesakes]:
+        del sys.modules[name]
+
+
 def _become_main(argv: list[str]) -> types.ModuleType:
     """Sets up what `python SCRIPT` does. runpy would undo it before the script's exit handlers."""
     main = types.ModuleType("__main__")
@@ -57,6 +83,7 @@ def _become_main(argv: list[str]) -> types.ModuleType:
     sys.modules["__main__"], sys.argv = main, argv
     if not sys.flags.safe_path:
         sys.path[0] = str(Path(argv[0]).resolve().parent)
+        _forget_namesakes(sys.path[0])
     return main
 
 
@@ -67,7 +94,7 @@ def _run_script(argv: list[str], source: bytes) -> int:
         exec(compile(source, str(main.__file__), "exec", dont_inherit=True), vars(main))
     except SystemExit as request:
         if request.code is None or isinstance(request.code, int):
-            return request.code or 0
+            return (request.code or 0) % 256  # all that the system keeps of it
         print(request.code, file=sys.stderr)
         return 1
     except KeyboardInterrupt:
@@ -81,10 +108,19 @@ def _run_script(argv: list[str], source: bytes) -> int:
 
 def _print_report(report: Report, descriptor: int) -> None:
     for scripts_stream in (sys.stdout, sys.__stdout__):  # its output comes first
-        with suppress(AttributeError, ValueError):  # if it is None, or closed
+        with suppress(AttributeError, OSError, ValueError):  # if it is None, or closed
             scripts_stream.flush()  # type: ignore[union-attr]
-    with open(descriptor, "w", errors="backslashreplace") as stream:
+    # A reader such as `head` may have gone, which must not change the exit status.
+    with suppress(BrokenPipeError), open(descriptor, "w", errors="backslashreplace") as stream:
         print(report, file=stream)
+
+
+def _check_json_path(path: Path, script: str) -> None:
+    """So that a bad path fails now, not after a long run."""
+    # In `audit --json train.py config.yaml`, train.py was meant as the script.
+    if path.suffix == ".py" or (path.exists() and path.samefile(script)):
+        raise UsageError(f"--json takes the file to write, and {path.name!r} is a script")
+    path.open("a").close()
 
 
 def _write_json(report: Report, path: Path) -> None:
@@ -95,7 +131,10 @@ def _write_json(report: Report, path: Path) -> None:
         "findings": [finding._asdict() for finding in report.findings],
         "notes": report.notes,
     }
-    path.write_text(json.dumps(fields, indent=2) + "\n", encoding="ascii")
+    try:
+        path.write_text(json.dumps(fields, indent=2) + "\n", encoding="ascii")
+    except OSError as error:
+        raise UsageError(f"cannot write the JSON report: {error}") from None
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -105,11 +144,9 @@ def run(arguments: argparse.Namespace) -> int:
     json_path = arguments.json and arguments.json.absolute()  # the script may change folder
     try:
         source = Path(argv[0]).read_bytes()
-        from pyascend.torch import audit
-
-        auditing = audit(*arguments.platform)
+        auditing = _make_audit(arguments.platform)
         if json_path:
-            json_path.open("a").close()  # so that a bad path fails now, not after a long run
+            _check_json_path(json_path, argv[0])
     except (ImportError, OSError, ValueError) as error:
         raise UsageError(str(error)) from None
 
@@ -120,9 +157,9 @@ def run(arguments: argparse.Namespace) -> int:
             status = _run_script(argv, source)
         finally:
             if os.getpid() == process:
+                _print_report(report, stdout)
                 if json_path:
                     _write_json(report, json_path)
-                _print_report(report, stdout)
     has_failed = os.getpid() == process and any(
         f.kind in arguments.fail_on for f in report.findings
     )

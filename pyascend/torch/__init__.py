@@ -7,12 +7,14 @@ Importing this module also makes pyascend.lt and its siblings torch operators,
 `torch.ops.pyascend.*`, so that they can be compiled, exported and vmapped.
 """
 
-import importlib.util as _importlib_util
-
-if _importlib_util.find_spec("torch") is None:
+try:
+    import torch as _torch  # noqa: F401
+except ImportError as _error:
     raise ModuleNotFoundError(
-        "pyascend.torch needs PyTorch; get it with: pip install 'pyascend[torch]'", name="torch"
-    )
+        f"pyascend.torch needs PyTorch ({' '.join(str(_error).split())}); "
+        "get it with: pip install 'pyascend[torch]'",
+        name="torch",
+    ) from None
 
 from pyascend._namespace import public_dir as _public_dir
 from pyascend.torch import _routing

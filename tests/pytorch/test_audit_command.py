@@ -71,6 +71,18 @@ sys.stdout.close()
     assert (finding["file"], finding["line"]) == (str(folder / "neighbour.py"), 1)
 
 
+@pytest.mark.heavy
+@pytest.mark.parametrize("start", [".", "folder"])
+def test_a_neighbour_may_have_the_name_of_a_module_that_torch_loads(tmp_path, start):
+    folder = tmp_path / "folder"
+    folder.mkdir()
+    (folder / "profile.py").write_text("print('own')")
+    (folder / "script.py").write_text("print('first'); import torch, profile")
+    done = audited(folder / "script.py", cwd=tmp_path / start)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.startswith("first\nown\nChecked ")
+
+
 @pytest.fixture
 def in_this_process(tmp_path, monkeypatch):
     """Runs the command on some source, and then gives the process its own script back."""
@@ -92,6 +104,7 @@ def in_this_process(tmp_path, monkeypatch):
         ("", "aicpu", 1, ""),
         ("raise SystemExit", "aicpu", 1, ""),
         ("raise SystemExit(3)", "aicpu", 3, ""),
+        ("raise SystemExit(256)", "aicpu", 1, ""),
         ("raise SystemExit('no luck')", "refused", 1, "no luck"),
         ("def", "refused", 1, "SyntaxError"),
     ],
@@ -101,6 +114,23 @@ def test_the_exit_status(in_this_process, capfd, ending, fail_on, status, error)
     printed = capfd.readouterr()
     assert printed.out.startswith("Checked ")
     assert error in printed.err
+
+
+def test_the_report_is_printed_if_the_json_cannot_be_written(in_this_process, capfd, tmp_path):
+    (folder := tmp_path / "output").mkdir()
+    with pytest.raises(SystemExit, match="2"):
+        in_this_process(f"import shutil; shutil.rmtree({str(folder)!r})", f"--json={folder}/a.json")
+    printed = capfd.readouterr()
+    assert printed.out.startswith("Checked ")
+    assert "cannot write the JSON report" in printed.err
+
+
+def test_a_reader_that_has_gone_changes_no_status(in_this_process, monkeypatch):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "dup", lambda descriptor: writer)
+        assert in_this_process("raise SystemExit(3)") == 3
 
 
 def test_an_interrupt_still_gives_the_report(in_this_process, capfd):
@@ -117,6 +147,7 @@ def test_an_interrupt_still_gives_the_report(in_this_process, capfd):
         (["--fail-on", "slow"], "invalid choice"),
         (["--json", "/no/such/folder/report.json"], "No such file"),
         (["--json", "."], "Is a directory"),
+        (["--json", "/no/such/folder/train.py"], "is a script"),
         (["no_such_script.py"], "no_such_script.py"),
     ],
 )
@@ -135,3 +166,11 @@ def test_without_torch_one_line_says_how_to_get_it():
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     for text in (done.stderr, python("-c", hide + "import pyascend.torch").stderr):
         assert "pip install 'pyascend[torch]'" in text.splitlines()[-1]
+
+
+def test_a_torch_that_cannot_be_imported_gets_one_line_too(tmp_path, monkeypatch):
+    (tmp_path / "torch.py").write_text("raise ImportError('libtorch.so:\\nnot found')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    done = audited(__file__)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert re.search(r"libtorch.so: not found.*pyascend\[torch\]", done.stderr)
