@@ -28,19 +28,17 @@ class AtenCall(NamedTuple):
 
     @property
     def is_modelled(self) -> bool:
-        """Whether its tensors are strided, with sizes that are plain numbers."""
-        return all(
+        """Whether its inputs are real, and its tensors strided with plain numbers for sizes."""
+        inputs_are_real = not self.a.is_complex() and (
+            not self.b.is_complex() if torch.is_tensor(self.b) else isinstance(self.b, int | float)
+        )
+        return inputs_are_real and all(
             tensor.layout == torch.strided
             and not tensor.is_nested
             and not tensor.is_quantized
             and not tensor._has_symbolic_sizes_strides
             for tensor in self.tensors
-        ) and isinstance(self.b, torch.Tensor | int | float | complex)
-
-    @property
-    def has_complex_input(self) -> bool:
-        b = self.b
-        return self.a.is_complex() or (b.is_complex() if torch.is_tensor(b) else type(b) is complex)
+        )
 
     def shape(self) -> tuple[int, ...] | None:
         """Of the result. None if torch refuses the shapes, which it does on every device."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -21,12 +22,13 @@ from pyascend.torch._interceptor import Interceptor
 from pyascend.torch._report import Report, Site
 
 _DEFAULT_CHIPS = ("Ascend910B", "Ascend950")
+# The code that torch generates has no module, but a file name that starts with one of these.
+_GENERATED_CODE = ("<eval_with_key>", os.path.dirname(torch.__file__) + os.sep)
 
 
 def _is_library_code(frame: FrameType) -> bool:
     package = str(frame.f_globals.get("__name__")).partition(".")[0]
-    is_fx_graph = frame.f_code.co_filename.startswith("<eval_with_key>")
-    return package in ("torch", "pyascend") or is_fx_graph
+    return package in ("torch", "pyascend") or frame.f_code.co_filename.startswith(_GENERATED_CODE)
 
 
 def _site_of(call: AtenCall) -> Site:
@@ -69,7 +71,7 @@ class _Auditor(Interceptor):
     def _check_verdicts(self, call: AtenCall, site: Site) -> list[Examination]:
         """Returns the examinations by those chips that take the call."""
         self.report.calls += 1
-        if not call.is_modelled or call.has_complex_input:
+        if not call.is_modelled:
             self.report.unchecked_calls += 1
             return []
         if call.shape() is None:

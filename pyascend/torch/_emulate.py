@@ -47,9 +47,7 @@ class _Emulator(Interceptor):
         if (refusal := why_refused(call, examination)) is not None:
             cause = f"on {self.chip.name}, {call}: {refusal.cause}"
             raise Refusal(cause, refusal.status).as_error(call.operator.name)
-        if examination.device_status is None or not call.has_data:
-            return None
-        return chip_answers(call, self.chip)
+        return chip_answers(call, self.chip) if call.has_data else None
 
 
 @contextmanager

@@ -21,7 +21,8 @@ _LAZY_TENSOR_KEYS = (DispatchKey.Conjugate, DispatchKey.Negative, DispatchKey.Ze
 # These act on a composite's parts, unless they have a kernel for the whole.
 _WRAPPER_KEYS = (DispatchKey.AutocastCPU, DispatchKey.ADInplaceOrView)
 
-_CONTROL_FLOW = (torch.ops.higher_order.cond, torch.ops.higher_order.while_loop)
+# torch runs these operators' functions outside every mode.
+_CONTROL_FLOW = ("cond", "while_loop", "map_impl", "scan", "associative_scan")
 _UNWRAPPED_BY_TORCH = (torch.Tensor, FakeTensor, FunctionalTensor)
 
 
@@ -74,7 +75,7 @@ class Interceptor(TorchDispatchMode):  # type: ignore[misc]
             call = read_call(overload, args, kwargs)
             return self.intercept(call, partial(overload, *args, **kwargs))
         if isinstance(overload, torch._ops.HigherOrderOperator):
-            if overload in _CONTROL_FLOW:
+            if overload.name() in _CONTROL_FLOW:
                 args = tuple(partial(self._within, x) if callable(x) else x for x in args)
             return overload(*args, **kwargs)
         if _runs_as_composite(overload, types, args):

@@ -240,6 +240,20 @@ def test_compile_cond_and_vmap_still_work():
     assert {(f.op, f.file) for f in report.findings} >= {("lt", __file__), ("le", __file__)}
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_code_that_torch_generates_is_not_the_source_line():
+    function = torch.compile(lambda x: x < x, backend="aot_eager")
+    found = findings(lambda: function(torch.arange(3, dtype=torch.int16)), A2)
+    assert [finding.file for finding in found] == [__file__]
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_the_bodies_of_map_and_scan_are_seen():
+    loops, x = torch._higher_order_ops, torch.tensor([7, 200], dtype=torch.uint8)
+    assert kinds(lambda: loops.map(lambda x: x < 300, x), A2) == {"differs"}
+    assert kinds(lambda: loops.scan(lambda n, x: (n + 1, x < 300), x[0] * 0, x), A2) == {"differs"}
+
+
 def test_the_report_says_what_was_not_checked():
     with audit(A2) as report:
         torch.ones(2, dtype=torch.complex64).eq(1)

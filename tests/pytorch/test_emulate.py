@@ -130,6 +130,9 @@ def test_compiled_functions_run_eagerly():
     assert not function(pixels()).all()
 
 
-def test_complex_calls_stay_torchs():
+@pytest.mark.filterwarnings("ignore:ComplexHalf")
+@pytest.mark.parametrize("dtype", [torch.complex32, torch.complex64])
+def test_complex_calls_stay_torchs(dtype):
     with emulate(A2):
-        assert (torch.tensor([1j, 1]) == 1j).tolist() == [True, False]
+        assert (torch.tensor([1j, 1]).to(dtype) == 1).tolist() == [False, True]
+        assert (torch.tensor([1j, 1]).to(dtype) == 1j).tolist() == [True, False]
