@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.fx.immutable_collections import immutable_list
 
 import pyascend
 from pyascend._calls.huge_ints import is_huge
@@ -17,8 +18,9 @@ from pyascend._interop.borrowing import borrow
 from pyascend.torch import _dynamo
 from pyascend.torch._operators import define_operators, stand_in, torch_dtype
 
-_SCALARS = (int, float, np.generic, torch.SymBool, torch.SymInt, torch.SymFloat)
-_CONSTANTS = (np.ndarray, list, tuple)
+_NUMBERS = (int, float, np.generic)
+_SCALARS = (*_NUMBERS, torch.SymBool, torch.SymInt, torch.SymFloat)
+_CONSTANTS = (np.ndarray, list, tuple, immutable_list)  # the last is a list under torch.compile
 
 
 def _has_own_dispatch(tensor: torch.Tensor) -> bool:
@@ -90,7 +92,9 @@ def route(signature: OpSignature, a: Any, b: Any, out: Any, dtype: Any, platform
         return None
     if not all(map(_fits_operator, (a, b, *tensors))):
         return None
-    if isinstance(a, _SCALARS) and isinstance(b, _SCALARS):
+    if isinstance(a, _NUMBERS) and isinstance(b, _NUMBERS):
+        a, b = np.array(a), np.array(b)  # two scalars count as 0-d tensors
+    elif isinstance(a, _SCALARS) and isinstance(b, _SCALARS):
         return None
     if out is not None and not isinstance(out, torch.Tensor):
         return None

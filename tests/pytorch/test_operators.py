@@ -125,6 +125,16 @@ def test_numpy_operands_keep_their_dtypes(recorder):
     )
 
 
+@pytest.mark.parametrize("recorder", ["compile", "export, strict", "make_fx", "vmap"])
+def test_lists_and_pairs_of_scalars(recorder):
+    def function(x, y):
+        return pyascend.lt([1, 2, 3, 4.5], x) + pyascend.gt(300, 2.5, out=y[0].clone())
+
+    assert torch.equal(
+        RECORDERS[recorder](function, example(0))(*example(1)), function(*example(1))
+    )
+
+
 def test_compile_does_not_take_a_numpy_scalar_for_a_tensor():
     x = torch.tensor([0.1], dtype=torch.float16)
     for function in (lambda x, s: pyascend.lt(x, s), lambda x, s: pyascend.lt(x, np.float64(0.1))):
