@@ -3,11 +3,12 @@
 from libc.stdint cimport INT64_MAX, int64_t
 
 from core.shuffle cimport MAX_GROUP_BYTES, estimate_windows, rows_in_group
-from core.view cimport CopyAxis, divide_up
+from core.view cimport CopyAxis, divide_up, magnitude
 from kernels.table cimport (
     ELEMENTS, INTERLEAVE, MAX_STEP, MAX_WINDOWS, PIECE_BYTES, REPEAT, RUNS, SHUFFLE, SQUARE_BYTES,
     STEP, TRANSPOSE, Kernels, Mover,
 )
+from machine cimport CACHE_LINE
 
 
 cdef enum:  # in cycles
@@ -30,6 +31,17 @@ cdef int longest_axis_but(const CopyLayout* layout, int taken) noexcept nogil:
     return longest
 
 
+cdef int64_t scattered_load_cycles(const CopyLayout* layout) noexcept nogil:
+    """One more for each element of a long row, if each is loaded from another cache line."""
+    cdef int64_t count = 1
+    cdef int axis
+    if layout.axes[0].extent < SHORT_ROW or magnitude(layout.axes[0].source) < CACHE_LINE:
+        return 0
+    for axis in range(layout.rank):
+        count *= layout.axes[axis].extent
+    return count
+
+
 cdef void consider(MoverChoice* best, const CopyLayout* layout, Mover mover, int columns, int rows,
                    int64_t plane_cycles) noexcept nogil:
     cdef int64_t cycles = MOVER_CALL + plane_cycles
@@ -39,6 +51,8 @@ cdef void consider(MoverChoice* best, const CopyLayout* layout, Mover mover, int
             continue
         if axis != columns and axis != rows:
             cycles *= layout.axes[axis].extent
+    if mover in (ELEMENTS, SHUFFLE):
+        cycles += scattered_load_cycles(layout)
     if cycles < best.cycles:
         best[0] = MoverChoice(mover, columns, rows, cycles)
 
