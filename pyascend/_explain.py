@@ -154,6 +154,8 @@ def explain(
         if dask.is_lazy(a) or dask.is_lazy(b):
             call, shape = dask.check(signature, a, b, out, dtype, platform)
         else:
+            a = a if signature.in_place else dask.wrapped_stand_in(a, "a")
+            b = dask.wrapped_stand_in(b, "b")
             call = signature.check(a, b, out, dtype, platform)
             shape = call.shape
     except Refusal as refusal:

@@ -102,3 +102,11 @@ def test_infer_shape_refuses(a, status):
     with pytest.raises(pyascend.AclnnError, match="shape_a") as refusal:
         pyascend.infer_shape(a, (3,))
     assert refusal.value.status == status
+
+
+@pytest.mark.parametrize("platform", ["Host", "Ascend910B"])
+def test_an_xarray_over_dask_is_not_computed(platform):
+    da, xr = pytest.importorskip("dask.array"), pytest.importorskip("xarray")
+    fails = da.zeros((2, 3)).map_blocks(lambda block: 1 / 0, meta=np.zeros((0, 0), "f4"))
+    named = xr.DataArray(fails, dims=("x", "y"))
+    assert pyascend.explain("lt", named, named, platform=platform).shape == (2, 3)
