@@ -1,5 +1,5 @@
 /* Everything that is particular to Linux, to a CPU, or to GCC and Clang.
- * The one exception is the vector intrinsics of kernels/simd.h. */
+ * The one exception is the vector intrinsics in kernels/. */
 #ifndef PYASCEND_MACHINE_H
 #define PYASCEND_MACHINE_H
 

@@ -1,4 +1,4 @@
-"""Says what each chip would do with a call: its status, compute dtype, unit and stages.
+"""Say what each chip would do with a call: its status, compute dtype, unit and stages.
 
 An operand is a number, or a tensor's dtype with an optional shape: f16, float16:4x2, i64:0d.
 A scalar of another dtype than Python's is written as f16=0.1. The facts come from CANN's

@@ -1,4 +1,4 @@
-"""Holds the aclnn libraries in a folder against pyascend, and exits 1 on a departure.
+"""Hold the aclnn libraries in a folder against pyascend, and exit 1 on a departure.
 
 It runs a seeded set of calls on device 0, and prints each whose status or answer is not what
 pyascend expects of that chip. It has never met a real CANN: if you have an NPU, source CANN's
