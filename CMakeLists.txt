@@ -105,10 +105,12 @@ install(TARGETS pyascend_core DESTINATION ${library_folder})
 
 add_kernels(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # GCC's scheduler would load cache lines out of order, which misleads the CPU's prefetcher.
+  set(in_order $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns2>)
   # src/machine.h tests for exactly these features.
-  add_kernels(avx2 -mavx2 -mf16c)
+  add_kernels(avx2 -mavx2 -mf16c ${in_order})
   add_kernels(avx512 -mavx2 -mf16c -mavx512f -mavx512bw -mavx512dq -mavx512vl
-    -mprefer-vector-width=512)
+    -mprefer-vector-width=512 ${in_order})
 endif()
 
 # GCC would clear each small object with `rep stos`, which takes longer to start than memset to run.
