@@ -75,10 +75,11 @@ def mean_leads(table: Table) -> Row:
 
 
 def setup() -> str:
-    wanted = ("pyascend", "numpy", "torch", "onnxruntime", "jax")
+    wanted = ("numpy", "torch", "onnxruntime", "jax")
     installed = {d.name.lower(): d.version for d in metadata.distributions()}
     versions = ", ".join(f"{name} {installed[name]}" for name in wanted if name in installed)
-    return f"{cpu_name()}, {pyascend.get_isa()}, {pyascend.get_num_threads()} threads; {versions}."
+    machine = f"{cpu_name()}, {pyascend.get_isa()}, {pyascend.get_num_threads()} threads"
+    return f"{machine}; pyascend {pyascend.__version__}, {versions}."
 
 
 def sections(tables: dict[str, Table], brief: bool) -> Iterator[str]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import json
-import subprocess
-import sys
+import multiprocessing
+import timeit
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
 from typing import Any
 
@@ -14,24 +15,8 @@ from bench.conftest import Timer
 from bench.peers import Runner
 
 SMALL_CALLS = ["pyascend.lt(x, 2)", "pyascend.lt(x, x, out=mask)", "pyascend.lt(x, [2.0])"]
-
-# An import cannot be undone, so one fresh process times the calls before it and after it.
-BEFORE_AND_AFTER = """
-import json, sys, timeit
-import torch
-import pyascend
-
-x, mask = torch.rand(8), torch.empty(8, dtype=torch.bool)
-
-def microseconds(call):
-    return min(timeit.repeat(call, number=1000, repeat=50, globals=globals())) * 1000
-
-times = {call: {"without": microseconds(call)} for call in sys.argv[1:]}
-import pyascend.torch
-for call, row in times.items():
-    row["with"] = microseconds(call)
-print(json.dumps(times))
-"""
+SETUP = "import torch, pyascend; x, mask = torch.rand(8), torch.empty(8, dtype=torch.bool)"
+SETUPS = {"without": SETUP, "with": f"{SETUP}; import pyascend.torch"}
 
 
 @pytest.fixture(scope="module")
@@ -63,14 +48,24 @@ def test_audit(timed: Timer, generate: Runner, turn: int, column: str) -> None:
 
 
 @pytest.fixture(scope="module")
-def small_call_times() -> Any:
+def processes() -> Iterator[dict[str, ProcessPoolExecutor]]:
+    """An import cannot be undone, so each column has a fresh process."""
     pytest.importorskip("torch")
-    command = [sys.executable, "-c", BEFORE_AND_AFTER, *SMALL_CALLS]
-    return json.loads(subprocess.check_output(command))
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, spawn) as plain, ProcessPoolExecutor(1, spawn) as imported:
+        yield {"without": plain, "with": imported}
 
 
 @pytest.mark.parametrize("call", SMALL_CALLS)
-def test_small_calls(benchmark: Any, small_call_times: Any, call: str) -> None:
-    values = benchmark.pedantic(small_call_times.get, (call,))
+def test_small_calls(benchmark: Any, processes: dict[str, ProcessPoolExecutor], call: str) -> None:
+    times: dict[str, list[float]] = {column: [] for column in processes}
+
+    def take_turns() -> None:
+        for column, process in processes.items():
+            timing = process.submit(timeit.timeit, call, SETUPS[column], number=1000)
+            times[column].append(timing.result() * 1000)
+
+    benchmark.pedantic(take_turns, rounds=200)
+    values = {column: min(samples) for column, samples in times.items()}
     row = f"`{call}` on 8 f32, with pyascend.torch imported"
     benchmark.extra_info.update(table="torch", row=row, values=values)
