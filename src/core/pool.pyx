@@ -31,7 +31,7 @@ cdef enum:  # in cycles; docs/performance.md has the model and how these were me
     HAND_OVER = 400  # the caller's time to deal to one spinning worker, and to collect from it
     FIRST_HELP = 2500  # the least job that a second thread shortens
     HEAD_START = 400  # what the caller gets through before a worker has begun
-    WAKE_UP = 16_000  # the caller's time to wake one that sleeps
+    WAKE_UP = 45_000  # the caller's time to wake one that sleeps
     WORK_PER_WAKE_UP = 400_000  # outlasts the time that it then takes to start
     LONGEST_BURST = 1 << 30  # pays for waking every worker, so there is no need to count on
     TEAM_JOB = 20_000  # the least job that pays for starting and joining an OpenMP team
