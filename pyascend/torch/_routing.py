@@ -38,6 +38,8 @@ def _needs_operator(tensors: list[torch.Tensor], is_write: bool) -> bool:
 
 
 def _fits_operator(value: object) -> bool:
+    if isinstance(value, torch.masked.MaskedTensor):  # it takes no operator but torch's own
+        return False
     if isinstance(value, torch.Tensor):
         return value.device.type in ("cpu", "meta") and value.layout == torch.strided
     return type(value) in _CONSTANTS or (isinstance(value, _SCALARS) and not is_huge(value))

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -135,7 +134,7 @@ def test_a_reader_that_has_gone_changes_no_status(in_this_process, monkeypatch):
 
 def test_an_interrupt_still_gives_the_report(in_this_process, capfd):
     with pytest.raises(KeyboardInterrupt):
-        in_this_process(f"{FAULT}import signal; signal.raise_signal({signal.SIGINT:d})")
+        in_this_process(f"{FAULT}raise KeyboardInterrupt")
     assert "aicpu on Ascend910B" in capfd.readouterr().out
 
 

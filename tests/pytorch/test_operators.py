@@ -232,3 +232,10 @@ def test_a_tensor_subclass_sees_the_operator():
     TwoTensor = pytest.importorskip("torch.testing._internal.two_tensor").TwoTensor
     result = pyascend.lt(TwoTensor(torch.tensor([1]), torch.tensor([3])), 2)
     assert (result.a.item(), result.b.item()) == (True, False)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # torch calls these a prototype
+def test_a_masked_tensor_is_still_refused_with_a_way_out():
+    x = torch.arange(3.0)
+    with pytest.raises(pyascend.AclnnError, match="to_tensor"):
+        pyascend.lt(torch.masked.masked_tensor(x, x > 0), 1)
