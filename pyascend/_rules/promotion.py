@@ -27,7 +27,7 @@ from .dtypes import (
 
 
 class ValueClass(IntEnum):
-    """All that a rule may know of a scalar's value. src/core/scalar.pyx finds it."""
+    """All that a rule may know of a scalar's value. src/core/call/scalar.pyx finds it."""
 
     ANY_VALUE = 0  # none of the below
     CLOSE = 1  # an f64 that rounds to the float tensor's dtype within 2**-23

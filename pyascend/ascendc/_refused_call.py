@@ -30,7 +30,7 @@ class TensorFacts(NamedTuple):
 
 
 class RefusedCall(NamedTuple):
-    """The fields from `fault` on are those of FaultFacts, in src/core/ascendc_call.pxd."""
+    """The fields from `fault` on are those of FaultFacts, in src/core/ascendc/call.pxd."""
 
     instruction: Instruction
     platform: Platform

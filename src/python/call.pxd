@@ -1,8 +1,8 @@
 cimport cython
 
 from codes cimport Fault
-from core.check cimport Call
-from core.execution cimport Execution
+from core.call.check cimport Call
+from core.run.execution cimport Execution
 from pyascend._bindings.operand cimport Operand
 
 

@@ -3,14 +3,14 @@
 cimport cython
 
 from codes cimport NO_FAULT
-from core.check cimport (
+from core.call.check cimport (
     GIVEN_OUT, NEW_RESULT, NEW_RESULT_OF_DTYPE, Call, OperandInfo, check_call, is_constant,
     scalar_wraps,
 )
-from core.execution cimport Execution, execute, plan_call
-from core.overlap cimport may_share_bytes
-from core.pool cimport HOST_TEAM, OWN_POOL, Crew
-from core.view cimport MAX_RANK, OPERANDS, OUT, A, B, View
+from core.call.overlap cimport may_share_bytes
+from core.call.view cimport MAX_RANK, OPERANDS, OUT, A, B, View
+from core.run.execution cimport Execution, execute, plan_call
+from core.run.pool cimport HOST_TEAM, OWN_POOL, Crew
 from pyascend._bindings.operand cimport Operand, as_tuple, from_plain, new_array
 from pyascend._bindings.torch_tensors cimport mark_written, new_tensor
 

@@ -1,4 +1,4 @@
-from core.view cimport View
+from core.call.view cimport View
 
 
 cdef const void* exchange_api(object array_type) except? NULL

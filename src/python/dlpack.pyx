@@ -8,7 +8,7 @@ from codes cimport (
     BF16, BOOL, C64, C128, F16, F32, F64, I8, I16, I32, I64, NO_DTYPE, U8, U16, U32, U64, DType,
     itemsize_of,
 )
-from core.view cimport MAX_RANK, View, make_row_major, shifted
+from core.call.view cimport MAX_RANK, View, make_row_major, shifted
 from pyascend._bindings.operand cimport Operand
 
 

@@ -8,12 +8,12 @@ cimport numpy as cnp
 from libc.stdint cimport uint64_t
 
 from codes cimport NO_DTYPE, NO_FAULT, DType
-from core.check cimport (
+from core.call.check cimport (
     GIVEN_OUT, NEW_RESULT, NEW_RESULT_OF_DTYPE, Call, OperandInfo, check_call, scalar_wraps,
 )
-from core.execution cimport Execution, plan_call
-from core.pool cimport HOST_TEAM
-from core.view cimport OPERANDS, OUT, A, B, View
+from core.call.view cimport OPERANDS, OUT, A, B, View
+from core.run.execution cimport Execution, plan_call
+from core.run.pool cimport HOST_TEAM
 from pyascend._bindings.call cimport releases_gil, run_execution
 from pyascend._bindings.operand cimport dtype_code, new_array, read_plain
 from pyascend._bindings.settings cimport platform_index

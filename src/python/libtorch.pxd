@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t
 
-from core.view cimport View
+from core.call.view cimport View
 
 
 cdef struct TensorFacts:

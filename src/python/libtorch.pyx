@@ -9,7 +9,7 @@ from libc.stdint cimport int32_t, int64_t, uint16_t
 from posix.dlfcn cimport dlsym
 
 from codes cimport DTYPE_COUNT
-from core.view cimport View, element_count
+from core.call.view cimport View, element_count
 from machine cimport find_loaded_library
 
 import os

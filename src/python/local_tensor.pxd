@@ -1,7 +1,7 @@
 from libc.stdint cimport int64_t
 
-from core.ascendc_call cimport Tensor
-from core.check cimport OperandInfo
+from core.ascendc.call cimport Tensor
+from core.call.check cimport OperandInfo
 from pyascend._bindings.operand cimport Operand
 
 

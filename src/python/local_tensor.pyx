@@ -4,9 +4,9 @@ cimport numpy as cnp
 from libc.stdint cimport int64_t, uint64_t
 
 from codes cimport NO_DTYPE, DType, itemsize_of
-from core.ascendc_call cimport Tensor
-from core.check cimport OperandInfo
-from core.view cimport View, shifted
+from core.ascendc.call cimport Tensor
+from core.call.check cimport OperandInfo
+from core.call.view cimport View, shifted
 from pyascend._bindings.operand cimport Operand
 
 from pyascend._bindings import operand

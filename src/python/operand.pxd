@@ -2,8 +2,8 @@ cimport cython
 from libc.stdint cimport int64_t, uint64_t
 
 from codes cimport DType
-from core.check cimport OperandInfo
-from core.view cimport View
+from core.call.check cimport OperandInfo
+from core.call.view cimport View
 
 
 @cython.final

@@ -8,8 +8,8 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from codes cimport BF16, BOOL, F64, I64, NO_DTYPE, U64, DType, is_real, itemsize_of
-from core.check cimport OperandInfo, describe_scalar, describe_tensor
-from core.view cimport MAX_RANK, View, element_count, shifted
+from core.call.check cimport OperandInfo, describe_scalar, describe_tensor
+from core.call.view cimport MAX_RANK, View, element_count, shifted
 
 import ml_dtypes
 import numpy as np

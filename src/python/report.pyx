@@ -1,16 +1,16 @@
 """Reads the core's decision on a call out as plain Python values, for `explain`."""
 
-from core.check cimport is_constant
-from core.contiguous cimport Row, row_threads
-from core.copy cimport Copy
-from core.execution cimport CONTIGUOUS, NO_WORK, THROUGH_WORKSPACE, Execution, plan_call
-from core.plan cimport (
+from core.call.check cimport is_constant
+from core.call.view cimport OPERANDS, OUT, A, B
+from core.plan.copy cimport Copy
+from core.plan.plan cimport (
     DENSE, FOLDED, ROWS, SPANNED, STRIDED, TRANSPOSED, OperandPlan, Plan, is_staged,
     shareable_cycles, uses_per_staging,
 )
-from core.pool cimport threads_for
-from core.staging cimport plan_copy
-from core.view cimport OPERANDS, OUT, A, B
+from core.run.contiguous cimport Row, row_threads
+from core.run.execution cimport CONTIGUOUS, NO_WORK, THROUGH_WORKSPACE, Execution, plan_call
+from core.run.pool cimport threads_for
+from core.run.staging cimport plan_copy
 from kernels.table cimport (
     ANY_STEPS, ELEMENTS, INTERLEAVE, REPEAT, RUNS, SCALAR_VECTOR, SHUFFLE, STEP, TRANSPOSE,
     VECTOR_SCALAR, VECTOR_VECTOR, form_of,

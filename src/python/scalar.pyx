@@ -1,8 +1,8 @@
 """What the core can tell Python about one scalar."""
 
 from codes cimport DType, is_real
-from core.check cimport describe_scalar
-from core.scalar cimport cast_value, classify_value
+from core.call.check cimport describe_scalar
+from core.call.scalar cimport cast_value, classify_value
 from pyascend._bindings.operand cimport Operand, dtype_code
 
 from pyascend._rules import promotion

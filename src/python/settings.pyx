@@ -2,10 +2,10 @@
 
 from cpython.contextvars cimport get_value
 
-from core.cpus cimport cpu_quota
-from core.dispatch cimport ISA_COUNT, Isa, active_isa, cap_isa, cpu_supports, isa_name
-from core.pool cimport MAX_THREADS, set_thread_limit, thread_limit
-from core.startup cimport start_core
+from core.run.cpus cimport cpu_quota
+from core.run.dispatch cimport ISA_COUNT, Isa, active_isa, cap_isa, cpu_supports, isa_name
+from core.run.pool cimport MAX_THREADS, set_thread_limit, thread_limit
+from core.run.startup cimport start_core
 
 from contextvars import ContextVar
 

@@ -1,5 +1,5 @@
-from core.check cimport OperandInfo
-from core.view cimport View
+from core.call.check cimport OperandInfo
+from core.call.view cimport View
 
 
 cdef bint is_plain_tensor(object value) noexcept

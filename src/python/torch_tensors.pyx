@@ -6,9 +6,9 @@ torch is no dependency of the build: all that is used of it is looked up by `con
 from libc.stdint cimport int64_t
 
 from codes cimport NO_DTYPE, itemsize_of
-from core.check cimport OperandInfo, describe_tensor
-from core.team cimport borrow_team
-from core.view cimport MAX_RANK, View, element_count, shifted, span_of
+from core.call.check cimport OperandInfo, describe_tensor
+from core.call.view cimport MAX_RANK, View, element_count, shifted, span_of
+from core.run.team cimport borrow_team
 from pyascend._bindings.dlpack cimport exchange_api, read_exchanged
 from pyascend._bindings.libtorch cimport TensorFacts, allocate, is_surely_eager, read_facts
 from pyascend._bindings.operand cimport Operand, as_tuple

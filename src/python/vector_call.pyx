@@ -8,18 +8,18 @@ from cpython.number cimport PyNumber_Index
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
-from core.ascendc_call cimport (
+from core.ascendc.call cimport (
     CONTIGUOUS_MASK, COUNT_FORM, MASK_LIST, PARAMETERS, SLOTS, MaskState, Number, Tensor,
     VectorCall, start_call, written_lanes,
 )
-from core.ascendc_check cimport check_vector_call
-from core.ascendc_rules cimport (
+from core.ascendc.check cimport check_vector_call
+from core.ascendc.rules cimport (
     BOTH_FORMS, COMPARE_LANES, COUNT, DST, FIRST_STRIDE, INSTRUCTIONS, MASK, MASK_HIGH, MASK_LOW,
     MODE, NOT_A_CONFIG, NOT_A_FLAG, NOT_A_MASK, NOT_STRIDES, ONE_SCALAR, ONE_VECTOR, REPEAT_TIME,
     SCALAR_INDEX, SEL_MASK, SELECT_LANES, SRC0, SRC1, VECTOR_AND_SCALAR, Instruction, VectorFault,
 )
-from core.ascendc_run cimport run_vector_call
-from core.check cimport OperandInfo
+from core.ascendc.run cimport run_vector_call
+from core.call.check cimport OperandInfo
 from pyascend._bindings.local_tensor cimport TensorBase, describe_operand
 from pyascend._bindings.operand cimport Operand, read_plain
 from pyascend._bindings.settings cimport platform_index

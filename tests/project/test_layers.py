@@ -10,7 +10,7 @@ import pytest
 import pyascend
 
 ROOT = Path(__file__).parents[2]
-C_LIBRARIES = ["libc", "posix", "codes", "machine"]
+C_LIBRARIES = ["libc", "posix", "codes", "machine", "operands"]
 # What the files of each folder may import, as the names that a module's may start with.
 LAYERS = {
     "src/kernels": [*C_LIBRARIES, "kernels"],

@@ -7,8 +7,8 @@ from capi.acl cimport aclDataType, aclFloat16
 from capi.ascendcl.entry cimport enter, unlock
 from capi.tables cimport dtype_of
 from codes cimport F16, F32, NO_DTYPE, DType, itemsize_of
-from core.scalar cimport cast_value
-from core.view cimport View, make_scalar
+from core.call.scalar cimport cast_value
+from core.call.view cimport View, make_scalar
 
 
 cdef size_t aclDataTypeSize(aclDataType dataType) noexcept nogil:

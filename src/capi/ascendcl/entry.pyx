@@ -5,7 +5,7 @@ long, so a call first pins its blocks, and then does that work between `unlock` 
 """
 
 from capi.ascendcl.errors cimport set_caller
-from core.startup cimport start_core
+from core.run.startup cimport start_core
 from machine cimport (
     pthread_atfork, pthread_mutex_init, pthread_mutex_lock, pthread_mutex_t, pthread_mutex_unlock,
     pthread_once, pthread_once_t,

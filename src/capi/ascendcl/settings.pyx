@@ -8,8 +8,8 @@ from capi.ascendcl.entry cimport enter, start_library, unlock
 from capi.ascendcl.errors cimport refuse
 from capi.tables cimport PLATFORM_NAMES, PLATFORM_TEXTS
 from codes cimport PLATFORM_COUNT
-from core.dispatch cimport AVX2, AVX512, BASELINE, cap_isa, isa_name
-from core.pool cimport set_thread_limit
+from core.run.dispatch cimport AVX2, AVX512, BASELINE, cap_isa, isa_name
+from core.run.pool cimport set_thread_limit
 
 
 cdef extern from "<regex.h>" nogil:

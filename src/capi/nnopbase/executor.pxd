@@ -5,8 +5,8 @@ from libc.stdint cimport int64_t
 from capi.acl cimport aclnnStatus, aclOpExecutor, aclTensor
 from capi.ascendcl.blocks cimport Pointer
 from capi.nnopbase.tensors cimport Scalar
-from core.check cimport Call
-from core.view cimport OPERANDS, B
+from core.call.check cimport Call
+from core.call.view cimport OPERANDS, B
 
 
 cdef extern from "capi/nnopbase/phases.h" nogil:

@@ -12,8 +12,8 @@ from capi.ascendcl.handles cimport (
 )
 from capi.nnopbase.messages cimport refuse_flaw
 from capi.nnopbase.tensors cimport NO_FLAW, Tensor, find_flaw, first_element
-from core.check cimport check_call
-from core.view cimport INPUTS, OUT, A
+from core.call.check cimport check_call
+from core.call.view cimport INPUTS, OUT, A
 
 
 cdef inline const char* spent() noexcept nogil:

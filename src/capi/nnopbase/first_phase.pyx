@@ -18,8 +18,8 @@ from capi.nnopbase.messages cimport refuse_fault, refuse_flaw
 from capi.nnopbase.tensors cimport NEGATIVE_SIZE, NO_FLAW, Scalar, Tensor, find_flaw
 from capi.tables cimport dtype_of
 from codes cimport NO_FAULT, Fault
-from core.check cimport GIVEN_OUT, OperandInfo, check_call, describe_scalar, describe_tensor
-from core.view cimport OPERANDS, OUT, A, B
+from core.call.check cimport GIVEN_OUT, OperandInfo, check_call, describe_scalar, describe_tensor
+from core.call.view cimport OPERANDS, OUT, A, B
 
 
 cdef aclnnStatus check_not_null(const Executor* executor, const uint64_t* workspaceSize,

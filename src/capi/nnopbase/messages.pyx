@@ -21,9 +21,9 @@ from codes cimport (
     SCALAR_DTYPE, SCALAR_TOO_WIDE, SELF_OVERLAP, TENSOR_DTYPE, TOO_MANY_ELEMENTS, U64,
     UNLISTED_OPERATOR, UNSOUND_MEMORY, DType, Fault, is_comparison, is_float,
 )
-from core.check cimport Call, check_call
-from core.scalar cimport cast_value
-from core.view cimport MAX_RANK, A, B, Span, View
+from core.call.check cimport Call, check_call
+from core.call.scalar cimport cast_value
+from core.call.view cimport MAX_RANK, A, B, Span, View
 
 
 cdef struct Text:

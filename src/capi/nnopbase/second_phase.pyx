@@ -15,10 +15,10 @@ from capi.nnopbase.executor cimport (
     Executor, OpSignature, find_executor, mark_spent, point_at_own_scalar,
 )
 from codes cimport U8
-from core.check cimport Call
-from core.execution cimport Execution, execute, plan_call
-from core.overlap cimport may_share_bytes
-from core.view cimport OPERANDS, View, make_flat
+from core.call.check cimport Call
+from core.call.overlap cimport may_share_bytes
+from core.call.view cimport OPERANDS, View, make_flat
+from core.run.execution cimport Execution, execute, plan_call
 
 
 cdef aclnnStatus check_owner(const Executor* executor, const OpSignature* caller) noexcept nogil:

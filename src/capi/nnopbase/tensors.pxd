@@ -2,7 +2,7 @@ from libc.stdint cimport int64_t, uint64_t
 
 from capi.acl cimport aclDataType, aclFormat, aclnnStatus, aclScalar, aclTensor
 from capi.ascendcl.blocks cimport Pointer
-from core.view cimport Span, View, shifted
+from core.call.view cimport Span, View, shifted
 
 
 cdef enum Flaw:  # what is wrong with a tensor, beyond what the core checks

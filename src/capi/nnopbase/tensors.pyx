@@ -19,7 +19,7 @@ from capi.ascendcl.handles cimport (
 )
 from capi.tables cimport dtype_of, format_name, private_format_name
 from codes cimport itemsize_of
-from core.view cimport MAX_RANK, Span, View, make_row_major, span_of
+from core.call.view cimport MAX_RANK, Span, View, make_row_major, span_of
 from machine cimport multiply_overflows
 
 

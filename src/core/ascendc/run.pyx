@@ -1,0 +1,334 @@
+"""Runs a checked Ascend C call.
+
+Each instruction has one kernel, for adjacent lanes. A dense call is shared among threads, which
+run that kernel. Any other goes through the one walker of masked, strided blocks: it computes a
+bit map of one vector by itself, and else gathers a batch of repeats for the kernel and scatters
+the results.
+"""
+
+from libc.stdint cimport UINT64_MAX, int64_t, int8_t, uint8_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from codes cimport AND, EQUAL, LESS, LESS_EQUAL, NOT_EQUAL, OR, Operation
+from core.ascendc.call cimport (
+    ELEMENT, NO_SLOT, SLOTS, VECTOR, VectorCall, is_comparing, written_lanes,
+)
+from core.ascendc.lanes cimport LaneMask, Placement, Repeats, bytes_reached, lanes_through, mask_of
+from core.ascendc.rules cimport (
+    AND_LANES, COMPARE_LANES, DST, EQ, FILL_LANES, GE, GT, INVERT_LANES, LE, LT, NE, OR_LANES,
+    SEL_MASK, SELECT_LANES, SRC0, SRC1,
+)
+from core.call.view cimport divide_up
+from core.plan.costs cimport BYTES_PER_CYCLE, arithmetic_bytes
+from core.run.dispatch cimport active_kernels
+from core.run.pool cimport OWN_POOL, WorkCursor, parallel_for, take_items
+from kernels.ascendc_table cimport (
+    BLOCK_BYTES, REPEAT_BYTES, BitMap, Blocks, BlockWalk, Selection,
+)
+from kernels.table cimport BinaryKernel, KernelArgs, find_binary_kernel, form_of, one_row
+from machine cimport enter_ieee_mode, fail_loudly, leave_ieee_mode
+
+
+cdef enum:
+    ITEM_LANES = 512  # in each of the pool's items: whole repeats, and a cache line of packed bits
+    COMPARED_AT_ONCE = 4096  # lanes, whose results stay in the first-level cache until packed
+    BATCH_REPEATS = 16
+    BATCH_BYTES = BATCH_REPEATS * REPEAT_BYTES
+    REPEAT_BIT_BYTES = 32  # hold a packed bit for each lane of any repeat
+
+
+cdef struct DenseRun:
+    # Adjacent lanes. It fits one cache line, which is all that a worker must fetch from the caller.
+    char* data[SLOTS]
+    BinaryKernel binary  # for a comparison, AND or OR
+    uint64_t scalar  # repeated to fill the word
+    int64_t count  # of lanes
+    uint8_t kernel  # a LaneKernel
+    uint8_t itemsize
+    int8_t scalar_slot
+    uint8_t swaps_sources  # `a > b` runs as `b < a`
+    uint8_t reuses_bits  # every repeat of Select reads the first one's bits
+
+
+# ---- Adjacent lanes ----
+
+cdef inline const char* source_at(const DenseRun* run, int slot, int64_t lane) noexcept nogil:
+    if slot == run.scalar_slot:
+        return <const char*>&run.scalar
+    return run.data[slot] + lane * run.itemsize
+
+
+cdef inline void call_binary(const DenseRun* run, int64_t first, int64_t count,
+                             void* out) noexcept nogil:
+    cdef int a = SRC1 if run.swaps_sources else SRC0
+    cdef int b = SRC0 if run.swaps_sources else SRC1
+    cdef KernelArgs args = one_row(count, form_of(run.scalar_slot == a, run.scalar_slot == b),
+                                   run.kernel != COMPARE_LANES and run.itemsize > 1)
+    run.binary(source_at(run, a, first), source_at(run, b, first), out, &args)
+
+
+cdef void compare_lanes(const DenseRun* run, int64_t first, int64_t stop) noexcept nogil:
+    """Writes whole words, as every chip does."""
+    cdef uint8_t[COMPARED_AT_ONCE + 64] room
+    cdef uint8_t* truths = &room[-<size_t>room & 63]  # so that no store splits a cache line
+    cdef int64_t count
+    cdef uint64_t mode = enter_ieee_mode()
+    while first < stop:
+        count = min(stop - first, <int64_t>COMPARED_AT_ONCE)
+        call_binary(run, first, count, truths)
+        memset(truths + count, 0, -count & 63)
+        active_kernels().ascendc.pack_bits(truths, <uint8_t*>run.data[DST] + first // 8,
+                                           divide_up(count, 64))
+        first += count
+    leave_ieee_mode(mode)
+
+
+cdef void select_partial_repeat(const Selection* whole, int64_t count) noexcept nogil:
+    """The first `count` lanes of the repeat after the whole ones, through padded copies."""
+    cdef char[REPEAT_BYTES] if_set, if_clear
+    cdef uint8_t[REPEAT_BIT_BYTES] bits
+    cdef int64_t size = count * whole.itemsize
+    cdef Selection padded = whole[0]
+    memcpy(if_set, whole.if_set + whole.repeats * whole.if_set_stride, size)
+    memcpy(if_clear, whole.if_clear + whole.repeats * whole.if_clear_stride, size)
+    memcpy(bits, whole.bits + whole.repeats * whole.bits_stride, divide_up(count, 8))
+    padded.dst, padded.if_set, padded.if_clear = if_set, if_set, if_clear
+    padded.bits, padded.repeats = bits, 1
+    active_kernels().ascendc.select(&padded)
+    memcpy(whole.dst + whole.repeats * REPEAT_BYTES, if_set, size)
+
+
+cdef void select_lanes(const DenseRun* run, int64_t first, int64_t stop) noexcept nogil:
+    cdef int64_t lanes = REPEAT_BYTES // run.itemsize
+    cdef char[REPEAT_BYTES] scalars
+    cdef Selection selection = Selection(
+        dst=run.data[DST] + first * run.itemsize,
+        if_set=source_at(run, SRC0, first), if_set_stride=REPEAT_BYTES,
+        if_clear=source_at(run, SRC1, first), if_clear_stride=REPEAT_BYTES,
+        bits=<const uint8_t*>run.data[SEL_MASK], bits_stride=0,
+        repeats=(stop - first) // lanes, itemsize=run.itemsize)
+    if not run.reuses_bits:
+        selection.bits += first // 8
+        selection.bits_stride = lanes // 8
+    if run.scalar_slot != NO_SLOT:
+        active_kernels().ascendc.fill(run.scalar, scalars, REPEAT_BYTES)
+    if run.scalar_slot == SRC0:
+        selection.if_set, selection.if_set_stride = scalars, 0
+    elif run.scalar_slot == SRC1:
+        selection.if_clear, selection.if_clear_stride = scalars, 0
+    active_kernels().ascendc.select(&selection)
+    if (stop - first) % lanes:
+        select_partial_repeat(&selection, (stop - first) % lanes)
+
+
+cdef void run_lanes(const DenseRun* run, int64_t first, int64_t stop) noexcept nogil:
+    """`first` is a multiple of ITEM_LANES."""
+    cdef int64_t start = first * run.itemsize, size = (stop - first) * run.itemsize
+    if run.kernel in (OR_LANES, AND_LANES):
+        call_binary(run, first, stop - first, run.data[DST] + start)
+    elif run.kernel == INVERT_LANES:
+        active_kernels().ascendc.invert(run.data[SRC0] + start, run.data[DST] + start, size)
+    elif run.kernel == FILL_LANES:
+        active_kernels().ascendc.fill(run.scalar, run.data[DST] + start, size)
+    elif run.kernel == COMPARE_LANES:
+        compare_lanes(run, first, stop)
+    elif run.kernel == SELECT_LANES:
+        select_lanes(run, first, stop)
+    else:
+        fail_loudly()
+
+
+cdef void run_items(const void* context, WorkCursor* cursor) noexcept nogil:
+    cdef const DenseRun* run = <const DenseRun*>context
+    cdef int64_t first, stop
+    while take_items(cursor, &first, &stop):
+        run_lanes(run, first * ITEM_LANES, min(stop * ITEM_LANES, run.count))
+
+
+cdef void run_dense(const VectorCall* call, const DenseRun* run) noexcept nogil:
+    cdef int64_t lane_bytes = arithmetic_bytes(call.dtype) if is_comparing(call) else 0
+    cdef int slot
+    for slot in range(SLOTS):
+        if call.roles[slot] == VECTOR:
+            lane_bytes += call.itemsize
+    parallel_for(run_items, run, sizeof(DenseRun), divide_up(run.count, ITEM_LANES),
+                 run.count * lane_bytes // BYTES_PER_CYCLE, OWN_POOL)
+
+
+# ---- Masked, strided lanes ----
+
+cdef Blocks blocks_of(const VectorCall* call, int slot, int64_t first_repeat) noexcept nogil:
+    cdef const Placement* placement = &call.placements[slot]
+    cdef int64_t start = first_repeat * (placement.repeat_stride >> 3)
+    return Blocks(data=call.tensors[slot].data + start,
+                  size=call.tensors[slot].size * call.itemsize - start,
+                  block_stride=placement.block_stride >> 3,
+                  repeat_stride=placement.repeat_stride >> 3)
+
+
+cdef inline Blocks batch_blocks(char* batch) noexcept nogil:
+    return Blocks(data=batch, size=BATCH_BYTES, block_stride=BLOCK_BYTES,
+                  repeat_stride=REPEAT_BYTES)
+
+
+cdef void walk(const VectorCall* call, Blocks dst, Blocks src, BitMap map, int64_t first,
+               int64_t stop) noexcept nogil:
+    """Repeats that share one mask. The blocks start at the first of them."""
+    cdef BlockWalk job = BlockWalk(
+        dst=dst, src=src, repeats=stop - first, itemsize=call.itemsize,
+        enabled=<const uint8_t*>mask_of(&call.enabled, first).words, map=map)
+    active_kernels().ascendc.walk(&job)
+
+
+cdef bint find_bit_map(const DenseRun* run, BitMap* map) noexcept nogil:
+    """Returns whether the instruction is a bit map of at most one vector."""
+    if run.kernel == INVERT_LANES:
+        map[0] = BitMap(keep=UINT64_MAX, flip=UINT64_MAX)
+    elif run.kernel == FILL_LANES:
+        map[0] = BitMap(keep=0, flip=run.scalar)
+    elif run.kernel == OR_LANES and run.scalar_slot != NO_SLOT:
+        map[0] = BitMap(keep=~run.scalar, flip=run.scalar)
+    elif run.kernel == AND_LANES and run.scalar_slot != NO_SLOT:
+        map[0] = BitMap(keep=run.scalar, flip=0)
+    else:
+        return False
+    return True
+
+
+cdef char* gather(const VectorCall* call, int slot, char* batch, int64_t first,
+                  int64_t stop) noexcept nogil:
+    """Returns where these repeats of a source are adjacent. Disabled lanes hold anything."""
+    cdef Blocks source = blocks_of(call, slot, first)
+    if source.block_stride == BLOCK_BYTES and source.repeat_stride == REPEAT_BYTES:
+        return source.data
+    walk(call, batch_blocks(batch), source, BitMap(keep=UINT64_MAX, flip=0), first, stop)
+    return batch
+
+
+cdef void clear_disabled_bits(const Repeats* enabled, char* results, int64_t first,
+                              int64_t stop) noexcept nogil:
+    cdef const LaneMask* mask = mask_of(enabled, first)
+    cdef int64_t repeat_words = enabled.lanes // 64, i
+    cdef uint64_t word
+    for i in range((stop - first) * repeat_words):
+        memcpy(&word, results + 8 * i, 8)
+        word &= mask.words[i & (repeat_words - 1)]
+        memcpy(results + 8 * i, &word, 8)
+
+
+cdef void run_batch(const VectorCall* call, const DenseRun* whole, int64_t first,
+                    int64_t stop) noexcept nogil:
+    """Reading a batch before writing it is sound, as no repeat reads what an earlier one wrote."""
+    cdef char[3][BATCH_BYTES] batches  # for DST, SRC0 and SRC1
+    cdef DenseRun run = whole[0]
+    cdef int64_t first_lane = first * call.enabled.lanes
+    cdef int slot
+    for slot in range(SRC0, SRC1 + 1):
+        if call.roles[slot] == VECTOR:
+            run.data[slot] = gather(call, slot, batches[slot], first, stop)
+    if run.kernel == SELECT_LANES and not run.reuses_bits:
+        run.data[SEL_MASK] += first_lane // 8
+    run.data[DST] = whole.data[DST] + first_lane // 8 if is_comparing(call) else batches[DST]
+    # Stopping at the last enabled lane keeps the kernel within operands that were not gathered.
+    run_lanes(&run, 0, lanes_through(&call.enabled, stop - 1) - first_lane)
+    if is_comparing(call):
+        clear_disabled_bits(&call.enabled, run.data[DST], first, stop)
+    else:
+        walk(call, blocks_of(call, DST, first), batch_blocks(batches[DST]),
+             BitMap(keep=UINT64_MAX, flip=0), first, stop)
+
+
+cdef void run_repeats(const VectorCall* call, const DenseRun* run, int64_t first,
+                      int64_t stop) noexcept nogil:
+    """Repeats that share one mask."""
+    cdef BitMap map
+    cdef int source = DST  # a fill keeps nothing of its source
+    if find_bit_map(run, &map):
+        if run.kernel != FILL_LANES:
+            source = SRC1 if run.scalar_slot == SRC0 else SRC0
+        walk(call, blocks_of(call, DST, first), blocks_of(call, source, first), map, first, stop)
+        return
+    while first < stop:
+        run_batch(call, run, first, min(first + BATCH_REPEATS, stop))
+        first += BATCH_REPEATS
+
+
+cdef void run_masked(const VectorCall* call, DenseRun* run) noexcept nogil:
+    cdef const Repeats* enabled = &call.enabled
+    cdef char[REPEAT_BIT_BYTES] reused_bits
+    if run.reuses_bits:  # selMask may end before the bits of the disabled lanes
+        run.data[SEL_MASK] = <char*>memcpy(reused_bits, run.data[SEL_MASK],
+                                           bytes_reached(enabled, &call.placements[SEL_MASK]))
+    # A last mask that differs is a partial repeat of counter mode, and so ends earlier.
+    cdef int64_t alike = enabled.count
+    if enabled.last_mask.last != enabled.mask.last:
+        alike -= 1
+    if alike:
+        run_repeats(call, run, 0, alike)
+    if alike < enabled.count:
+        run_repeats(call, run, alike, enabled.count)
+
+
+# ---- The call ----
+
+cdef Operation binary_operation(const VectorCall* call) noexcept nogil:
+    if call.row.kernel == OR_LANES:
+        return OR
+    if call.row.kernel == AND_LANES:
+        return AND
+    if call.mode in (LT, GT):
+        return LESS
+    if call.mode in (LE, GE):
+        return LESS_EQUAL
+    if call.mode == EQ:
+        return EQUAL
+    if call.mode != NE:
+        fail_loudly()
+    return NOT_EQUAL
+
+
+cdef uint64_t repeated_scalar(const VectorCall* call) noexcept nogil:
+    cdef uint64_t word = call.immediate
+    cdef int64_t bits = 8 * call.itemsize
+    if call.roles[call.scalar_slot] == ELEMENT:
+        memcpy(&word, call.tensors[call.scalar_slot].data, call.itemsize)
+    word &= UINT64_MAX >> (64 - bits)
+    while bits < 64:
+        word |= word << bits
+        bits *= 2
+    return word
+
+
+cdef void describe_run(const VectorCall* call, DenseRun* run) noexcept nogil:
+    cdef int slot
+    for slot in range(SLOTS):
+        run.data[slot] = call.tensors[slot].data
+    run.kernel, run.itemsize, run.scalar_slot = call.row.kernel, call.itemsize, call.scalar_slot
+    run.count = lanes_through(&call.enabled, call.enabled.count - 1)
+    run.swaps_sources = is_comparing(call) and call.mode in (GT, GE)
+    run.reuses_bits = run.kernel == SELECT_LANES and call.placements[SEL_MASK].repeat_stride == 0
+    if run.scalar_slot != NO_SLOT:
+        run.scalar = repeated_scalar(call)
+    if run.kernel in (OR_LANES, AND_LANES, COMPARE_LANES):
+        run.binary = find_binary_kernel(active_kernels(), binary_operation(call), call.dtype)
+
+
+cdef void clear_unused_results(const VectorCall* call) noexcept nogil:
+    """The words of a comparison's groups that come after its last enabled lane."""
+    cdef int64_t used = 0, size = bytes_reached(written_lanes(call), &call.placements[DST])
+    if call.enabled.count:
+        used = 8 * divide_up(lanes_through(&call.enabled, call.enabled.count - 1), 64)
+    if used < size:
+        memset(call.tensors[DST].data + used, 0, size - used)
+
+
+cdef void run_vector_call(const VectorCall* call) noexcept nogil:
+    cdef DenseRun run
+    if call.enabled.count:
+        describe_run(call, &run)
+        if call.is_dense:
+            run_dense(call, &run)
+        else:
+            run_masked(call, &run)
+    if is_comparing(call):
+        clear_unused_results(call)

@@ -1,0 +1,5 @@
+from core.call.view cimport View
+
+
+cdef extern nogil:
+    void lay_out_like(View* out, const View* a, const View* b) noexcept

@@ -1,0 +1,131 @@
+"""Puts axes in memory order, and merges those that every operand crosses without a jump."""
+
+from libc.stdint cimport int64_t
+
+from codes cimport itemsize_of
+from core.call.view cimport OPERANDS, OUT, View, magnitude, shifted, stride_within
+
+
+cdef inline int sign(int64_t value) noexcept nogil:
+    return (value > 0) - (value < 0)
+
+
+cdef bint belongs_inside(const Axis* x, const Axis* y, const int64_t* votes) noexcept nogil:
+    cdef int64_t tally = 0
+    cdef int i
+    for i in range(OPERANDS):
+        if x.strides[i] and y.strides[i]:
+            tally += votes[i] * sign(magnitude(y.strides[i]) - magnitude(x.strides[i]))
+    return tally > 0
+
+
+cdef void run_forwards(Axis* axis, IterSpace* space, const int64_t* votes) noexcept nogil:
+    """Reverses the axis if the vote says that it runs backwards through memory."""
+    cdef int64_t tally = 0
+    cdef int i
+    for i in range(OPERANDS):
+        tally += votes[i] * sign(axis.strides[i])
+    if tally < 0:
+        for i in range(OPERANDS):
+            space.data[i] = shifted(space.data[i], (axis.extent - 1) * axis.strides[i])
+            axis.strides[i] = -axis.strides[i]
+
+
+cdef bint continues(const Axis* inner, const Axis* outer) noexcept nogil:
+    cdef int i
+    for i in range(OPERANDS):
+        if outer.strides[i] != inner.strides[i] * inner.extent:
+            return False
+    return True
+
+
+cdef void merge_neighbours(IterSpace* space) noexcept nogil:
+    cdef Axis* axes = space.axes
+    cdef int rank = 1, i
+    for i in range(1, space.rank):
+        if continues(&axes[rank - 1], &axes[i]):
+            axes[rank - 1].extent *= axes[i].extent
+        else:
+            axes[rank] = axes[i]
+            rank += 1
+    space.rank = rank
+    axes[rank].extent = 1
+    for i in range(OPERANDS):
+        axes[rank].strides[i] = 0
+
+
+cdef void make_space(IterSpace* space, const View** views) noexcept nogil:
+    """Operands vote on order and direction by their item size, and `out` breaks ties."""
+    cdef const View* out = views[OUT]
+    cdef Axis* axes = space.axes
+    cdef int64_t votes[OPERANDS]
+    cdef Axis axis
+    cdef int position, i
+    for i in range(OPERANDS):
+        space.data[i] = views[i].data
+        votes[i] = 2 * itemsize_of(views[i].dtype)
+    votes[OUT] += 1
+
+    space.rank = 0
+    for position in reversed(range(out.rank)):
+        if out.shape[position] == 1:
+            continue
+        axis.extent = out.shape[position]
+        for i in range(OPERANDS):
+            axis.strides[i] = stride_within(views[i], out.rank, position)
+        run_forwards(&axis, space, votes)
+        i = space.rank
+        while i > 0 and belongs_inside(&axis, &axes[i - 1], votes):
+            axes[i] = axes[i - 1]
+            i -= 1
+        axes[i] = axis
+        space.rank += 1
+    if space.rank == 0:  # a single element is a row of one
+        space.rank, axes[0].extent = 1, 1
+        for i in range(OPERANDS):
+            axes[0].strides[i] = itemsize_of(views[i].dtype)
+    merge_neighbours(space)
+
+
+cdef void find_memory_order(const IterSpace* space, int operand, AxisOrder* order) noexcept nogil:
+    """The axes that the operand varies along, smallest stride first."""
+    cdef int64_t stride
+    cdef int axis, i
+    order.count = 0
+    for axis in range(space.rank):
+        stride = magnitude(space.axes[axis].strides[operand])
+        if stride == 0:
+            continue
+        i = order.count
+        while i > 0 and magnitude(space.axes[order.axes[i - 1]].strides[operand]) > stride:
+            order.axes[i] = order.axes[i - 1]
+            i -= 1
+        order.axes[i] = axis
+        order.count += 1
+
+
+cdef bint follow_operand(IterSpace* space, int operand) noexcept nogil:
+    """Puts the axes in the operand's memory order. Returns False if they already are.
+
+    The axes that it is broadcast along keep their places.
+    """
+    cdef AxisOrder order
+    find_memory_order(space, operand, &order)
+    if is_ascending(&order):
+        return False
+    cdef IterSpace before = space[0]
+    cdef int axis, placed = 0
+    for axis in range(space.rank):
+        if before.axes[axis].strides[operand] != 0:
+            space.axes[axis] = before.axes[order.axes[placed]]
+            placed += 1
+    merge_neighbours(space)
+    return True
+
+
+cdef void move_axis_first(IterSpace* space, int axis) noexcept nogil:
+    cdef Axis moved = space.axes[axis]
+    cdef int i
+    for i in reversed(range(axis)):
+        space.axes[i + 1] = space.axes[i]
+    space.axes[0] = moved

@@ -1,5 +1,0 @@
-from core.plan cimport Plan
-
-
-cdef extern nogil:
-    void choose_tiles(Plan* plan) noexcept
