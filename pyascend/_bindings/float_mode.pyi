@@ -1,0 +1,6 @@
+from typing import final
+
+@final
+class ieee_mode:
+    def __enter__(self) -> None: ...
+    def __exit__(self, *exception: object) -> None: ...
