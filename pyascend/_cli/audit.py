@@ -106,12 +106,39 @@ def _run_script(argv: list[str], source: bytes) -> int:
     return 0
 
 
-def _print_report(report: Report, descriptor: int) -> None:
+def _note_outputs() -> dict[int, os.stat_result]:
+    """The descriptors that the report may go to, best first, and the file that each has now.
+
+    The first is a copy of standard output, since the script may close or redirect the original.
+    """
+    outputs = {}
+    for find_descriptor in (lambda: os.dup(1), lambda: 1, lambda: 2):
+        with suppress(OSError):  # it is closed
+            descriptor = find_descriptor()
+            outputs[descriptor] = os.fstat(descriptor)
+    return outputs
+
+
+def _is_same_file(descriptor: int, file: os.stat_result) -> bool:
+    """A script that closes every descriptor gets the same numbers back for its own files."""
+    try:
+        return os.path.samestat(os.fstat(descriptor), file)
+    except OSError:
+        return False
+
+
+def _print_report(report: Report, outputs: dict[int, os.stat_result]) -> None:
     for scripts_stream in (sys.stdout, sys.__stdout__):  # its output comes first
         with suppress(AttributeError, OSError, ValueError):  # if it is None, or closed
             scripts_stream.flush()  # type: ignore[union-attr]
+    descriptor = next((fd for fd, file in outputs.items() if _is_same_file(fd, file)), None)
+    if descriptor is None:
+        return
     # A reader such as `head` may have gone, which must not change the exit status.
-    with suppress(BrokenPipeError), open(descriptor, "w", errors="backslashreplace") as stream:
+    with (
+        suppress(BrokenPipeError),
+        open(descriptor, "w", errors="backslashreplace", closefd=False) as stream,
+    ):
         print(report, file=stream)
 
 
@@ -150,14 +177,14 @@ def run(arguments: argparse.Namespace) -> int:
     except (ImportError, OSError, ValueError) as error:
         raise UsageError(str(error)) from None
 
-    # The script may replace or close sys.stdout, or fork and let its child exit through here.
-    process, stdout = os.getpid(), os.dup(1)
+    # The script may fork, and let its child exit through here.
+    process, outputs = os.getpid(), _note_outputs()
     with auditing as report:
         try:
             status = _run_script(argv, source)
         finally:
             if os.getpid() == process:
-                _print_report(report, stdout)
+                _print_report(report, outputs)
                 if json_path:
                     _write_json(report, json_path)
     has_failed = os.getpid() == process and any(

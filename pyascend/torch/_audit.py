@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from types import FrameType
 
@@ -20,6 +20,7 @@ from pyascend.torch._aten import AtenCall
 from pyascend.torch._chip import chip_answers, examine_call, find_chip, why_refused
 from pyascend.torch._interceptor import Interceptor
 from pyascend.torch._report import Report, Site
+from pyascend.torch._stance import COMPILES_UNDER_MODES, eager_kernels
 
 _DEFAULT_CHIPS = ("Ascend910B", "Ascend950")
 # The code that torch generates has no module, but a file name that starts with one of these.
@@ -47,11 +48,6 @@ class _Auditor(Interceptor):
     def __init__(self, chips: tuple[Platform, ...], report: Report) -> None:
         super().__init__()
         self.chips, self.report = chips, report
-
-    @classmethod
-    def ignore_compile_internals(cls) -> bool:
-        """Or torch.compile would fall back to eager mode, and with fullgraph=True raise."""
-        return True
 
     def intercept(self, call: AtenCall, run_in_torch: Callable[[], torch.Tensor]) -> torch.Tensor:
         site = _site_of(call)
@@ -104,7 +100,7 @@ class _Auditor(Interceptor):
 @contextmanager
 def _auditing(chips: tuple[Platform, ...]) -> Iterator[Report]:
     report = Report(chips)
-    with _Auditor(chips, report):
+    with nullcontext() if COMPILES_UNDER_MODES else eager_kernels, _Auditor(chips, report):
         yield report
 
 

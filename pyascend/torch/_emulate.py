@@ -13,6 +13,7 @@ from pyascend._rules.platforms import Platform
 from pyascend.torch._aten import AtenCall
 from pyascend.torch._chip import chip_answers, examine_call, find_chip, why_refused
 from pyascend.torch._interceptor import Interceptor
+from pyascend.torch._stance import eager_kernels
 
 
 class _Emulator(Interceptor):
@@ -57,7 +58,7 @@ def _emulating(chip: Platform) -> Iterator[None]:
     for mode in outer:
         mode.is_shadowed = True
     try:
-        with _Emulator(chip):
+        with eager_kernels, _Emulator(chip):
             yield
     finally:
         for mode in outer:

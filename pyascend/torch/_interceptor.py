@@ -20,6 +20,7 @@ from pyascend.torch._aten import OVERLOADS, AtenCall, read_call
 _LAZY_TENSOR_KEYS = (DispatchKey.Conjugate, DispatchKey.Negative, DispatchKey.ZeroTensor)
 # These act on a composite's parts, unless they have a kernel for the whole.
 _WRAPPER_KEYS = (DispatchKey.AutocastCPU, DispatchKey.ADInplaceOrView)
+_BACKEND_KEYS = torch._C._dispatch_keyset_full_after(DispatchKey.BackendSelect)
 
 # torch runs these operators' functions outside every mode.
 _CONTROL_FLOW = ("cond", "while_loop", "map_impl", "scan", "associative_scan")
@@ -33,13 +34,21 @@ def _has_kernel(overload: Any, key: DispatchKey) -> bool:
     return bool(is_known and torch._C._dispatch_has_kernel_for_dispatch_key(name, key))
 
 
-def _runs_as_composite(overload: Any, types: tuple[type, ...], args: tuple[Any, ...]) -> bool:
+def _backend_key(tensor: torch.Tensor) -> DispatchKey:
+    """The key of the kernels that compute on it, such as CPU, SparseCPU or PrivateUse1."""
+    return (torch._C._dispatch_keys(tensor) & _BACKEND_KEYS).highestPriorityTypeId()
+
+
+def _runs_as_composite(overload: Any, types: tuple[type, ...], arguments: Any) -> bool:
     """Autograd takes composites apart. Without it, as in inference_mode, they arrive whole."""
     if not _has_kernel(overload, DispatchKey.CompositeImplicitAutograd):
         return False
-    if _has_kernel(overload, DispatchKey.CPU) or any(cls is not torch.Tensor for cls in types):
+    if any(cls is not torch.Tensor for cls in types):
         return False
-    return not any(getattr(leaf, "is_nested", False) for leaf in pytree.tree_leaves(args))
+    tensors = [leaf for leaf in pytree.tree_leaves(arguments) if isinstance(leaf, torch.Tensor)]
+    return bool(tensors) and not any(
+        tensor.is_nested or _has_kernel(overload, _backend_key(tensor)) for tensor in tensors
+    )
 
 
 def _local_keys() -> tuple[Any, Any]:
@@ -57,6 +66,11 @@ def _switched_on(local_keys: tuple[Any, Any], *keys: DispatchKey) -> Any:
 
 class Interceptor(TorchDispatchMode):  # type: ignore[misc]
     supports_higher_order_operators = True
+
+    @classmethod
+    def ignore_compile_internals(cls) -> bool:
+        """Or torch.compile would give up on a function for good, and with fullgraph raise."""
+        return True
 
     def intercept(self, call: AtenCall, run_in_torch: Callable[[], torch.Tensor]) -> torch.Tensor:
         raise NotImplementedError
@@ -78,7 +92,7 @@ class Interceptor(TorchDispatchMode):  # type: ignore[misc]
             if overload.name() in _CONTROL_FLOW:
                 args = tuple(partial(self._within, x) if callable(x) else x for x in args)
             return overload(*args, **kwargs)
-        if _runs_as_composite(overload, types, args):
+        if _runs_as_composite(overload, types, (args, kwargs)):
             return self._decompose(overload, args, kwargs)
         with _switched_on(_local_keys(), *_LAZY_TENSOR_KEYS):
             return overload(*args, **kwargs)

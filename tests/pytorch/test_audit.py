@@ -155,7 +155,9 @@ def test_the_backward_pass_is_seen_at_its_call():
     loss = x.clamp(min=0.1).sum()
     with audit(A2) as report:
         line, _ = sys._getframe().f_lineno, loss.backward()
-    assert ("aicpu", "ge", line) in [(f.kind, f.op, f.line) for f in report.findings]
+    (finding,) = report.findings
+    assert (finding.kind, finding.line) == ("aicpu", line)
+    assert finding.op in ("ge", "gt")  # it depends on torch's version
 
 
 def test_composites_are_taken_apart_under_inference_mode():

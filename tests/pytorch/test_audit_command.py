@@ -82,6 +82,22 @@ def test_a_neighbour_may_have_the_name_of_a_module_that_torch_loads(tmp_path, st
     assert done.stdout.startswith("first\nown\nChecked ")
 
 
+@pytest.mark.heavy
+@pytest.mark.parametrize("first_closed", [0, 3])
+def test_the_report_stays_out_of_files_that_reuse_descriptors(tmp_path, first_closed):
+    (tmp_path / "script.py").write_text(
+        f"""import atexit, os
+os.closerange({first_closed}, 64)
+logs = [os.open("log", os.O_WRONLY | os.O_CREAT | os.O_APPEND) for _ in range(32)]
+atexit.register(lambda: [os.write(log, b"x") for log in logs])
+{FAULT}"""
+    )
+    done = audited("--json", "report.json", "script.py", cwd=tmp_path)
+    assert (done.returncode, (tmp_path / "log").read_text()) == (0, "x" * 32)
+    assert ("Checked 1 call " in done.stdout) == (first_closed > 1)
+    assert json.loads((tmp_path / "report.json").read_text())["calls"] == 1
+
+
 @pytest.fixture
 def in_this_process(tmp_path, monkeypatch):
     """Runs the command on some source, and then gives the process its own script back."""

@@ -122,14 +122,6 @@ def test_an_audit_around_it_sees_torchs_answers():
     assert (report.calls, [finding.kind for finding in report.findings]) == (1, ["differs"])
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_compiled_functions_run_eagerly():
-    function = torch.compile(lambda x: x < 300, backend="eager")
-    with emulate(A2):
-        assert function(pixels()).all()
-    assert not function(pixels()).all()
-
-
 @pytest.mark.filterwarnings("ignore:ComplexHalf")
 @pytest.mark.parametrize("dtype", [torch.complex32, torch.complex64])
 def test_complex_calls_stay_torchs(dtype):

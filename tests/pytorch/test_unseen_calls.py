@@ -40,7 +40,7 @@ TRACERS = {
     "make_fx": lambda f, x: make_fx(f)(x),
     "make_fx, fake": lambda f, x: make_fx(f, tracing_mode="fake")(x),
     "make_fx, pre-dispatch": lambda f, x: make_fx(f, pre_dispatch=True)(x),
-    "jit.trace": torch.jit.trace,
+    "jit.trace": lambda f, x: torch.jit.trace(f, x),
     "export": lambda f, x: torch.export.export(Module(f), (x,)),
     "onnx": lambda f, x: torch.onnx.export(Module(f), (x,), io.BytesIO(), dynamo=False),
     "vmap": lambda f, x: torch.vmap(f)(x[None]),
@@ -58,6 +58,8 @@ TRACERS = {
     ],
 )
 def test_a_trace_is_refused(tracer, call):
+    if tracer in ("jit.trace", "onnx") and not hasattr(torch.jit, "trace"):
+        pytest.skip("this torch has no TorchScript tracer")
     pyascend.lt(torch.ones(1), 2)  # after which the compiled functions read tensors themselves
     with pytest.raises(ValueError, match=r"import pyascend\.torch"):
         TRACERS[tracer](call, torch.arange(16, dtype=torch.int16))
