@@ -112,10 +112,10 @@ def _note_outputs() -> dict[int, os.stat_result]:
     The first is a copy of standard output, since the script may close or redirect the original.
     """
     outputs = {}
-    for find_descriptor in (lambda: os.dup(1), lambda: 1, lambda: 2):
-        with suppress(OSError):  # it is closed
-            descriptor = find_descriptor()
-            outputs[descriptor] = os.fstat(descriptor)
+    with suppress(OSError):  # if it is closed
+        outputs[os.dup(1)] = os.fstat(1)
+        outputs[1] = os.fstat(1)
+        outputs[2] = os.fstat(2)
     return outputs
 
 

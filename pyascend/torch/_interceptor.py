@@ -34,7 +34,7 @@ def _has_kernel(overload: Any, key: DispatchKey) -> bool:
     return bool(is_known and torch._C._dispatch_has_kernel_for_dispatch_key(name, key))
 
 
-def _backend_key(tensor: torch.Tensor) -> DispatchKey:
+def _backend_key(tensor: torch.Tensor) -> Any:
     """The key of the kernels that compute on it, such as CPU, SparseCPU or PrivateUse1."""
     return (torch._C._dispatch_keys(tensor) & _BACKEND_KEYS).highestPriorityTypeId()
 
