@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import operator
 import os
+import re
+import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
@@ -54,17 +56,21 @@ def get_isa() -> str:
     return settings.get_isa()
 
 
+def _is_starting_our_command() -> bool:
+    """Whether this import is the start of `python -m pyascend`, or of the `pyascend` script."""
+    if sys.argv[:1] == ["-m"]:  # as it is while Python looks for the module to run
+        module = sys.orig_argv[-len(sys.argv)]
+        return re.fullmatch(r"(-\w*m)?pyascend", module) is not None
+    return bool(sys.argv) and os.path.basename(sys.argv[0]) == "pyascend"
+
+
 def read_environment() -> None:
-    threads = os.environ.get("PYASCEND_NUM_THREADS", "").strip()
-    if threads and not (threads.isdecimal() and int(threads)):
-        raise ValueError(f"PYASCEND_NUM_THREADS must be a positive integer, not {threads!r}")
-    if threads:
-        set_num_threads(int(threads))
-    if (isa := os.environ.get("PYASCEND_ISA")) and not settings.limit_isa(os.fsencode(isa)):
-        known = ", ".join(settings.isa_names(supported_only=False))
-        raise ValueError(f"unknown ISA {isa!r} in PYASCEND_ISA; use one of {known}")
-    if platform := os.environ.get("PYASCEND_PLATFORM"):
-        try:
-            set_platform(platform)
-        except ValueError as error:
-            raise ValueError(f"PYASCEND_PLATFORM: {error}") from None
+    """Raises ValueError for a bad variable."""
+    try:
+        settings.read_environment()
+    except ValueError as error:
+        if not _is_starting_our_command():
+            raise
+        # The command's own code is inside the package, so it would never get to catch this.
+        print(f"pyascend: error: {error}", file=sys.stderr)
+        sys.exit(2)

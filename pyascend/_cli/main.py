@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import os
+import signal
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NoReturn
 
 from pyascend import __version__
@@ -45,8 +49,7 @@ def _make_parser() -> _Parser:
     return parser
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Runs `pyascend ARGV...`, and returns its exit status."""
+def _run(argv: Sequence[str] | None) -> int:
     arguments = _make_parser().parse_args(argv)
     if arguments.command is None:
         print_overview()
@@ -56,3 +59,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     except UsageError as error:
         arguments.usage_error(str(error))
     return status
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs `pyascend ARGV...`, and returns its exit status."""
+    stdout = sys.stdout  # which an audited script may replace or close
+    try:
+        try:
+            return _run(argv)
+        finally:
+            if stdout is not None and not stdout.closed:
+                stdout.flush()
+    except OSError as error:
+        # Python flushes again when it exits, and would report the same failure a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        with suppress(OSError):  # stderr may lead into the same pipe
+            os.write(2, f"pyascend: error: {error}\n".encode())
+        return 128 + signal.SIGPIPE if isinstance(error, BrokenPipeError) else 2

@@ -28,6 +28,17 @@ __all__ = [
     "ACL_COMPLEX64",
     "ACL_COMPLEX128",
     "ACL_BF16",
+    "ACL_INT4",
+    "ACL_UINT1",
+    "ACL_COMPLEX32",
+    "ACL_HIFLOAT8",
+    "ACL_FLOAT8_E5M2",
+    "ACL_FLOAT8_E4M3FN",
+    "ACL_FLOAT8_E8M0",
+    "ACL_FLOAT6_E3M2",
+    "ACL_FLOAT6_E2M3",
+    "ACL_FLOAT4_E2M1",
+    "ACL_FLOAT4_E1M2",
     "ACL_FORMAT_UNDEFINED",
     "ACL_FORMAT_NCHW",
     "ACL_FORMAT_NHWC",
@@ -86,6 +97,17 @@ ACL_STRING: _constants.aclDataType
 ACL_COMPLEX64: _constants.aclDataType
 ACL_COMPLEX128: _constants.aclDataType
 ACL_BF16: _constants.aclDataType
+ACL_INT4: _constants.aclDataType
+ACL_UINT1: _constants.aclDataType
+ACL_COMPLEX32: _constants.aclDataType
+ACL_HIFLOAT8: _constants.aclDataType
+ACL_FLOAT8_E5M2: _constants.aclDataType
+ACL_FLOAT8_E4M3FN: _constants.aclDataType
+ACL_FLOAT8_E8M0: _constants.aclDataType
+ACL_FLOAT6_E3M2: _constants.aclDataType
+ACL_FLOAT6_E2M3: _constants.aclDataType
+ACL_FLOAT4_E2M1: _constants.aclDataType
+ACL_FLOAT4_E1M2: _constants.aclDataType
 ACL_FORMAT_UNDEFINED: _constants.aclFormat
 ACL_FORMAT_NCHW: _constants.aclFormat
 ACL_FORMAT_NHWC: _constants.aclFormat

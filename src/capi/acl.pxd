@@ -20,7 +20,7 @@ cdef extern from "acl/acl.h" nogil:
         ACL_ERROR_RT_CONTEXT_RELEASE_ERROR
 
     ctypedef enum aclDataType:
-        pass
+        ACL_COMPLEX32, ACL_HIFLOAT8, ACL_FLOAT8_E5M2, ACL_FLOAT8_E4M3FN, ACL_FLOAT8_E8M0
     ctypedef enum aclFormat:
         pass
     ctypedef enum aclrtMemcpyKind:

@@ -1,26 +1,36 @@
 # The C interface: headers and libraries, laid out as in CANN's toolkit.
 #
-# Each library holds what CANN's of that name does, and links the one before it:
-# libpyascend_core, libascendcl (which has all the state), libnnopbase, libopapi or libopapi_math.
+# Each library holds what CANN's of that name does. All link libpyascend_runtime, which has the
+# state. libascendcl and libacl_rt, CANN's two names for the runtime, only forward to it.
+
+generate(setting_texts setting_texts.h)
+add_dependencies(pyascend_core generate_setting_texts)
 
 generate(c_constants include/acl/acl_constants.h)
 generate(c_operators opapi.c)
 generate(c_tables c_tables.h)
+generate(c_runtime runtime.c)
+file(GLOB runtime_headers src/capi/include/acl/*.h)
+add_custom_command(OUTPUT ${generated}/runtime.c APPEND DEPENDS ${runtime_headers})
 
 set(header_folders ${CMAKE_SOURCE_DIR}/src/capi/include/ ${generated}/include/)
 install(DIRECTORY ${header_folders} DESTINATION pyascend/_toolkit/include)
+install(DIRECTORY ${generated}/include/aclnnop/ DESTINATION pyascend/_toolkit/include/aclnnop/level2)
 
 # add_toolkit_library(NAME BELOW SOURCE...) builds libNAME.so, which links the library BELOW.
 function(add_toolkit_library name below)
   add_library(${name} SHARED)
   foreach(source ${ARGN})
     if(source MATCHES "\\.pyx$")
-      transpile(${source} capi.${name} source)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(GET folder FILENAME folder)
+      transpile(${source} capi.${folder} source)
     endif()
     target_sources(${name} PRIVATE ${source})
   endforeach()
   compile_without_python(${name})
-  add_dependencies(${name} generate_c_constants generate_c_operators generate_c_tables)
+  add_dependencies(${name} generate_c_constants generate_c_operators generate_c_tables
+    generate_c_runtime)
   target_include_directories(${name} PRIVATE ${header_folders})
   # The Cython definitions are compiled against the public declarations, and must match them.
   target_compile_options(${name} PRIVATE -O2 ${small_object_options})
@@ -36,11 +46,14 @@ endfunction()
 
 file(GLOB ascendcl_sources CONFIGURE_DEPENDS src/capi/ascendcl/*.pyx)
 file(GLOB nnopbase_sources CONFIGURE_DEPENDS src/capi/nnopbase/*.pyx)
-add_toolkit_library(ascendcl pyascend_core ${ascendcl_sources})
-add_toolkit_library(nnopbase ascendcl ${nnopbase_sources})
+add_toolkit_library(pyascend_runtime pyascend_core ${ascendcl_sources})
+target_link_options(pyascend_runtime PRIVATE ${generated}/runtime.ld)
+add_toolkit_library(ascendcl pyascend_runtime ${generated}/runtime.c)
+add_toolkit_library(acl_rt pyascend_runtime ${generated}/runtime.c)
+add_toolkit_library(nnopbase pyascend_runtime ${nnopbase_sources})
 add_toolkit_library(opapi nnopbase ${generated}/opapi.c)
 add_toolkit_library(opapi_math nnopbase ${generated}/opapi.c)
 
 # It has no functions. Some projects name it on their link line, and call nothing in it.
 file(CONFIGURE OUTPUT ${generated}/empty.c CONTENT "typedef int nothing;\n")
-add_toolkit_library(acl_op_compiler ascendcl ${generated}/empty.c)
+add_toolkit_library(acl_op_compiler pyascend_runtime ${generated}/empty.c)

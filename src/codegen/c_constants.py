@@ -6,8 +6,25 @@ from pathlib import Path
 
 from tables import NOTICE, constants
 
-# Programs return these as statuses of their own. No call gives ACL_ERROR_FAILURE.
-OTHER_ERRORS = {"ACL_ERROR_NONE": 0, "ACL_ERROR_FAILURE": 500001}
+# Programs test for these, or return them as statuses of their own. No call here gives one.
+OTHER_ERRORS = {
+    "ACL_ERROR_NONE": 0,
+    "ACL_ERROR_UNINITIALIZE": 100001,
+    "ACL_ERROR_BAD_ALLOC": 200000,
+    "ACL_ERROR_INVALID_DEVICE": 200002,
+    "ACL_ERROR_FEATURE_UNSUPPORTED": 200006,
+    "ACL_ERROR_RT_FEATURE_NOT_SUPPORT": 207000,
+    "ACL_ERROR_INTERNAL_ERROR": 500000,
+    "ACL_ERROR_FAILURE": 500001,
+    "ACL_ERROR_RT_FAILURE": 500003,
+}
+OTHER_STATUSES = {
+    "ACLNN_ERR_INNER_INFERSHAPE_ERROR": 561001,
+    "ACLNN_ERR_INNER_TILING_ERROR": 561002,
+    "ACLNN_ERR_INNER_FIND_KERNEL_ERROR": 561003,
+    "ACLNN_ERR_INNER_CREATE_EXECUTOR": 561101,
+    "ACLNN_ERR_INNER_NULLPTR": 561103,
+}
 
 
 def guarded(guard: str, lines: list[str]) -> str:
@@ -40,7 +57,8 @@ def acl_constants() -> str:
 
 
 def op_errno() -> str:
-    macros = [f"#define {status.name} {status.value}" for status in constants.aclnnStatus]
+    statuses = {status.name: status.value for status in constants.aclnnStatus} | OTHER_STATUSES
+    macros = [f"#define {name} {value}" for name, value in statuses.items()]
     return guarded("PYASCEND_OP_ERRNO_H", [f"/* {constants.aclnnStatus.__doc__} */", *macros, ""])
 
 

@@ -5,6 +5,7 @@ from cpython.contextvars cimport get_value
 from core.run.cpus cimport cpu_quota
 from core.run.dispatch cimport ISA_COUNT, Isa, active_isa, cap_isa, cpu_supports, isa_name
 from core.run.pool cimport MAX_THREADS, set_thread_limit, thread_limit
+from core.run.settings cimport SettingError, read_settings
 from core.run.startup cimport start_core
 
 from contextvars import ContextVar
@@ -35,6 +36,16 @@ cpdef int platform_index(object name) except -1:
     if type(name) is str and name in platform_indices:
         return platform_indices[name]
     return PLATFORMS.index(find_platform(name))
+
+
+def read_environment():
+    """Takes the platform, the threads and the instruction set from the PYASCEND_* variables."""
+    global process_platform
+    cdef SettingError error
+    cdef int platform = read_settings(&error)
+    if platform < 0:
+        raise ValueError(error.message.decode("utf-8", "backslashreplace"))
+    process_platform = platform
 
 
 # ---- Threads ----

@@ -1,11 +1,14 @@
 """C and C++ programs, built against the toolkit and run."""
 
 import operator
+import os
 import re
 from functools import cache
 
 import pytest
 from c_programs import LIBRARIES, PROGRAMS, build, run
+
+from reference.samples import run_python
 
 pytestmark = pytest.mark.subprocess
 
@@ -55,6 +58,10 @@ def test_every_form_with_the_habits_of_cpp_programs(program):
     assert run(program("habits.cpp")).splitlines() == expected
 
 
+def test_the_getters(program):
+    run(program("getters.cpp"))
+
+
 @pytest.fixture(scope="module")
 def settings(tmp_path_factory):
     folder = tmp_path_factory.mktemp("settings")
@@ -74,6 +81,25 @@ def test_settings_come_from_the_environment(settings):
     assert (platform, threads) == ("Host", "3")
 
 
+@pytest.mark.native
+@pytest.mark.parametrize("two", ["+2", "\t02\n", "\N{IDEOGRAPHIC SPACE}\N{FULLWIDTH DIGIT TWO}"])
+def test_python_and_c_read_a_number_alike(settings, two):
+    variables = {"PYASCEND_NUM_THREADS": two, "PYASCEND_ISA": " ", "PYASCEND_PLATFORM": " "}
+    assert run(settings, **variables).split()[2] == "2"
+    run_python("import pyascend; assert pyascend.get_num_threads() == 2", os.environ | variables)
+
+
+def test_aclinit_leaves_pythons_threads_alone():
+    program = """
+        import ctypes, pyascend
+        pyascend.set_num_threads(5)
+        runtime = ctypes.CDLL(f"{pyascend.get_toolkit_path()}/lib64/libascendcl.so")
+        assert runtime.aclInit(None) == 0
+        assert pyascend.get_num_threads() == 5
+    """
+    run_python(program, os.environ | {"PYASCEND_NUM_THREADS": "2"})
+
+
 @pytest.mark.parametrize(
     ("variable", "value"),
     [
@@ -82,6 +108,7 @@ def test_settings_come_from_the_environment(settings):
         ("PYASCEND_ISA", "neon2"),
         ("PYASCEND_NUM_THREADS", "0"),
         ("PYASCEND_NUM_THREADS", "2x"),
+        ("PYASCEND_NUM_THREADS", "-1"),
     ],
     ids=lambda text: text[:20],
 )

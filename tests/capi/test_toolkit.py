@@ -11,6 +11,7 @@ import pyascend
 from pyascend._cli.main import main
 from pyascend._rules import constants
 from reference import model
+from reference.samples import run_python
 
 DOCS = Path(__file__).parents[2] / "docs"
 HEADERS = sorted((TOOLKIT / "include").rglob("*.h"))
@@ -36,6 +37,7 @@ def test_each_operator_has_a_header_of_four_functions():
             forms = (f"aclnn{name}", f"aclnnInplace{name}")
             expected = {form + phase for form in forms for phase in ("", "GetWorkspaceSize")}
             assert declared_functions(f"aclnnop/aclnn_{op}_{kind}.h") == expected
+            assert declared_functions(f"aclnnop/level2/aclnn_{op}_{kind}.h") == expected
 
 
 @pytest.mark.subprocess
@@ -67,6 +69,7 @@ def test_the_constants_are_constant_expressions_with_pythons_values(folders, tmp
     ("library", "headers"),
     [
         ("ascendcl", "acl/*.h"),
+        ("acl_rt", "acl/*.h"),
         ("nnopbase", "aclnn/*.h"),
         ("opapi", "aclnnop/*.h"),
         ("opapi_math", "aclnnop/*.h"),
@@ -87,12 +90,23 @@ def test_a_library_defines_what_its_headers_declare_and_needs_no_python(library,
     "libraries",
     [
         "-Wl,--as-needed -lascendcl -lnnopbase -lopapi_math",
+        "-lacl_rt -lnnopbase -lopapi_math",
         "-Wl,--no-as-needed -lopapi -lopapi_math -lnnopbase -lascendcl -lacl_op_compiler",
     ],
 )
 def test_link_lines(libraries, tmp_path):
     program = build(PROGRAMS / "misuse.c", tmp_path, libraries=libraries.split())
     run(program, "freed_memory")  # which takes all three libraries, and the state that they share
+
+
+@pytest.mark.subprocess
+def test_the_runtime_has_one_state_under_both_its_names():
+    run_python(f"""
+        import ctypes
+        old = ctypes.CDLL("{TOOLKIT}/lib64/libascendcl.so")
+        new = ctypes.CDLL("{TOOLKIT}/lib64/libacl_rt.so")
+        assert (old.aclInit(None), new.aclInit(None)) == (0, 100002)
+    """)
 
 
 @pytest.mark.subprocess

@@ -5,12 +5,21 @@ for plain host memory or for a newer block. Its pages go back to the system at o
 """
 
 from libc.stdint cimport int64_t
-from libc.stdlib cimport free, realloc
-from libc.string cimport memmove
+from libc.stdlib cimport free
+from posix.resource cimport RLIMIT_AS, RLIMIT_DATA, getrlimit, rlimit
 from posix.stdlib cimport posix_memalign
 
 from capi.ascendcl.handles cimport BLOCK_HANDLE, close_handle, find_handle, open_handle
 from machine cimport discard_pages, prefer_huge_pages
+
+
+ctypedef int (*Compare)(const void* key, const void* item) noexcept nogil
+
+
+cdef extern from "<search.h>" nogil:  # a balanced tree, each of whose nodes starts with its item
+    void* tsearch(const void* item, void** root, Compare)
+    void* tfind(const void* key, void** root, Compare)
+    void* tdelete(const void* key, void** root, Compare)
 
 
 cdef enum:
@@ -23,12 +32,8 @@ cdef enum:
     HUGE_PAGES_FROM = 4 << 20
     DISCARD_PAGES_FROM = 16 << 10  # smaller blocks stay resident, 64 MiB of them at most
     QUARANTINED_BLOCKS = 4096
-    QUARANTINED_MIB = 2048  # of addresses; the newest block stays, however large
-
-
-cdef struct Registry:
-    Block** blocks  # by address, the live and the quarantined
-    size_t count, capacity
+    QUARANTINED_MIB = 2048  # of addresses
+    SHARE_OF_A_LIMIT = 64  # under `ulimit -v` or `-d`, the quarantine takes this fraction at most
 
 
 cdef struct Quarantine:
@@ -38,53 +43,24 @@ cdef struct Quarantine:
     int64_t count, size
 
 
-cdef Registry registry
+cdef void* registry  # a tree of the live and the quarantined blocks, by address
 cdef Quarantine quarantine
 
 
 # ---- The registry ----
 
-cdef size_t count_up_to(const void* address) noexcept nogil:
-    """How many blocks' allocations start at or before it."""
-    cdef size_t low = 0, high = registry.count, middle
-    while low < high:
-        middle = (low + high) // 2
-        if <size_t>registry.blocks[middle] <= <size_t>address:
-            low = middle + 1
-        else:
-            high = middle
-    return low
-
-
-cdef bint register_block(Block* block) noexcept nogil:
-    cdef size_t position = count_up_to(block), capacity
-    cdef Block** blocks = registry.blocks
-    if registry.count == registry.capacity:
-        capacity = max(2 * registry.capacity, 64)
-        blocks = <Block**>realloc(blocks, capacity * sizeof(Block*))
-        if blocks == NULL:
-            return False
-        registry.blocks, registry.capacity = blocks, capacity
-    memmove(blocks + position + 1, blocks + position, (registry.count - position) * sizeof(Block*))
-    blocks[position] = block
-    registry.count += 1
-    return True
-
-
-cdef void unregister_block(const Block* block) noexcept nogil:
-    cdef size_t after = count_up_to(block)
-    cdef Block** blocks = registry.blocks
-    memmove(blocks + after - 1, blocks + after, (registry.count - after) * sizeof(Block*))
-    registry.count -= 1
+cdef int compare_with_block(const void* address, const void* item) noexcept nogil:
+    """An address anywhere in a block's allocation counts as equal to that block."""
+    cdef const Block* block = <const Block*>item
+    if <size_t>address < <size_t>block:
+        return -1
+    return <size_t>address >= <size_t>(block.start + block.size + GUARD_BYTES)
 
 
 cdef Block* find_block(const void* address) noexcept nogil:
     """NULL for plain host memory."""
-    cdef size_t before = count_up_to(address)
-    if before == 0:
-        return NULL
-    cdef Block* block = registry.blocks[before - 1]
-    return block if <size_t>address < <size_t>(block.start + block.size + GUARD_BYTES) else NULL
+    cdef Block** node = <Block**>tfind(address, &registry, compare_with_block)
+    return NULL if node == NULL else node[0]
 
 
 cdef Pointer locate(const void* address) noexcept nogil:
@@ -102,8 +78,18 @@ cdef void release_oldest() noexcept nogil:
     quarantine.oldest = block.next_freed
     quarantine.count -= 1
     quarantine.size -= block.size
-    unregister_block(block)
+    tdelete(block, &registry, compare_with_block)
     free(block)
+
+
+cdef int64_t quarantine_capacity(int64_t newest_size) noexcept nogil:
+    """In bytes. The newest block stays however large it is, unless the process has a limit."""
+    cdef rlimit addresses, data
+    getrlimit(RLIMIT_AS, &addresses)
+    getrlimit(RLIMIT_DATA, &data)
+    # The program's own malloc cannot ask for these addresses back. No limit reads as a huge one.
+    cdef int64_t allowed = min(addresses.rlim_cur, data.rlim_cur) // SHARE_OF_A_LIMIT
+    return min(allowed, max(newest_size, <int64_t>QUARANTINED_MIB << 20))
 
 
 cdef void put_in_quarantine(Block* block) noexcept nogil:
@@ -116,9 +102,8 @@ cdef void put_in_quarantine(Block* block) noexcept nogil:
     quarantine.newest = block
     quarantine.count += 1
     quarantine.size += block.size
-    while quarantine.count > QUARANTINED_BLOCKS:
-        release_oldest()
-    while quarantine.count > 1 and quarantine.size > <int64_t>QUARANTINED_MIB << 20:
+    cdef int64_t capacity = quarantine_capacity(block.size)
+    while quarantine.count > QUARANTINED_BLOCKS or quarantine.size > capacity:
         release_oldest()
 
 
@@ -132,7 +117,7 @@ cdef Block* try_allocate(int64_t size) noexcept nogil:
 
 
 cdef Block* allocate(int64_t size) noexcept nogil:
-    """Under a limit on addresses, the quarantine gives way, but only where that can help."""
+    """If memory is short, the quarantine gives way, but only where that can help."""
     cdef Block* block = try_allocate(size)
     cdef Block* remainder
     if block == NULL and size > quarantine.size:
@@ -156,7 +141,7 @@ cdef Block* new_block(size_t size, bint is_host) noexcept nogil:
     block[0] = Block(start=<char*>block + HEADER_BYTES, size=size, is_host=is_host, is_freed=False,
                      handle=open_handle(BLOCK_HANDLE, &block, sizeof(block)), pins=0,
                      next_freed=NULL)
-    if block.handle == NULL or not register_block(block):
+    if block.handle == NULL or tsearch(block, &registry, compare_with_block) == NULL:
         if block.handle != NULL:
             close_handle(block.handle, "freed")
         free(block)

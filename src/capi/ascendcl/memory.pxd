@@ -13,3 +13,5 @@ cdef extern from "acl/acl.h" nogil:
     aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count,
                               aclrtMemcpyKind kind, aclrtStream stream) noexcept
     aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value, size_t count) noexcept
+    aclError aclrtMemsetAsync(void* devPtr, size_t maxCount, int32_t value, size_t count,
+                              aclrtStream stream) noexcept

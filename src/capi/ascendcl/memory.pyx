@@ -139,12 +139,14 @@ cdef aclError copy(void* dst, size_t destMax, const void* src, size_t count, acl
     return ACL_SUCCESS
 
 
-cdef aclError fill(void* devPtr, size_t maxCount, int32_t value, size_t count) noexcept nogil:
+cdef aclError fill(void* devPtr, size_t maxCount, int32_t value, size_t count,
+                   aclrtStream stream) noexcept nogil:
     if count == 0:
         return ACL_SUCCESS
     cdef Pointer target = locate(devPtr)
     cdef aclError status = (
         check_usable("devPtr", &target) or require_device()
+        or check_stream(ACL_ERROR_INVALID_PARAM, stream)
         or check_limit("maxCount", maxCount, count) or check_room("devPtr", &target, count))
     if status != ACL_SUCCESS:
         return status
@@ -171,4 +173,10 @@ cdef aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_
 cdef aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value,
                           size_t count) noexcept nogil:
     enter("aclrtMemset")
-    return leave(fill(devPtr, maxCount, value, count))
+    return leave(fill(devPtr, maxCount, value, count, NULL))
+
+
+cdef aclError aclrtMemsetAsync(void* devPtr, size_t maxCount, int32_t value, size_t count,
+                               aclrtStream stream) noexcept nogil:
+    enter("aclrtMemsetAsync")
+    return leave(fill(devPtr, maxCount, value, count, stream))

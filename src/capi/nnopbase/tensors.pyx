@@ -17,6 +17,7 @@ from capi.ascendcl.handles cimport (
     SCALAR_HANDLE, TENSOR_HANDLE, HandleKind, destroy_handle, find_handle, open_handle,
     refuse_handle,
 )
+from capi.nnopbase.descriptions cimport open_tensor
 from capi.tables cimport dtype_of, format_name, private_format_name
 from codes cimport itemsize_of
 from core.call.view cimport MAX_RANK, Span, View, make_row_major, span_of
@@ -161,7 +162,10 @@ cdef aclTensor* aclCreateTensor(
         tensor.flaw = describe_storage(&tensor, storageDims, storageRank)
     tensor.placement.storage = locate(data)
     tensor.view.data = first_element(&tensor.placement)
-    return <aclTensor*>leave_with_handle(TENSOR_HANDLE, &tensor, sizeof(tensor))
+    cdef aclTensor* handle = open_tensor(&tensor, viewDims, viewRank, strides, offset, storageDims,
+                                         storageRank)
+    unlock()
+    return handle
 
 
 cdef aclScalar* aclCreateScalar(void* value, aclDataType dataType) noexcept nogil:

@@ -55,11 +55,25 @@ static void the_quarantine_yields_to_a_limit_on_addresses(void) {
     }
 }
 
+static void the_quarantine_leaves_room_for_the_programs_own_malloc(void) {
+    const struct rlimit limit = {1 << 30, 1 << 30};
+    void *memory;
+    OK(setrlimit(RLIMIT_AS, &limit));
+    for (int i = 0; i <= 40; i++) {
+        OK(aclrtMalloc(&memory, (i < 40 ? 50 : 800) << 20, ACL_MEM_MALLOC_HUGE_FIRST));
+        OK(aclrtFree(memory));
+        void *volatile own = malloc(800 << 20);
+        EXPECT(own != NULL);
+        free(own);
+    }
+}
+
 int main(int argc, char **argv) {
     const Case cases[] = {
         CASE(calls_leak_nothing),
         CASE(freed_blocks_give_their_pages_back),
         CASE(the_quarantine_yields_to_a_limit_on_addresses),
+        CASE(the_quarantine_leaves_room_for_the_programs_own_malloc),
     };
     OK(aclrtSetDevice(0));
     return RUN_CASE(cases, argv[argc - 1]);

@@ -16,6 +16,7 @@ SAME(aclrtEvent, void *);
 SAME(aclFloat16, uint16_t);
 SAME(std::decay<decltype(ACL_SUCCESS)>::type, int);
 static_assert(ACL_ERROR_INVALID_PARAM == 100000 && ACL_ERROR_FAILURE == 500001, "");
+static_assert(OK == 0 && ACL_ERROR_BAD_ALLOC == 200000 && ACL_FLOAT4_E1M2 == 41, "");
 static_assert(aclDataType::ACL_BF16 == 27 && aclFormat::ACL_FORMAT_NCL == 47, "");
 static_assert(aclrtMemcpyKind::ACL_MEMCPY_DEVICE_TO_HOST == 2 && aclrtRunMode::ACL_HOST == 1, "");
 

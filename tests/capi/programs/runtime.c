@@ -133,7 +133,11 @@ static void streams(void) {
     char from = 1, to = 0;
     OK(aclrtSetDevice(0));
     OK(aclrtCreateStream(&stream));
+    OK(aclrtMemsetAsync(NULL, 0, 0, 0, stream));
+    REFUSED(aclrtMemsetAsync(NULL, 1, 0, 1, stream), 100000, "devPtr is null");
+    OK(aclrtMemsetAsync(&from, 1, 5, 1, stream));
     OK(aclrtSynchronizeStream(stream));
+    EXPECT(from == 5);
     OK(aclrtSynchronizeStream(NULL));
     REFUSED(aclrtDestroyStream(NULL), 100000, "stream is null");
     REFUSED(aclrtSynchronizeStream(&stream), 100000, "not a live aclrtStream");
@@ -141,6 +145,7 @@ static void streams(void) {
     REFUSED(aclrtDestroyStream(stream), 100000, "already destroyed");
     REFUSED(aclrtSynchronizeStream(stream), 100000, "destroyed");
     REFUSED(aclrtMemcpyAsync(&to, 1, &from, 1, ACL_MEMCPY_DEFAULT, stream), 100000, "destroyed");
+    REFUSED(aclrtMemsetAsync(&to, 1, 5, 1, stream), 100000, "destroyed");
     EXPECT(to == 0);
 }
 
@@ -148,12 +153,32 @@ static void dtypes(void) {
     EXPECT(aclDataTypeSize(ACL_BOOL) == 1 && aclDataTypeSize(ACL_BF16) == 2);
     EXPECT(aclDataTypeSize(ACL_FLOAT) == 4 && aclDataTypeSize(ACL_COMPLEX128) == 16);
     EXPECT(aclDataTypeSize(ACL_STRING) == 0 && aclDataTypeSize(ACL_DT_UNDEFINED) == 0);
+    EXPECT(aclDataTypeSize(ACL_FLOAT8_E5M2) == 1 && aclDataTypeSize(ACL_COMPLEX32) == 4);
     EXPECT(aclFloatToFloat16(1.0f) == 0x3C00 && aclFloat16ToFloat(0xC000) == -2.0f);
     EXPECT(aclFloatToFloat16(2049.0f) == 0x6800 && aclFloatToFloat16(2051.0f) == 0x6802);
-    EXPECT(aclFloatToFloat16(65519.0f) == 0x7BFF && aclFloatToFloat16(65520.0f) == 0x7C00);
+    EXPECT(aclFloatToFloat16(0x1p-25f) == 0 && aclFloatToFloat16(0x1.000002p-25f) == 1);
+    EXPECT(aclFloatToFloat16(65520.0f) == 0x7BFF && aclFloatToFloat16(-1e9f) == 0xFBFF);
+    EXPECT(aclFloatToFloat16(INFINITY) == 0x7BFF && aclFloatToFloat16(-INFINITY) == 0xFBFF);
+    EXPECT(aclFloatToFloat16(NAN) == 0x7BFF && aclFloatToFloat16(-NAN) == 0xFBFF);
+    EXPECT(aclFloat16ToFloat(0x7C00) == 65536.0f && aclFloat16ToFloat(0x7E00) == 98304.0f);
+    EXPECT(aclFloat16ToFloat(0xFFFF) == -131008.0f);
     for (int bits = 0; bits <= 0xFFFF; bits++) {
-        float value = aclFloat16ToFloat((aclFloat16)bits);
-        EXPECT((bits & 0x7FFF) > 0x7C00 ? isnan(value) : aclFloatToFloat16(value) == bits);
+        const int saturated = (bits & 0x7FFF) > 0x7BFF ? (bits & 0x8000) | 0x7BFF : bits;
+        EXPECT(aclFloatToFloat16(aclFloat16ToFloat((aclFloat16)bits)) == saturated);
+    }
+}
+
+/* In any order of frees, each address is still found in its own block. */
+static void many_blocks(void) {
+    enum { COUNT = 50000, STEP = 7919 };
+    static char *blocks[COUNT];
+    OK(aclrtSetDevice(0));
+    for (int i = 0; i < COUNT; i++) blocks[i] = device_bytes(1 + i % 100, 0);
+    for (int n = 0, i = 0; n < COUNT; n++, i = (i + STEP) % COUNT) {
+        OK(aclrtMemset(blocks[i] + i % 100, 2, 0, 1));
+        EXPECT(aclrtMemset(blocks[i] + i % 100, 2, 0, 2) == 107000);
+        OK(aclrtFree(blocks[i]));
+        EXPECT(aclrtFree(blocks[i]) == 100000);
     }
 }
 
@@ -161,7 +186,7 @@ int main(int argc, char **argv) {
     const Case cases[] = {
         CASE(init_and_finalize), CASE(the_device), CASE(without_a_device), CASE(null_results),
         CASE(allocation),        CASE(bad_frees),  CASE(copies),           CASE(streams),
-        CASE(dtypes),
+        CASE(dtypes),            CASE(many_blocks),
     };
     return RUN_CASE(cases, argv[argc - 1]);
 }

@@ -1,4 +1,4 @@
-/* pyascend: the runtime, which -lascendcl links. */
+/* pyascend: the runtime, which -lascendcl or -lacl_rt links. */
 #ifndef PYASCEND_ACL_H
 #define PYASCEND_ACL_H
 

@@ -24,12 +24,13 @@ typedef void *aclrtContext;
 typedef void *aclrtEvent;
 typedef uint16_t aclFloat16; /* the bits of an IEEE half-precision number */
 
-/* In bytes; 0 for ACL_STRING and ACL_DT_UNDEFINED. */
+/* In bytes; 0 for ACL_STRING, ACL_DT_UNDEFINED and the types of less than a byte. */
 size_t aclDataTypeSize(aclDataType dataType);
 
+/* Exact, but the top exponent is an ordinary one: the bits of infinity give 65536. */
 float aclFloat16ToFloat(aclFloat16 value);
 
-/* Rounds to nearest even, and overflows to infinity. */
+/* Rounds to nearest even, and saturates: overflow, infinity and NaN give 65504 with their sign. */
 aclFloat16 aclFloatToFloat16(float value);
 
 /* The platform whose rules apply, such as "Ascend910B"; NULL if the environment's is unknown. */

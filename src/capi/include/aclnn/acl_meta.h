@@ -13,6 +13,10 @@ typedef struct aclTensor aclTensor;
 typedef struct aclScalar aclScalar;
 typedef struct aclOpExecutor aclOpExecutor;
 
+#if defined(__cplusplus) && !defined(OK)
+const aclnnStatus OK = 0;
+#endif
+
 /* Describes a view of `data`, and copies the arrays. The first phase that gets it judges it.
  * Strides and offset count elements, and NULL strides are row-major. With NULL data, a first phase
  * works and an address can be set later. Returns NULL for NULL dims with a rank above 0. */
@@ -29,6 +33,15 @@ aclnnStatus aclDestroyScalar(const aclScalar *scalar);
 
 /* The `data` that aclCreateTensor got. */
 aclnnStatus aclGetRawTensorAddr(const aclTensor *tensor, void **addr);
+
+/* Each gives what aclCreateTensor got, with row-major strides in place of NULL. The caller frees
+ * `*values` with delete[], also if `*count` is 0. A program without C++ uses free(). */
+aclnnStatus aclGetViewShape(const aclTensor *tensor, int64_t **values, uint64_t *count);
+aclnnStatus aclGetStorageShape(const aclTensor *tensor, int64_t **values, uint64_t *count);
+aclnnStatus aclGetViewStrides(const aclTensor *tensor, int64_t **values, uint64_t *count);
+aclnnStatus aclGetViewOffset(const aclTensor *tensor, int64_t *offset);
+aclnnStatus aclGetFormat(const aclTensor *tensor, aclFormat *format);
+aclnnStatus aclGetDataType(const aclTensor *tensor, aclDataType *dataType);
 
 /* A second phase releases its executor, unless that was made repeatable. One that is repeatable,
  * or never runs, needs aclDestroyAclOpExecutor. */
