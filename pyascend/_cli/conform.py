@@ -15,7 +15,7 @@ from pyascend._cli import UsageError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "folder", metavar="LIB64", type=Path, help="holds libascendcl.so and the others"
+        "folder", metavar="LIB64", type=Path, help="holds libopapi.so and the others"
     )
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="for the calls' data")
 

@@ -20,7 +20,7 @@ from pyascend._rules.operators import OPERATORS, Operator
 
 Shape = tuple[int, ...]
 
-_LAYOUTS = ("contiguous", "transposed", "stepped")
+_LAYOUTS = ("contiguous", "transposed", "stepped", "padded")
 _SHAPES = ((67,), (9, 8), (3, 5, 4), (2, 1, 3, 11), (33, 37))
 _ODD_SHAPES = (  # of self and other
     ((), ()),
@@ -122,7 +122,9 @@ def _cast(values: NDArray[Any], dtype: DType) -> NDArray[Any]:
 def _strides(shape: Shape, layout: str) -> Shape:
     if layout == "transposed":
         return tuple(math.prod(shape[:axis]) for axis in range(len(shape)))
-    step = 2 if layout == "stepped" else 1
+    step = {"contiguous": 1, "stepped": 2, "padded": 3}[layout]
+    if layout == "padded":  # there are gaps between the rows, and not just between the elements
+        shape = tuple(size + 1 for size in shape)
     return tuple(step * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from pyascend._conform.cases import Case, Scalar
 from pyascend._conform.library import Outcome
+from pyascend._rules.entry_points import INNER_NULLPTR
 from pyascend._rules.platforms import Platform
 from pyascend._verdict.examination import examine
+from pyascend._verdict.hazards import Effect, Hazard
 
 
 def _differing(x: NDArray[Any], y: NDArray[Any]) -> NDArray[np.bool_]:
@@ -39,6 +41,23 @@ class Expectation:
     def is_known_difference(self, outcome: Outcome) -> bool:
         """Whether the library gave pyascend's own status, where CANN's source has another."""
         return outcome.status == self.found.status != self.found.device_status
+
+    def _has_written_outside(self, storage: NDArray[Any]) -> bool:
+        corrected = self.written._replace(storage=storage.copy())
+        corrected.view()[...] = self.written.view()
+        return corrected.storage.tobytes() != self.written.storage.tobytes()
+
+    def hazard_behind(self, outcome: Outcome) -> Hazard | None:
+        """The known hazard of this call, if any, whose effect is the departure that it showed."""
+        if outcome.status == INNER_NULLPTR:
+            effect = Effect.INNER_ERROR
+        elif outcome.has_run_failed:
+            effect = Effect.FAILED_RUN
+        elif outcome.storage is not None and not self._has_written_outside(outcome.storage):
+            effect = Effect.OTHER_ANSWERS
+        else:
+            return None
+        return next((hazard for hazard in self.found.hazards() if hazard.effect is effect), None)
 
     def _inputs_at(self, index: tuple[int, ...]) -> str:
         values = (

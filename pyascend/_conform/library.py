@@ -22,6 +22,7 @@ from pyascend._rules.constants import (
 
 # CANN has its operators under both names, and programs use both, so each that is there is run.
 _OPERATOR_LIBRARIES = ("libopapi.so", "libopapi_math.so")
+_RUNTIME_LIBRARIES = ("libascendcl.so", "libacl_rt.so")  # the second is to replace the first
 _DEVICE = 0
 
 # Result and argument types. A status is an int.
@@ -57,6 +58,15 @@ class Outcome(NamedTuple):
     message: str = ""  # the library's own, for a refusal
     failure: str | None = None  # what else kept it from giving a result
     storage: NDArray[Any] | None = None  # all of the written tensor's, afterwards
+    has_run_failed: bool = False  # in the second phase, or in the wait for it
+    has_crashed: bool = False
+
+
+def _find(folder: Path, names: tuple[str, str]) -> list[Path]:
+    paths = [folder / name for name in names if (folder / name).exists()]
+    if not paths:
+        raise LibraryError(f"{folder} holds neither {' nor '.join(names)}")
+    return paths
 
 
 def _load(path: Path) -> ctypes.CDLL:
@@ -84,10 +94,8 @@ class Libraries:
     """Those of one folder. `run` needs an open `session`."""
 
     def __init__(self, folder: Path) -> None:
-        paths = [folder / name for name in _OPERATOR_LIBRARIES if (folder / name).exists()]
-        if not paths:
-            raise LibraryError(f"{folder} holds neither {' nor '.join(_OPERATOR_LIBRARIES)}")
-        self._functions = _declare(folder / "libascendcl.so", _RUNTIME)
+        paths = _find(folder, _OPERATOR_LIBRARIES)
+        self._functions = _declare(_find(folder, _RUNTIME_LIBRARIES)[0], _RUNTIME)
         self._functions |= _declare(folder / "libnnopbase.so", _HANDLES)
         self.operator_libraries = {path.name: _load(path) for path in paths}
         self._stream = c_void_p()
@@ -175,5 +183,6 @@ class Libraries:
             workspace = self._allocate(size.value, undo) if size.value else None
             status = second_phase(workspace, size, executor, self._stream)
             if status := status or self._functions["aclrtSynchronizeStream"](self._stream):
-                return Outcome(0, self._recent_message(), f"the second phase failed with {status}")
+                failure = f"the second phase failed with {status}"
+                return Outcome(0, self._recent_message(), failure, has_run_failed=True)
             return Outcome(storage=self._copy_back(written, (case.out or case.self).storage))

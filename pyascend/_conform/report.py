@@ -1,17 +1,17 @@
-"""Runs every case, and prints the report as it goes, since a faulty library may crash."""
+"""Runs every case, and prints each departure as it is found."""
 
 from __future__ import annotations
 
+from collections import defaultdict
+from contextlib import closing
 from pathlib import Path
 
 from pyascend import __version__
 from pyascend._conform.cases import Case, make_cases
 from pyascend._conform.comparison import Expectation
-from pyascend._conform.library import Libraries, LibraryError
+from pyascend._conform.library import LibraryError
+from pyascend._conform.worker import Worker
 from pyascend._rules.platforms import HOST, Platform, find_platform
-
-# Cases, by their function, the status that the library gave and that of CANN's source.
-KnownDifferences = dict[tuple[str, int, int | None], list[Case]]
 
 
 def _find_chip(name: str) -> Platform:
@@ -27,47 +27,71 @@ def _find_chip(name: str) -> Platform:
     return chip
 
 
-def _run_case(libraries: Libraries, case: Case, chip: Platform, known: KnownDifferences) -> bool:
-    """Returns whether it departs, in any of the operator libraries."""
-    expected = Expectation(case, chip)
-    outcomes = {
-        name: libraries.run(case, library) for name, library in libraries.operator_libraries.items()
-    }
-    departures: dict[str, list[str]] = {}
-    for name, outcome in outcomes.items():
-        if departure := expected.departure(outcome):
-            departures.setdefault(departure, []).append(name)
-    if departures:
-        lines = [f"{' and '.join(names)}: {departure}" for departure, names in departures.items()]
-        lines += [f"note: {note}" for note in expected.found.notes()]
-        print(f"\nDEPARTURE {case}", *lines, sep="\n  ", flush=True)
-    elif any(map(expected.is_known_difference, outcomes.values())):
-        key = case.function, expected.found.status, expected.found.device_status
-        known.setdefault(key, []).append(case)
-    return bool(departures)
+class _Report:
+    def __init__(self, worker: Worker, chip: Platform) -> None:
+        self.worker, self.chip = worker, chip
+        self.calls = self.departures = 0
+        self.crashed: set[tuple[str, str]] = set()  # a library's name, and a function's
+        # The cases, by their function, the status that they got and that of CANN's source.
+        self.differences: dict[tuple[str, int, int | None], list[Case]] = defaultdict(list)
+        self.hazards: dict[str, list[str]] = defaultdict(list)  # what happened, by its note
 
+    def run(self, case: Case) -> None:
+        names = [n for n in self.worker.library_names if (n, case.function) not in self.crashed]
+        if not names:
+            return
+        self.calls += 1
+        expected = Expectation(case, self.chip)
+        outcomes = {name: self.worker.run(case, name) for name in names}
+        departures: dict[str, list[str]] = defaultdict(list)
+        explained: tuple[str, str] | None = None
+        for name, outcome in outcomes.items():
+            if (departure := expected.departure(outcome)) is None:
+                continue
+            if outcome.has_crashed:
+                self.crashed.add((name, case.function))
+                departure += f", so its other calls of {case.function} are skipped"
+            if hazard := expected.hazard_behind(outcome):
+                explained = hazard.text, f"{case}: {departure}"
+            else:
+                departures[departure].append(name)
 
-def _print_known(known: KnownDifferences) -> None:
-    print("\nKnown differences, where the library has pyascend's status and not the source's:")
-    for (_, status, device_status), cases in known.items():
-        print(f"  {len(cases)} gave {status}, not {device_status}, such as {cases[0]}")
+        if departures:
+            self.departures += 1
+            lines = [f"{' and '.join(names)}: {text}" for text, names in departures.items()]
+            lines += [f"note: {note}" for note in expected.found.notes()]
+            print(f"\nDEPARTURE {case}", *lines, sep="\n  ", flush=True)
+        elif explained:
+            self.hazards[explained[0]].append(explained[1])
+        elif any(map(expected.is_known_difference, outcomes.values())):
+            key = case.function, expected.found.status, expected.found.device_status
+            self.differences[key].append(case)
+
+    def print_summary(self) -> None:
+        if self.differences:
+            print("\nKnown differences, where the library has pyascend's status, not the source's:")
+        for (_, status, device_status), cases in self.differences.items():
+            print(f"  {len(cases)} gave {status}, not {device_status}, such as {cases[0]}")
+        if self.hazards:
+            print("\nKnown hazards that came true:")
+        for note, events in self.hazards.items():
+            print(f"  {note}\n    {len(events)} of the calls, such as {events[0]}")
+        print(
+            f"\nCalls: {self.calls}. Departures: {self.departures}. "
+            f"Known differences: {sum(map(len, self.differences.values()))}. "
+            f"Known hazards: {sum(map(len, self.hazards.values()))}."
+        )
 
 
 def conform(folder: Path, seed: int) -> int:
     """Returns the number of calls that depart. Raises LibraryError."""
-    libraries = Libraries(folder)
-    known: KnownDifferences = {}
-    with libraries.session() as chip_name:
-        chip = _find_chip(chip_name)
+    with closing(Worker(folder)) as worker:
+        report = _Report(worker, _find_chip(worker.chip_name))
+        print(f"pyascend {__version__} against {', '.join(worker.library_names)} in {folder}")
         print(
-            f"pyascend {__version__} against {', '.join(libraries.operator_libraries)} in {folder}"
+            f"Chip {worker.chip_name}, by the rules of {report.chip.name}; seed {seed}", flush=True
         )
-        print(f"Chip {chip_name}, by the rules of {chip.name}; seed {seed}", flush=True)
-        departed = [_run_case(libraries, case, chip, known) for case in make_cases(seed)]
-    if known:
-        _print_known(known)
-    known_count = sum(map(len, known.values()))
-    print(
-        f"\nCalls: {len(departed)}. Departures: {sum(departed)}. Known differences: {known_count}."
-    )
-    return sum(departed)
+        for case in make_cases(seed):
+            report.run(case)
+    report.print_summary()
+    return report.departures

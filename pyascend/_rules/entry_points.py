@@ -28,6 +28,7 @@ from .platforms import Family, Platform
 
 DTypes = frozenset[DType]
 
+INNER_NULLPTR = 561103  # what a first phase gives when one of its own steps fails
 ANY = frozenset(ALL)  # also where the source does not check
 
 
@@ -49,7 +50,7 @@ REFUSE_PRIVATE_FORMATS = ("BitwiseAndTensor", "BitwiseAndScalar")
 def null_status(entry_point: str, chip: Platform) -> int:
     """For a null argument."""
     if entry_point == "LtScalar" and chip.family is not Family.A950:
-        return 561103  # ACLNN_ERR_INNER_NULLPTR
+        return INNER_NULLPTR
     return 161001
 
 

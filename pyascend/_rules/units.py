@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
-from .dtypes import ALL, BOOL, COMPLEX, F64, DType
+from .dtypes import ALL, BOOL, DType
 from .operators import Operator
 from .platforms import Family, Platform
 
@@ -71,8 +71,6 @@ CASTS = {
     "f64": CastTargets(a950_adds="i32 i64 bf16 f32"),
 }
 
-AICPU_VIEW_COPIES = (F64, *COMPLEX)  # the unit for the other dtypes is not known
-
 _BY_SHORT_NAME = {dtype.short_name: dtype for dtype in ALL}
 
 
@@ -114,7 +112,3 @@ def ai_core_casts(chip: Platform, source: DType) -> frozenset[DType]:
 
 def cast_unit(chip: Platform, source: DType, target: DType) -> str:
     return AI_CORE if target in ai_core_casts(chip, source) else AICPU
-
-
-def view_copy_unit(dtype: DType) -> str | None:
-    return AICPU if dtype in AICPU_VIEW_COPIES else None

@@ -3,7 +3,8 @@
 arguments     reads the caller's arguments into a DeviceCall, with no element data
 first_phase   the checks in CANN's source, and the compute dtype
 stages        the kernels that the device then launches
-notes         what surprises, and what is in doubt
+notes         what is surprising in its dtypes
+hazards       what may go wrong on the device
 common_dtype  the dtypes that both inputs could be given, and what each does to the answers
 advice        searches those for a rewrite that stays on the AI Core
 examination   puts all that together, beside what pyascend's own call would do

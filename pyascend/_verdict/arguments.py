@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pyascend._bindings.call import CheckedCall, check
 from pyascend._bindings.operand import Operand, describe
 from pyascend._calls.messages import as_input
+from pyascend._description import Described
 from pyascend._dtypes import from_user, to_numpy
 from pyascend._errors import Refusal
 from pyascend._interop import dask, torch
@@ -16,6 +17,7 @@ from pyascend._rules.dtypes import DType
 from pyascend._rules.operators import BY_NAME, OPERATORS, Operator
 from pyascend._rules.platforms import PLATFORMS, Platform
 from pyascend._rules.resolution import Input, Kind
+from pyascend._rules.view_copy import is_row_major
 
 Shape = tuple[int, ...]
 
@@ -29,12 +31,16 @@ class Argument(NamedTuple):
     dtype: DType
     kind: Kind
     shape: Shape
-    is_contiguous: bool = True
+    strides: Shape | None = None  # in elements; None if it is contiguous
     has_private_format: bool = False
 
     @property
     def is_scalar(self) -> bool:
         return self.kind is Kind.SCALAR
+
+    @property
+    def is_contiguous(self) -> bool:
+        return self.strides is None
 
     @property
     def input(self) -> Input:
@@ -104,13 +110,8 @@ class WrittenCall(NamedTuple):
         return check(*indices, self.a.operand, self.b.operand, out, self.out is None)
 
 
-def _is_row_major(shape: Shape, strides: Shape, itemsize: int) -> bool:
-    expected = itemsize
-    for size, stride in zip(reversed(shape), reversed(strides), strict=True):
-        if size != 1 and min(stride, _MAX_STRIDE) != min(expected, _MAX_STRIDE):
-            return False
-        expected *= size
-    return True
+def _unless_contiguous(shape: Shape, strides: Shape) -> Shape | None:
+    return None if is_row_major(shape, strides) else strides
 
 
 def from_operand(name: str, operand: Operand) -> Argument:
@@ -119,8 +120,11 @@ def from_operand(name: str, operand: Operand) -> Argument:
     if operand.ndim > len(shape):  # an operand keeps only as many sizes as a tensor may have
         whole = getattr(operand.owner, "shape", shape + (1,) * (operand.ndim - len(shape)))
         return Argument(name, operand, dtype, kind, tuple(whole))
-    is_contiguous = _is_row_major(shape, operand.strides, dtype.itemsize)
-    return Argument(name, operand, dtype, kind, shape, is_contiguous)
+    # NumPy allows a stride that is no whole number of elements. Rounding up keeps it a gap.
+    strides = tuple(-(-stride // dtype.itemsize) for stride in operand.strides)
+    if _MAX_STRIDE in operand.strides:  # only `new_tensor` gives one, in place of a larger
+        return Argument(name, operand, dtype, kind, shape)
+    return Argument(name, operand, dtype, kind, shape, _unless_contiguous(shape, strides))
 
 
 def new_tensor(name: str, dtype: DType, shape: Shape) -> Argument:
@@ -133,16 +137,11 @@ def new_tensor(name: str, dtype: DType, shape: Shape) -> Argument:
     return Argument(name, operand, dtype, Kind.TENSOR if shape else Kind.ZERO_D, shape)
 
 
-def _read_acl_tensor(tensor: Any, name: str) -> Argument:
-    operand = tensor._operand(name)
-    dtype, shape, strides, _ = tensor._layout  # an operand with a fault has lost its strides
+def _read_handle(handle: Described, name: str) -> Argument:
+    operand, shape, strides, has_private_format = handle.__description__(name)
     shape = tuple(min(size, _MAX_SIZE) for size in shape)
-    if tensor._is_freed():
-        operand = describe(dtype, operand.shape, operand.strides, None, 0, "has freed memory")
-    is_contiguous = _is_row_major(shape, strides, dtype.itemsize)
-    return Argument(
-        name, operand, *as_input(operand), shape, is_contiguous, tensor._has_private_format
-    )
+    gaps = _unless_contiguous(shape, strides)
+    return Argument(name, operand, *as_input(operand), shape, gaps, has_private_format)
 
 
 def _is_out_of_reach(tensor: Any, use: Use) -> bool:
@@ -164,13 +163,12 @@ def _describe_torch_tensor(tensor: Any, name: str, use: Use) -> Operand:
 
 def read_argument(value: Any, name: str, use: Use) -> Argument:
     """Raises Refusal if it is neither a tensor nor a scalar."""
-    if is_instance(value, "pyascend.acl", "aclTensor"):
-        return _read_acl_tensor(value, name)
-    if is_instance(value, "pyascend.acl", "aclScalar"):
-        return from_operand(name, value._operand(name))
+    if isinstance(value, Described):
+        return _read_handle(value, name)
     if torch.is_tensor(value) and _is_out_of_reach(value, use):
         described = from_operand(name, _describe_torch_tensor(value, name, use))
-        return described._replace(shape=tuple(value.shape))
+        shape = tuple(value.shape)
+        return described._replace(shape=shape, strides=_unless_contiguous(shape, value.stride()))
     if dask.is_lazy(value):
         raise Refusal(f"{name} is a lazy Dask array, which allows no out and no in-place form")
     if use is Use.COPYABLE:

@@ -25,6 +25,7 @@ from pyascend._verdict import notes
 from pyascend._verdict.advice import Advice, find_advice
 from pyascend._verdict.arguments import Argument, WrittenCall, read_argument
 from pyascend._verdict.first_phase import device_dtypes, skips_checks, why_refused
+from pyascend._verdict.hazards import Hazard, find_hazards
 from pyascend._verdict.stages import Stage, any_on_aicpu, list_stages
 
 _INVALID = aclnnStatus.ACLNN_ERR_PARAM_INVALID.value
@@ -119,15 +120,22 @@ class Examination:
             else:
                 yield f"{source} takes it: its source is not known to check that."
 
+    @property
+    def _computes(self) -> bool:
+        return self.device_status == 0 and self.dtypes.compute != NO_DTYPE
+
+    def hazards(self) -> Iterator[Hazard]:
+        if self._computes:
+            yield from find_hazards(self.call, self.dtypes, self.answering_call)
+
     def notes(self) -> Iterator[str]:
         yield from self._status_notes()
-        if self.device_status == 0 and self.dtypes.compute != NO_DTYPE:
+        if self._computes:
             yield from notes.dtype_notes(self.call, self.dtypes, self.answering_call)
-            yield from notes.hazards(self.call, self.dtypes, self.answering_call)
+        yield from (hazard.text for hazard in self.hazards())
 
     def verdict(self) -> Verdict:
-        chip, compute = self.written.chip, self.dtypes.compute
-        computes = self.device_status == 0 and compute != NO_DTYPE
+        chip, compute, computes = self.written.chip, self.dtypes.compute, self._computes
         advice = self.advice()
         return Verdict(
             platform=chip.name,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pyascend._rules import units
 from pyascend._rules.dtypes import F32, F64, FLOATS, DType
 from pyascend._rules.platforms import Family
+from pyascend._rules.view_copy import ViewCopy, view_copy
 from pyascend._verdict.arguments import Argument, DeviceCall
 from pyascend._verdict.first_phase import DeviceDtypes
 
@@ -15,7 +16,7 @@ from pyascend._verdict.first_phase import DeviceDtypes
 class Stage(NamedTuple):
     """One kernel launch on the device."""
 
-    name: str  # "Contiguous", "Cast", "ViewCopy", or the operator's kernel
+    name: str  # "Contiguous", "Cast", "Transpose", "ViewCopy", or the operator's kernel
     unit: str | None  # "AI Core" or "AICPU"; None where that is not known
     detail: str  # what it works on, for a reader
 
@@ -49,6 +50,14 @@ def _scalar_as_sent(call: DeviceCall, compute: DType) -> DType:
     return F32 if call.other.dtype == F64 else call.other.dtype
 
 
+def copy_into_out(call: DeviceCall) -> ViewCopy | None:
+    """None if the result is written where it belongs."""
+    out = call.out
+    if out is None or out.strides is None:
+        return None
+    return view_copy(call.chip, out.dtype, out.shape, out.strides)
+
+
 def _launches(call: DeviceCall, found: DeviceDtypes) -> Iterator[Stage]:
     compute = found.compute
     for tensor in call.tensors:
@@ -63,8 +72,8 @@ def _launches(call: DeviceCall, found: DeviceDtypes) -> Iterator[Stage]:
 
     if call.out_dtype is not None:
         yield from _cast(call, "the result", found.result, call.out_dtype)
-    if call.out is not None and not call.out.is_contiguous:
-        yield Stage("ViewCopy", units.view_copy_unit(call.out.dtype), f"into {call.out.name}")
+    if call.out is not None and (copy := copy_into_out(call)):
+        yield Stage(copy.kernel, copy.unit, f"into {call.out.name}")
 
 
 def list_stages(call: DeviceCall, found: DeviceDtypes) -> tuple[Stage, ...]:

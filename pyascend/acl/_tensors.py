@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from pyascend._bindings.operand import Operand
+from pyascend._bindings.operand import Operand, describe
 from pyascend._bindings.scalar import cast_scalar
+from pyascend._description import Described, Description
 from pyascend._dtypes import to_numpy
 from pyascend._errors import Refusal, shown
 from pyascend._interop.basics import Use
@@ -21,7 +22,7 @@ from pyascend.acl._memory import is_freed, refreshed, region_of
 from pyascend.acl._status import instance, integer, member, returns_status
 
 
-class Handle:
+class Handle(Described):
     """Holds an operand, or else why it has none."""
 
     __slots__ = ("__weakref__", "_content", "_destroyed")
@@ -33,6 +34,9 @@ class Handle:
         if isinstance(content := self._content, str):
             raise Refusal(f"{name} is an {type(self).__name__} {content}")
         return refreshed(content, name, use)
+
+    def __description__(self, name: str) -> Description:
+        return Description(self._operand(name))
 
     def _destroy(self) -> None:
         if self._destroyed:
@@ -58,8 +62,13 @@ class aclTensor(Handle):
     _has_private_format: bool
     _layout: Layout
 
-    def _is_freed(self) -> bool:
-        return isinstance(self._content, Operand) and is_freed(self._content)
+    def __description__(self, name: str) -> Description:
+        operand = self._operand(name)
+        dtype, shape, strides, _ = self._layout
+        if isinstance(self._content, Operand) and is_freed(self._content):
+            operand = describe(dtype, operand.shape, operand.strides, None, 0, "has freed memory")
+        strides = tuple(stride // dtype.itemsize for stride in strides)
+        return Description(operand, shape, strides, self._has_private_format)
 
 
 def _dtype(dataType: int) -> DType:

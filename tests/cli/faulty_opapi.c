@@ -2,10 +2,12 @@
  * is linked to. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <signal.h>
 
 #include "aclnnop/aclnn_ops_math.h"
 
 typedef aclnnStatus First(const aclTensor*, const aclTensor*, aclTensor*, uint64_t*, aclOpExecutor**);
+typedef aclnnStatus InPlace(aclTensor*, const aclTensor*, uint64_t*, aclOpExecutor**);
 typedef aclnnStatus Second(void*, uint64_t, aclOpExecutor*, aclrtStream);
 
 /* A wrong answer: Gt runs as Ge. */
@@ -30,6 +32,28 @@ aclnnStatus aclnnEqScalar(void* workspace, uint64_t size, aclOpExecutor* executo
                           aclrtStream stream) {
     aclDestroyAclOpExecutor(executor);
     return 361001;
+}
+
+/* A crash. */
+aclnnStatus aclnnInplaceGeTensor(void* workspace, uint64_t size, aclOpExecutor* executor,
+                                 aclrtStream stream) {
+    return raise(SIGSEGV);
+}
+
+/* A known hazard, and so no fault: no kernel writes a wide unsigned dtype into this layout. */
+aclnnStatus aclnnInplaceBitwiseOrTensorGetWorkspaceSize(aclTensor* self, const aclTensor* other,
+                                                        uint64_t* size, aclOpExecutor** executor) {
+    InPlace* real = (InPlace*)dlsym(RTLD_NEXT, __func__);
+    aclnnStatus status = real(self, other, size, executor);
+    aclDataType type;
+    int64_t* strides;
+    uint64_t rank;
+    if (status || aclGetDataType(self, &type) || aclGetViewStrides(self, &strides, &rank)) {
+        return status;
+    }
+    bool has_two_breaks = rank > 1 && strides[rank - 1] == 3 && strides[0] > 3;
+    free(strides);
+    return (type == ACL_UINT16 || type == ACL_UINT32) && has_two_breaks ? 561103 : 0;
 }
 
 /* No fault: as a real CANN does, Lt needs a workspace and a stream. */

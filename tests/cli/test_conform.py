@@ -10,9 +10,11 @@ import numpy as np
 import pytest
 
 import pyascend
-from pyascend._conform.cases import make_cases
+from pyascend._conform.cases import Case, Scalar, Tensor, make_cases
 from pyascend._conform.comparison import Expectation
 from pyascend._conform.library import Libraries, Outcome
+from pyascend._rules.dtypes import BOOL, F16, I64
+from pyascend._rules.operators import BY_NAME
 from pyascend._rules.platforms import find_platform
 
 pytestmark = [pytest.mark.subprocess, pytest.mark.native]
@@ -32,7 +34,7 @@ def conform(*arguments, platform="Ascend910B"):
 
 def link_libraries(folder, *, but):
     for library in LIB64.iterdir():
-        if library.name != but:
+        if library.name not in but:
             (folder / library.name).symlink_to(library)
 
 
@@ -42,35 +44,60 @@ def test_our_own_libraries_conform(platform, seed):
     assert (done.returncode, done.stderr) == (0, "")
     assert f"by the rules of {platform}; seed {seed}" in done.stdout
     assert re.search(r"Calls: \d{4,}\. Departures: 0\. Known differences: [1-9]", done.stdout)
+    assert done.stdout.endswith("Known hazards: 0.\n")
     assert ("gave 161002, not 0, such as aclnnLtTensor(" in done.stdout) == (
         platform != "Ascend950"
     )
 
 
 def test_planted_faults_are_found_and_nothing_else(tmp_path):
-    link_libraries(tmp_path, but="libopapi.so")
+    link_libraries(tmp_path, but=["libopapi.so", "libascendcl.so"])  # so libacl_rt.so serves
     source = Path(__file__).with_name("faulty_opapi.c")
     paths = [f"-I{TOOLKIT / 'include'}", f"-L{LIB64}", f"-Wl,-rpath,{LIB64}"]
-    libraries = ["-lopapi_math", "-lnnopbase", "-lascendcl", "-ldl"]
+    libraries = ["-lopapi_math", "-lnnopbase", "-lacl_rt", "-ldl"]
     compiler = [os.environ.get("CC", "cc"), "-shared", "-fPIC"]
     subprocess.check_call([*compiler, source, *paths, *libraries, "-o", tmp_path / "libopapi.so"])
 
     done = conform(tmp_path)
     assert (done.returncode, done.stderr) == (1, "")
     found = dict(re.findall(r"^DEPARTURE (\w+)\(.*\n  (.*)", done.stdout, re.MULTILINE))
-    assert found.keys() == {"aclnnGtTensor", "aclnnInplaceNeScalar", "aclnnEqScalar"}
+    assert found.keys() == {
+        "aclnnGtTensor",
+        "aclnnInplaceNeScalar",
+        "aclnnEqScalar",
+        "aclnnInplaceGeTensor",
+    }
+    assert found["aclnnInplaceGeTensor"].startswith("libopapi.so: it crashed (Segmentation fault)")
+    assert done.stdout.count("it crashed") == 1
+    assert re.search(r"561103.\n +\d+ of the calls, such as aclnnInplaceBitwiseOrT", done.stdout)
     assert re.search(r"libopapi.so: \d+ of \d+ results differ: at .*, (\S+) > \1 gave", done.stdout)
     assert found["aclnnInplaceNeScalar"].startswith("libopapi.so: status 561103, not ")
     assert found["aclnnEqScalar"].startswith("libopapi.so: the second phase failed with 361001")
 
 
 def test_a_write_between_the_results_is_found():
-    case = next(case for case in make_cases(0) if case.out.offset and case.out.dtype.name == "BOOL")
-    expected = Expectation(case, find_platform("Ascend950"))
+    with_gaps = (case for case in make_cases(0) if case.out.offset and case.out.dtype == BOOL)
+    expectations = (Expectation(case, find_platform("Ascend950")) for case in with_gaps)
+    expected = next(each for each in expectations if each.found.status == 0)
     storage = expected.written.storage.copy()
     assert expected.departure(Outcome(storage=storage)) is None
     storage[0] = not storage[0]
     assert "outside" in expected.departure(Outcome(storage=storage))
+
+
+def test_a_hazard_explains_only_its_own_effect():
+    def expectation(scalar):
+        x = Tensor(F16, (2,), (1,), 0, np.array([-1, 0], "f2"))
+        out = Tensor(BOOL, (2,), (1,), 0, np.zeros(3, bool))
+        case = Case(BY_NAME["lt"], x, Scalar(I64, np.int64(scalar)), out)
+        return Expectation(case, find_platform("Ascend910B"))
+
+    expected, as_on_the_chip = expectation(-(2**31)), Outcome(storage=np.array([1, 0, 0], bool))
+    assert "1 of 2 results differ" in expected.departure(as_on_the_chip)
+    assert "-0.5" in expected.hazard_behind(as_on_the_chip).text
+    assert expectation(-5).hazard_behind(as_on_the_chip) is None
+    for other in (Outcome(561103), Outcome(storage=np.ones(3, bool)), Outcome(has_crashed=True)):
+        assert expected.hazard_behind(other) is None
 
 
 def test_a_failure_around_the_operator_is_a_departure_of_that_call():
@@ -97,5 +124,8 @@ def test_what_keeps_it_from_running_gets_one_line(tmp_path):
 
     assert "PYASCEND_PLATFORM" in error(LIB64, "Host")
     assert "holds neither libopapi.so" in error(tmp_path)
-    link_libraries(tmp_path, but="libascendcl.so")
-    assert "cannot load libascendcl.so" in error(tmp_path)
+    assert "unknown platform 'x'" in error(LIB64, "x")
+    link_libraries(tmp_path, but=["libascendcl.so", "libacl_rt.so"])
+    assert "neither libascendcl.so nor libacl_rt.so" in error(tmp_path)
+    (tmp_path / "libacl_rt.so").write_text("no library")
+    assert "cannot load libacl_rt.so" in error(tmp_path)

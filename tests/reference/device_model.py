@@ -3,7 +3,9 @@
 It shares no code with the package. Promotion comes from `model`. Shapes must broadcast.
 """
 
+import math
 from functools import cache
+from itertools import permutations
 
 import numpy as np
 
@@ -119,6 +121,28 @@ def _promoted(op, family, form, a, b):
     return LIST[x, y]
 
 
+def view_copy(out, chip):
+    """The stage that writes into an array which is not contiguous."""
+    name, n = name_of(out), out.shape
+    s = tuple(stride // out.itemsize for stride in out.strides)
+    is_slow = name in ("f64", "c64", "c128")
+    if 0 not in s and any(out.transpose(p).flags.c_contiguous for p in permutations(range(len(n)))):
+        return "Transpose", "AICPU" if is_slow else "AI Core"
+    if is_slow or (name, FAMILY[chip]) == ("bf16", "old"):
+        return "ViewCopy", "AICPU"
+    breaks = [i for i in range(len(n)) if s[i] != (s[i + 1] * n[i + 1] if i + 1 < len(n) else 1)]
+    r = math.prod(n[max(breaks) + 1 :])
+    fast = min(s[i] for i in breaks) >= r and len(breaks) <= (3 if r >= 32 else 1)
+    if len(n) == 3:
+        b = 8 if name == "bool" else out.itemsize
+        e, y = 32 // b, n[1]
+        if n[2] == 2 and s[1:] == (1, y) and 4 * y * b < 196608:
+            fast |= 2 * y % e == 0 or s[0] - 2 * y >= e
+        if n[0] == 1 and s[:2] == (1, 1) and y * (n[2] + 1) * b < 196608:
+            fast |= y % e == 0 or s[2] - y >= e
+    return "ViewCopy", "AI Core" if fast or chip == "Ascend950" else "AICPU"
+
+
 def _launches(op, chip, form, a, b, out, compute, unit):
     stages, is_950 = [], chip == "Ascend950"
     for tensor in (a, b) if form == "Tensor" else (a,):
@@ -135,7 +159,7 @@ def _launches(op, chip, form, a, b, out, compute, unit):
     if out is not None:
         stages += _cast(chip, compute if op in BITWISE else "bool", name_of(out))
         if not out.flags.c_contiguous:
-            stages.append(("ViewCopy", "AICPU" if name_of(out) in ("f64", "c64", "c128") else None))
+            stages.append(view_copy(out, chip))
     return stages
 
 

@@ -1,6 +1,7 @@
 """Statuses, compute dtypes, units and stages, for every combination."""
 
 from itertools import product
+from random import Random
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import pytest
 import pyascend
 from pyascend._verdict.examination import examine
 from reference import model
-from reference.device_model import CHIPS, on_device
+from reference.device_model import CHIPS, on_device, view_copy
 from reference.model import DTYPE, INPUTS, OPERATORS, OUTPUTS
 
 pytestmark = pytest.mark.native  # this is all Python
@@ -82,6 +83,29 @@ def test_strided_operands(chip):
         assert_as_modelled(op, a, SCALARS[name], chip, in_place=True)
     for op, name in product(OPERATORS, OUTPUTS):
         assert_as_modelled(op, np.ones((3, 2), "i4"), 1, chip, out=strided(name))
+
+
+def test_the_copy_into_any_strided_out(cases):
+    random, seen = Random(0), set()
+    for _ in range(cases):
+        y, z = random.choice([3, 4, 8, 6144]), random.randrange(1, 40)
+        shape = [random.choice([1, 2, 3, 32]) for _ in range(random.randint(1, 4))]
+        shape, strides = random.choice(
+            [
+                (shape, [random.choice([0, 1, 2, 3, 32, 64, 96, 4096, -1]) for _ in shape]),
+                ((3, y, 2), (2 * y + z // 2, 1, y)),
+                ((1, y, 3), (1, 1, y + z // 2)),
+            ]
+        )
+        chip, dtype = random.choice(CHIPS), DTYPE[random.choice(OUTPUTS)]
+        steps = [stride * dtype.itemsize for stride in strides]
+        out = np.lib.stride_tricks.as_strided(np.zeros(1, dtype), shape, steps)  # never read
+        a = np.broadcast_to(np.int32(0), shape)
+        if not out.flags.c_contiguous:
+            stage = examine("ge", a, 1, out=out, platform=chip).stages[-1]
+            assert (stage.name, stage.unit) == view_copy(out, chip), (chip, dtype, shape, strides)
+            seen.add((stage.name, stage.unit))
+    assert len(seen) >= 3
 
 
 @pytest.mark.parametrize("chip", ["Ascend910", "Ascend310B", "Ascend310P"])

@@ -179,10 +179,29 @@ def test_an_infinite_scalar_is_close_for_pyascend_alone():
     assert "stays in float16" in explanation.device.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("data_type", "shape", "strides", "stage", "fails"),
+    [
+        (acl.ACL_FLOAT, (3, 4), (1, 3), "Transpose into out, on the AI Core", False),
+        (acl.ACL_FLOAT, (8,), (2,), "ViewCopy into out, on the AI Core", False),
+        (acl.ACL_BOOL, (4, 3, 5), (128, 16, 1), "ViewCopy into out, on the AICPU", False),
+        (acl.ACL_BOOL, (4, 3, 32), (512, 64, 1), "ViewCopy into out, on the AI Core", False),
+        (acl.ACL_FLOAT, (1, 8, 3), (1, 1, 9), "ViewCopy into out, on the AI Core", False),
+        (acl.ACL_UINT16, (4, 3), (16, 2), "ViewCopy into out, on the AICPU", True),
+        (acl.ACL_UINT16, (4, 3), (6, 2), "ViewCopy into out, on the AI Core", False),
+    ],
+)
+def test_a_strided_out(data_type, shape, strides, stage, fails):
+    a, out = described(shape, acl.ACL_INT32), described(shape, data_type, strides)
+    found = verdict("lt", a, 1, out=out, platform=A2)
+    assert (found.device_status, str(found.stages[-1])) == (0, stage)
+    assert ("561103" in "".join(found.notes)) == fails
+    assert not notes("lt", a, 1, out=out, platform=A950)
+
+
 def test_hazards():
-    wide = np.zeros((4, 4), "u4")[:, ::2]
-    assert "561103" in notes("lt", X, 1, out=wide)
-    assert not notes("lt", X, 1, out=wide, platform=A950)
+    assert "infinity is never true" in notes("eq", X.astype("f4"), -np.inf)
+    assert not notes("ne", X.astype("f4"), np.inf)
 
     rows, columns = np.zeros((2, 1) * 3, "i2"), np.zeros((1, 2) * 3, "i2")
     assert "merge to 6 axes" in notes("lt", rows, columns)
