@@ -20,8 +20,9 @@ from pyascend._rules.dtypes import BF16, FLOATS, INPUTS, NO_DTYPE, DType, holds
 from pyascend._rules.operators import BY_NAME
 from pyascend._rules.platforms import Platform
 from pyascend._verdict.arguments import Argument, DeviceCall, WrittenCall, from_operand, new_tensor
-from pyascend._verdict.common_dtype import Choice, choices, is_same, nearest
+from pyascend._verdict.common_dtype import Choice, choices, is_same, meets, nearest
 from pyascend._verdict.first_phase import device_dtypes, shape_refusal, why_refused
+from pyascend._verdict.goal import Goal, default_goal, torchs_goal
 from pyascend._verdict.stages import any_on_aicpu, list_stages
 
 
@@ -32,7 +33,7 @@ class Advice(NamedTuple):
     scalar: Any  # to pass instead: a Python number, a NumPy scalar or a 0-d array; or None
     swaps: bool  # call the mirrored operator, with a and b exchanged
     drops_out: bool  # take a new result: no `out`, no `dtype`, and not in place
-    changes_answers: bool  # whether it can, on some data
+    changes_answers: bool  # whether, on some data, they can differ from those that the text names
     text: str
 
 
@@ -119,11 +120,12 @@ def _with_out(rewrite: _Rewrite, original: WrittenCall) -> Iterator[_Rewrite]:
         yield rewrite._replace(call=call._replace(out=None, new_dtype=None), drops_out=True)
 
 
-def _rewrites(written: WrittenCall, in_torch: bool) -> Iterator[_Rewrite]:
-    yield from _with_out(_Rewrite(written), written)
+def _rewrites(written: WrittenCall, goal: Goal, in_torch: bool) -> Iterator[_Rewrite]:
+    if meets(written.on_device(), goal):
+        yield from _with_out(_Rewrite(written), written)
     operator, chip = written.operator, written.chip
     usable = _usable_dtypes(operator.name, chip) | _usable_dtypes(operator.mirror, chip)
-    for choice in choices(written.on_device(), usable):
+    for choice in choices(written.on_device(), goal, usable):
         for cast in _with_dtype(written, choice, in_torch):
             for rewrite in _with_swap(cast):
                 if choice.dtype in _usable_dtypes(rewrite.call.on_device().operator.name, chip):
@@ -192,7 +194,15 @@ def _risk(original: WrittenCall, rewrite: _Rewrite) -> str | None:
     return None
 
 
-def _as_advice(original: WrittenCall, rewrite: _Rewrite, in_torch: bool) -> Advice:
+def word_answers(risk: str | None, *, of_torch: bool) -> str:
+    if risk is None:
+        return "That gives torch's answers." if of_torch else "The chip's answers do not change."
+    if of_torch:
+        return f"Answers can differ from torch's: {risk}."
+    return f"The chip's answers can change: {risk}."
+
+
+def _as_advice(original: WrittenCall, rewrite: _Rewrite, goal: Goal, in_torch: bool) -> Advice:
     *earlier, last = _word_steps(original, rewrite, in_torch)
     steps = ", ".join([*earlier, f"and {last}"]) if earlier else last
     text = f"{steps[0].upper()}{steps[1:]}."
@@ -200,16 +210,26 @@ def _as_advice(original: WrittenCall, rewrite: _Rewrite, in_torch: bool) -> Advi
         result = device_dtypes(rewrite.call.on_device()).result
         text += f" The result is then {result.numpy_name}."
     risk = _risk(original, rewrite)
-    text += f" Answers can change: {risk}." if risk else " Answers do not change."
+    text += f" {word_answers(risk, of_torch=goal.is_torch)}"
+    if not risk and not in_torch and not meets(original.on_device(), goal):
+        text += " As written, the call can give others."
     dtype = None if rewrite.choice is None else rewrite.choice.dtype
     return Advice(dtype, rewrite.scalar, rewrite.swaps, rewrite.drops_out, bool(risk), text)
 
 
-def find_advice(written: WrittenCall, in_torch: bool) -> Advice | None:
+def find_advice(
+    written: WrittenCall, in_torch: bool, torch_dtype: DType | None = None
+) -> Advice | None:
     """None if the call needs no rewrite, or none was found."""
-    if _is_clean(written) or _is_beyond_help(written):
+    if (is_clean := _is_clean(written)) and not in_torch:
         return None
-    for rewrite in _rewrites(written, in_torch):
-        if _is_clean(rewrite.call):
-            return _as_advice(written, rewrite, in_torch)
+    if _is_beyond_help(written):
+        return None
+    call = written.on_device()
+    goal = torchs_goal(call, torch_dtype) if in_torch else default_goal(call)
+    if is_clean and meets(call, goal):
+        return None
+    for rewrite in _rewrites(written, goal, in_torch):
+        if _is_clean(rewrite.call) and any(_word_steps(written, rewrite, in_torch)):
+            return _as_advice(written, rewrite, goal, in_torch)
     return None

@@ -1,7 +1,4 @@
-"""The dtypes that a rewrite could give both inputs, and whether each keeps the answers.
-
-The answers to keep are those of the chip's promotion or, where it has none, of the exact values.
-"""
+"""The dtypes that a rewrite could give both inputs, and whether each gives the goal's answers."""
 
 from __future__ import annotations
 
@@ -11,16 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyascend._bindings.operand import from_plain
-from pyascend._bindings.scalar import cast_scalar
 from pyascend._dtypes import to_numpy
 from pyascend._rules import dtypes, units
 from pyascend._rules.dtypes import FLOATS, NO_DTYPE, PRECISION, SIGNED, DType, holds
 from pyascend._rules.operators import Operator
 from pyascend._verdict.arguments import DeviceCall
-from pyascend._verdict.first_phase import device_dtypes
-
-Number = int | float
+from pyascend._verdict.goal import Goal, Number, chips_goal, converted
 
 # Where all else is equal, the dtypes that models use most come first.
 _USUAL = (dtypes.I32, dtypes.I64, dtypes.F32, dtypes.F16, dtypes.BF16)
@@ -34,7 +27,7 @@ _ROUND_TOWARDS = {"gt": -math.inf, "le": -math.inf, "lt": math.inf, "ge": math.i
 class Choice(NamedTuple):
     dtype: DType
     value: Number | None  # the scalar's in that dtype, if the call has a scalar
-    risk: str | None  # why answers can change, if they can
+    risk: str | None  # why the answers can differ from the goal's, if they can
 
 
 def is_same(x: Number | None, y: Number) -> bool:
@@ -44,9 +37,7 @@ def is_same(x: Number | None, y: Number) -> bool:
 def nearest(value: Number, dtype: DType) -> Number | None:
     """Rounded to a float dtype as the chip would. Other dtypes must hold it, or this is None."""
     if dtype in FLOATS:
-        scalar = from_plain(value)
-        assert scalar is not None
-        return float(cast_scalar(scalar, to_numpy(dtype)))
+        return converted(value, dtype)
     end = 1 << PRECISION[dtype]
     lowest = -end if dtype in SIGNED else 0
     return int(value) if lowest <= value < end and value == int(value) else None
@@ -80,15 +71,35 @@ def _lossy_cast(call: DeviceCall, dtype: DType, value: Number | None) -> str | N
     return None
 
 
-def _present_loss(call: DeviceCall, promoted: DType, value: Number | None) -> str | None:
-    """What the call loses as it stands, and would not lose in another dtype."""
-    if promoted == NO_DTYPE:
+def _loss_in_goal(call: DeviceCall, goal: Goal) -> str | None:
+    """What the goal's own casts lose, and another dtype would not."""
+    if goal.dtype == NO_DTYPE:
         return None
-    if value is not None and not is_same(nearest(value, promoted), value):
-        return f"the scalar now wraps in {promoted.numpy_name}"
-    if cause := _lossy_cast(call, promoted, value):
-        return f"the call now computes in {promoted.numpy_name}, and {cause}"
+    if goal.value is not None and not is_same(nearest(goal.value, goal.dtype), goal.value):
+        return f"the scalar now wraps in {goal.dtype.numpy_name}"
+    if cause := _lossy_cast(call, goal.dtype, goal.value):
+        who = "torch" if goal.is_torch else "the call now"
+        return f"{who} computes in {goal.dtype.numpy_name}, and {cause}"
     return None
+
+
+def meets(call: DeviceCall, goal: Goal) -> bool:
+    """Whether the chip gives the goal's answers for all data, with the call as it stands."""
+    present = chips_goal(call)
+    if not goal.is_torch or not call.operator.compares:
+        return True
+    if present.dtype != goal.dtype and (_loss_in_goal(call, present) or _loss_in_goal(call, goal)):
+        return False
+    if present.value is None or goal.value is None:
+        return True
+    if present.dtype not in FLOATS and present.dtype == goal.dtype:  # so both wrap alike
+        return True
+    if is_same(present.value, goal.value):
+        return True
+    now, wanted = (
+        _equivalent(call.operator, x, call.self.dtype) for x in (present.value, goal.value)
+    )
+    return wanted is not None and is_same(now, wanted)
 
 
 def _choose(call: DeviceCall, dtype: DType, value: Number | None) -> Choice | None:
@@ -110,26 +121,21 @@ def _casts(call: DeviceCall, dtype: DType) -> tuple[int, int]:
     return slow, len(sources)
 
 
-def choices(call: DeviceCall, usable: Collection[DType]) -> Iterator[Choice]:
-    """Best first: those that keep the answers, by their casts; then the most precise."""
-    promoted = device_dtypes(call).promoted
-    value: Number | None = None
-    if call.other.is_scalar:
-        value = nearest(call.other.value, promoted) if promoted in FLOATS else call.other.value
-    present_loss = _present_loss(call, promoted, value)
-
+def choices(call: DeviceCall, goal: Goal, usable: Collection[DType]) -> Iterator[Choice]:
+    """Best first: those that give the goal's answers, by their casts; then the most precise."""
+    loss_in_goal = _loss_in_goal(call, goal)
     has_floats = any(tensor.dtype in FLOATS for tensor in call.tensors)
     fitting = (d for d in _PREFERRED if d in usable and (d in FLOATS or not has_floats))
     exact, lossy = [], []
     for dtype in sorted(fitting, key=lambda dtype: _casts(call, dtype)):
-        if (choice := _choose(call, dtype, value)) is None:
+        if (choice := _choose(call, dtype, goal.value)) is None:
             continue
-        if dtype == promoted:  # these are the casts that the chip makes now
+        if dtype == goal.dtype:  # these are the goal's own casts
             yield choice._replace(risk=None)
         elif choice.risk:
             lossy.append(choice)
-        elif present_loss:
-            exact.append(choice._replace(risk=present_loss))
+        elif loss_in_goal:
+            exact.append(choice._replace(risk=loss_in_goal))
         else:
             yield choice
     yield from exact

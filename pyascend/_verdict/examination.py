@@ -16,7 +16,7 @@ from pyascend._interop import dask
 from pyascend._interop.basics import Use
 from pyascend._rules import units
 from pyascend._rules.constants import aclnnStatus
-from pyascend._rules.dtypes import COMPLEX, NO_DTYPE
+from pyascend._rules.dtypes import COMPLEX, NO_DTYPE, DType
 from pyascend._rules.entry_points import null_status
 from pyascend._rules.faults import UNLISTED
 from pyascend._rules.operators import BY_NAME
@@ -93,9 +93,13 @@ class Examination:
                 return call
         return None
 
-    def advice(self, *, in_torch: bool = False) -> Advice | None:
-        """With `in_torch`, only a rewrite that works where every scalar has 64 bits."""
-        return find_advice(self.written, in_torch)
+    def advice(self, *, in_torch: bool = False, torch_dtype: DType | None = None) -> Advice | None:
+        """With `in_torch`, a rewrite that torch can express, and that aims at torch's answers.
+
+        Then a call gets advice also if its only fault is that it departs from those.
+        `torch_dtype` is the one in which torch computes, if that is not the usual.
+        """
+        return find_advice(self.written, in_torch, torch_dtype)
 
     def _status_notes(self) -> Iterator[str]:
         source = f"CANN's aclnn{self.call.entry_point}"

@@ -55,26 +55,55 @@ def present_answers(op, a, b, chip):
         return exact_answers(op, a, b)
 
 
+def torchs_answers(op, a, b):
+    """Where torch has the operator in that dtype. Its promotion needs no such kernel."""
+    torch = pytest.importorskip("torch")
+
+    def to_torch(x):
+        if model.is_scalar(x):
+            return x.item() if isinstance(x, np.generic) else x
+        dtype = getattr(torch, x.dtype.name)
+        return torch.from_numpy(x.copy().view(f"i{x.itemsize}")).view(dtype)
+
+    if model.is_scalar(a):
+        op, a, b = MIRROR.get(op, op), b, a
+    try:
+        return getattr(torch, op)(to_torch(a), to_torch(b)).tolist()
+    except (RuntimeError, OverflowError):
+        return None
+
+
 def follow(op, a, b, chip, out=None, in_torch=False):
     """Returns whether there was any advice."""
     advice = examine(op, a, b, out=out, platform=chip).advice(in_torch=in_torch)
-    if advice is None:
-        return False
+    is_plain = out is None and not op.endswith("_")
+    was_clean = is_clean(pyascend.verdict(op, a, b, out=out, platform=chip))
     context = (op, a, b, out, advice)
-    assert not is_clean(pyascend.verdict(op, a, b, out=out, platform=chip)), context
+    if advice is None:
+        if in_torch and was_clean and op in model.COMPARISONS:  # so it already agrees with torch
+            with warnings.catch_warnings(action="ignore"):
+                now = getattr(pyascend, op)(a, b, platform=chip).tolist()
+            assert torchs_answers(op, a, b) in (None, now), context
+        return False
+    assert in_torch or not was_clean, context
     new_op, x, y, new_out = rewritten(advice, op, a, b, out)
     assert is_clean(pyascend.verdict(new_op, x, y, out=new_out, platform=chip)), context
-    assert ("Answers can change: " in advice.text) == advice.changes_answers
-    assert ("Answers do not change." in advice.text) != advice.changes_answers
+    promise = re.search("gives torch's answers|The chip's answers do not change", advice.text)
+    warning = re.search("can differ from torch's: |The chip's answers can change: ", advice.text)
+    assert (bool(promise), bool(warning)) == (not advice.changes_answers, advice.changes_answers)
+    assert "torch's" in advice.text or not in_torch
     if isinstance(advice.scalar, np.generic):
         assert not in_torch
         written = re.search(r"scalar as ((np|ml_dtypes)\.\S+\))", advice.text)[1]
         typed = eval(written, {"np": np, "ml_dtypes": ml_dtypes})
         assert (typed.dtype, typed.tobytes()) == (advice.scalar.dtype, advice.scalar.tobytes())
-    if not advice.changes_answers and out is None and not op.endswith("_"):
+    if promise and is_plain:
         with warnings.catch_warnings(action="error"):  # so no scalar wraps either
-            after = getattr(pyascend, new_op)(x, y, platform=chip)
-        assert after.tolist() == present_answers(op, a, b, chip).tolist(), context
+            after = getattr(pyascend, new_op)(x, y, platform=chip).tolist()
+        if "torch's" in advice.text:
+            assert torchs_answers(op, a, b) in (None, after), context
+        if not in_torch and "can give others" not in advice.text:
+            assert after == present_answers(op, a, b, chip).tolist(), context
     return True
 
 
@@ -113,6 +142,7 @@ def test_0d_tensors_and_typed_scalars(chip):
         value = edge_values(y)[-2]
         follow(op, edge_values(x), value, chip)
         follow(op, np.array(value), edge_values(x), chip)
+        follow(op, edge_values(x), np.array(value), chip, in_torch=True)
 
 
 @pytest.mark.parametrize("chip", [A950, A2, "Ascend910"])
@@ -132,12 +162,12 @@ def zeros(name):
 @pytest.mark.parametrize(
     ("op", "a", "b", "chip", "text"),
     [
-        ("gt", zeros("f16"), 0.1, A2, "Pass the scalar as np.float16(0.1). Answers do not"),
-        ("ge", zeros("f16"), 0.1, A2, "Pass the scalar as np.float16(0.10004). Answers do not"),
-        ("gt", zeros("i64"), 2.5, A2, "Pass the scalar as np.int64(2). Answers do not"),
-        ("lt", zeros("u32"), 5, A2, "Cast a to int64. Answers do not"),
-        ("lt", zeros("i16"), zeros("i16"), A2, "Cast a and b to int32. Answers do not"),
-        ("gt", zeros("f64"), zeros("f64"), A950, "Write it as lt(b, a). Answers do not"),
+        ("gt", zeros("f16"), 0.1, A2, "Pass the scalar as np.float16(0.1). That gives torch's"),
+        ("gt", zeros("f16"), 0.3, A2, "np.float16(0.3). That gives torch's answers. As written"),
+        ("gt", zeros("i64"), 2.5, A2, "Pass the scalar as np.int64(2). The chip's answers do"),
+        ("lt", zeros("u32"), 5, A2, "Cast a to int64. The chip's answers do"),
+        ("lt", zeros("i16"), zeros("i16"), A2, "Cast a and b to int32. The chip's answers do"),
+        ("gt", zeros("f64"), zeros("f64"), A950, "Write it as lt(b, a). The chip's answers do"),
         ("lt", zeros("f64"), 0.1, A2, "can change: float32 does not hold every float64."),
         ("bitwise_and", zeros("u8"), zeros("u8"), A2, "The result is then int32."),
         ("eq_", zeros("f64"), 1, A950, "Take a new bool result instead of computing in place."),
@@ -150,6 +180,8 @@ def test_wording(op, a, b, chip, text):
 def test_advice_for_torch_has_no_narrow_scalars():
     rounded = examine("gt", zeros("f16"), 0.1, platform=A2).advice(in_torch=True)
     assert rounded.text.startswith("Pass the scalar as 0.0999755859375.")
+    nearest = examine("gt", zeros("f16"), 0.3, platform=A2).advice(in_torch=True)
+    assert nearest.text == "Pass the scalar as 0.300048828125. That gives torch's answers."
     infinite = examine("gt", zeros("f32"), -np.inf, platform=A2).advice(in_torch=True)
     assert "a 0-d float32 tensor on the device that holds -inf" in infinite.text
 
