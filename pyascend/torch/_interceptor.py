@@ -11,7 +11,7 @@ from torch._C import DispatchKey
 from torch._subclasses import FakeTensor
 from torch._subclasses.functional_tensor import FunctionalTensor
 from torch.utils import _pytree as pytree
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._python_dispatch import TorchDispatchMode, _pop_mode, _push_mode
 
 from pyascend.torch._aten import OVERLOADS, AtenCall, read_call
 
@@ -67,6 +67,22 @@ def _switched_on(local_keys: tuple[Any, Any], *keys: DispatchKey) -> Any:
 class Interceptor(TorchDispatchMode):  # type: ignore[misc]
     supports_higher_order_operators = True
 
+    def __init__(self) -> None:
+        super().__init__()
+        if not hasattr(TorchDispatchMode, "supports_higher_order_operators"):
+            # In an older torch, each higher-order operator needs a rule for each kind of mode.
+            for operator in torch._ops._higher_order_ops.values():
+                if type(self) not in operator.python_key_table:
+                    operator.py_impl(type(self))(partial(Interceptor._higher_order, operator))
+
+    # torch's versions of these two also save and restore flags of the whole process, which stay
+    # wrong if two threads leave their modes in another order than they entered.
+    def __enter__(self) -> None:
+        _push_mode(self)
+
+    def __exit__(self, *exception: object) -> None:
+        _pop_mode()
+
     @classmethod
     def ignore_compile_internals(cls) -> bool:
         """Or torch.compile would give up on a function for good, and with fullgraph raise."""
@@ -89,13 +105,17 @@ class Interceptor(TorchDispatchMode):  # type: ignore[misc]
             call = read_call(overload, args, kwargs)
             return self.intercept(call, partial(overload, *args, **kwargs))
         if isinstance(overload, torch._ops.HigherOrderOperator):
-            if overload.name() in _CONTROL_FLOW:
-                args = tuple(partial(self._within, x) if callable(x) else x for x in args)
-            return overload(*args, **kwargs)
+            return self._higher_order(overload, self, *args, **kwargs)
         if _runs_as_composite(overload, types, (args, kwargs)):
             return self._decompose(overload, args, kwargs)
         with _switched_on(_local_keys(), *_LAZY_TENSOR_KEYS):
             return overload(*args, **kwargs)
+
+    @staticmethod
+    def _higher_order(operator: Any, mode: Interceptor, /, *args: Any, **kwargs: Any) -> Any:
+        if operator.name() in _CONTROL_FLOW:
+            args = tuple(partial(mode._within, x) if callable(x) else x for x in args)
+        return operator(*args, **kwargs)
 
     def _within(self, branch: Callable[..., Any], *args: Any) -> Any:
         with self:

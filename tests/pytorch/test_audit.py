@@ -99,9 +99,13 @@ def test_an_unlisted_call_is_checked_under_its_familys_rules():
 def test_scalars_are_as_torch_npu_passes_them():
     x = torch.ones(2, dtype=torch.float16)
     assert kinds(lambda: x > model.DTYPE["f32"].type(0.1), A2) == {"aicpu"}  # widened to f64
-    assert kinds(lambda: x < 2**63, A2) == {"refused"}
     (finding,) = findings(lambda: x > torch.tensor(0.5, dtype=torch.float64), A2)
     assert "0-d tensor is taken to be on the NPU" in finding.message
+
+
+@pytest.mark.skipif(torch.__version__ < "2.8", reason="this torch hands no mode such an int")
+def test_an_int_from_2_to_the_63_is_refused():
+    assert kinds(lambda: torch.ones(2) < 2**63, A2) == {"refused"}
 
 
 def test_out_keeps_its_dtype_and_its_strides_unless_it_is_resized():
@@ -207,7 +211,7 @@ def test_torchs_exceptions_pass_through():
         torch.ones(2).lt(torch.ones(3))
     torch.ones(2).lt(1)
     assert (report.calls, report.findings) == (1, [])
-    with pytest.raises(NotImplementedError), audit(A2) as report:
+    with pytest.raises(RuntimeError, match="not implemented"), audit(A2) as report:
         torch.ones(2, dtype=torch.uint32).lt(1)
     assert [finding.kind for finding in report.findings] == ["refused"]
 
@@ -251,9 +255,12 @@ def test_code_that_torch_generates_is_not_the_source_line():
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_the_bodies_of_map_and_scan_are_seen():
-    loops, x = torch._higher_order_ops, torch.tensor([7, 200], dtype=torch.uint8)
-    assert kinds(lambda: loops.map(lambda x: x < 300, x), A2) == {"differs"}
-    assert kinds(lambda: loops.scan(lambda n, x: (n + 1, x < 300), x[0] * 0, x), A2) == {"differs"}
+    from torch._higher_order_ops.map import map as map_rows
+    from torch._higher_order_ops.scan import scan
+
+    x = torch.tensor([7, 200], dtype=torch.uint8)
+    assert kinds(lambda: map_rows(lambda x: x < 300, x), A2) == {"differs"}
+    assert kinds(lambda: scan(lambda n, x: (n + 1, x < 300), x[0] * 0, x), A2) == {"differs"}
 
 
 def test_the_report_says_what_was_not_checked():
@@ -270,15 +277,15 @@ def test_the_report_says_what_was_not_checked():
 
 
 def test_the_report_is_short_and_worst_first():
-    half = torch.ones(2, dtype=torch.float16)
-    lines = ["half > 0.1"] * 50 + [f"half > {n}.1" for n in range(1, 51)] + ["half < 2**63"]
+    half, wide = torch.ones(2, dtype=torch.float16), torch.ones(2, dtype=torch.uint32)
+    lines = ["half > 0.1"] * 50 + [f"half > {n}.1" for n in range(1, 51)] + ["wide == 1"]
     with audit(A2, "Ascend910_93") as report:
-        exec(compile("\n".join(lines), "odd\nname.py", "exec"), {"half": half})
+        exec(compile("\n".join(lines), "odd\nname.py", "exec"), {"half": half, "wide": wide})
     text = str(report)
     assert len(report.findings) == 202
     assert len(text.splitlines()) < 60
     assert text.index("refused on Ascend910B, Ascend910_93") < text.index("aicpu on")
-    for part in (r"'odd\nname.py':101: lt, 1 call", "and 45 more lines", "on 43 more lines"):
+    for part in (r"'odd\nname.py':101: eq, 1 call", "and 45 more lines", "on 43 more lines"):
         assert part in text
 
 

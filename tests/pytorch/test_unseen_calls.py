@@ -41,7 +41,7 @@ TRACERS = {
     "make_fx, fake": lambda f, x: make_fx(f, tracing_mode="fake")(x),
     "make_fx, pre-dispatch": lambda f, x: make_fx(f, pre_dispatch=True)(x),
     "jit.trace": lambda f, x: torch.jit.trace(f, x),
-    "export": lambda f, x: torch.export.export(Module(f), (x,)),
+    "export": lambda f, x: torch.export.export(Module(f), (x,), strict=False),
     "onnx": lambda f, x: torch.onnx.export(Module(f), (x,), io.BytesIO(), dynamo=False),
     "vmap": lambda f, x: torch.vmap(f)(x[None]),
 }
