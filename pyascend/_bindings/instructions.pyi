@@ -1,5 +1,5 @@
 from collections.abc import Iterable, Sequence
-from typing import Any, SupportsIndex, TypeAlias
+from typing import Any, SupportsIndex, TypeAlias, overload
 
 from pyascend._rules.ascendc_types import (
     CMPMODE,
@@ -99,6 +99,7 @@ def Duplicate(
 ) -> None:
     """`dst = scalarValue` in each enabled element."""
 
+@overload
 def Compare(
     dst: Any,
     src0: Any,
@@ -113,6 +114,19 @@ def Compare(
     platform: str | None = None,
 ) -> None:
     """Compares two tensors into packed bits: result k is bit `k % 8` of `dst[k // 8]`."""
+
+@overload
+def Compare(
+    src0: Any,
+    src1: Any,
+    cmpMode: CMPMODE | int,
+    mask: _Mask,
+    repeatParams: BinaryRepeatParams | Sequence[int],
+    *,
+    isSetMask: bool = True,
+    platform: str | None = None,
+) -> None:
+    """Compares one repeat of two tensors into this thread's CMPMASK register."""
 
 def Compares(
     dst: Any,
@@ -130,6 +144,7 @@ def Compares(
 ) -> None:
     """Compares a tensor with a scalar into packed bits, as Compare does two tensors."""
 
+@overload
 def Select(
     dst: Any,
     selMask: Any,
@@ -146,3 +161,34 @@ def Select(
     platform: str | None = None,
 ) -> None:
     """Each enabled element gets `src0` if its bit of `selMask` is 1, and else `src1`."""
+
+@overload
+def Select(
+    dst: Any,
+    src0: Any,
+    src1: Any,
+    repeatTime: SupportsIndex,
+    repeatParams: BinaryRepeatParams | Sequence[int],
+    *,
+    selMode: SELMODE | int,
+    platform: str | None = None,
+) -> None:
+    """Selects by the bits of the CMPMASK register, in the lanes of the vector mask."""
+
+@overload
+def Select(
+    dst: Any,
+    selMask: Any,
+    src0: Any,
+    repeatTime: SupportsIndex,
+    repeatParams: BinaryRepeatParams | Sequence[int],
+    *,
+    platform: str | None = None,
+) -> None:
+    """Selects `src0` or the scalar in the CMPMASK register, in the lanes of the vector mask."""
+
+def SetCmpMask(src: Any, *, platform: str | None = None) -> None:
+    """Copies the first 16 bytes of `src`, of any dtype, into this thread's CMPMASK register."""
+
+def GetCmpMask(dst: Any, *, platform: str | None = None) -> None:
+    """Copies this thread's CMPMASK register into the first 16 bytes of `dst`, of any dtype."""

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
+from .ascendc_faults import Slot
 from .ascendc_types import SELMODE
-from .dtypes import BF16, BOOL, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64, DType
+from .dtypes import ALL, BF16, BOOL, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64, DType
 from .platforms import Platform
 
 # ---- Vector units ----
@@ -38,14 +39,15 @@ GENERATIONS = {
 
 
 class MaskRules(IntEnum):
-    """What calls do to the mask state."""
+    """What calls do to the mask state: the mode, and the register of enabled lanes."""
 
     # Only a mask list changes it: see `Instruction.counter_list`.
     LISTS_SET_REGISTER = auto()
-    # Any mask argument goes to the register, and a count form leaves the starting state behind.
-    # Comparisons do neither, and are refused in counter mode.
+    # Any mask argument goes to the register, and a count form resets the mode and the register.
+    # Comparisons into a tensor do neither, and are refused in counter mode.
     CALLS_SET_REGISTER = auto()
-    # The state is left alone, and a call that would depend on it is refused.
+    # The state is left alone, and a call that would depend on it is refused. The forms that use
+    # CMPMASK are the exception: they follow CALLS_SET_REGISTER.
     MASK_STATE_UNKNOWN = auto()
 
 
@@ -61,6 +63,11 @@ class VectorUnit(NamedTuple):
     masks_comparisons: bool = False
     # Comparisons write whole groups of bits: one for each lane of a repeat, but at least this many.
     least_result_group: int = 64
+    # Whether its source compiles with `Instruction.undocumented_packed_dtypes`.
+    takes_undocumented_packed_dtypes: bool = True
+    # Whether Compare clears the bits of CMPMASK that it does not compute. If not, they are unknown.
+    clears_cmpmask: bool = False
+    select_overwrites_cmpmask: bool = True  # of the Select that has no CMPMASK operand
 
 
 _UNIT_950 = VectorUnit(
@@ -68,9 +75,12 @@ _UNIT_950 = VectorUnit(
     mask_rules=MaskRules.LISTS_SET_REGISTER,
     takes_any_scalar=True,
     masks_comparisons=True,
+    takes_undocumented_packed_dtypes=False,
+    clears_cmpmask=True,
+    select_overwrites_cmpmask=False,
 )
 _UNITS = {
-    HOST: _UNIT_950._replace(buffer_kib=0),
+    HOST: _UNIT_950._replace(buffer_kib=0, takes_undocumented_packed_dtypes=True),
     A950: _UNIT_950,
     A2: VectorUnit(buffer_kib=192, mask_rules=MaskRules.CALLS_SET_REGISTER, select_scratch_kib=8),
     A310B: VectorUnit(
@@ -110,6 +120,7 @@ class LaneKernel(IntEnum):
     FILL_LANES = auto()
     COMPARE_LANES = auto()  # `dst` is packed bits
     SELECT_LANES = auto()  # `selMask` is packed bits
+    COPY_CMPMASK = auto()  # has no lanes: it copies 16 bytes to or from the register
 
 
 class Sources(IntEnum):
@@ -151,6 +162,7 @@ class DTypes(NamedTuple):
     all_forms: tuple[DType, ...] = ()
     count_only: tuple[DType, ...] = ()
     eq_only: tuple[DType, ...] = ()  # among those; the device computes EQ whatever the mode
+    is_documented: bool = True  # if not, the instruction is only in that platform's source
 
     def in_form(self, masked: bool) -> tuple[DType, ...]:
         return self.all_forms if masked else tuple(sorted(self.all_forms + self.count_only))
@@ -161,10 +173,13 @@ class Instruction(NamedTuple):
     kernel: LaneKernel
     sources: Sources
     strides: Strides
-    dtypes: Mapping[Generation, DTypes]  # absent where the instruction is
+    dtypes: Mapping[Generation, DTypes]  # has no entry for a generation without the instruction
     source_names: tuple[str, ...] = ("src0", "src1")
     packed_dtypes: tuple[DType, ...] = ()  # of the operand that holds packed bits
-    reads_register: bool = True  # whether it takes isSetMask=False
+    undocumented_packed_dtypes: tuple[DType, ...] = ()  # CANN's pages leave these out
+    # Whether CANN's pages allow only isSetMask=True. The source then mostly ignores the flag.
+    reserves_set_mask: bool = False
+    cmpmask_slot: Slot | None = None  # the operand for which the CMPMASK register stands
     counter_list: CounterList = CounterList.NEVER_KEPT
     # Whether an immediate need only fit the dtype's width, signed or unsigned, and not its range.
     immediate_is_bits: bool = False
@@ -199,7 +214,7 @@ _BITWISE = {
 _COMPARED_ON_950 = DTypes(_ALL_16_AND_32, count_only=(*_INT8, *_INT64, F64))
 _COMPARED_ON_A2 = DTypes((I32, *_FLOATS), eq_only=(I32,))
 
-INSTRUCTIONS = (  # the core knows an instruction by its index here
+_ON_TENSORS = (
     Instruction(
         name="Ors",
         kernel=LaneKernel.OR_LANES,
@@ -260,7 +275,8 @@ INSTRUCTIONS = (  # the core knows an instruction by its index here
         strides=BINARY,
         dtypes={**_on_950(_COMPARED_ON_950), **_before_950(DTypes(_FLOATS)), A2: _COMPARED_ON_A2},
         packed_dtypes=_INT8,
-        reads_register=False,
+        undocumented_packed_dtypes=(*_ALL_16_AND_32, *_INT64, F64),
+        reserves_set_mask=True,
     ),
     Instruction(
         name="Compares",
@@ -286,8 +302,56 @@ INSTRUCTIONS = (  # the core knows an instruction by its index here
             **_before_950(DTypes(_FLOATS)),
         },
         packed_dtypes=(U8, U16, U32, U64),
-        reads_register=False,
+        undocumented_packed_dtypes=(I8,),
+        reserves_set_mask=True,
         counter_list=CounterList.ALWAYS_KEPT,
     ),
 )
-BY_NAME = {instruction.name: instruction for instruction in INSTRUCTIONS}
+BY_NAME = {instruction.name: instruction for instruction in _ON_TENSORS}
+
+# ---- The forms that use the CMPMASK register ----
+
+
+def _with_cmpmask(on_950: DTypes, before_950: DTypes) -> dict[Generation, DTypes]:
+    return {**_on_950(on_950), A2: before_950, A310P: before_950}
+
+
+_SELECTED = _with_cmpmask(DTypes(_ALL_16_AND_32), DTypes(_FLOATS))
+_COPIED = _with_cmpmask(DTypes(ALL), DTypes(ALL))
+
+COMPARE_INTO_CMPMASK = BY_NAME["Compare"]._replace(
+    cmpmask_slot=Slot.DST,
+    dtypes=_with_cmpmask(DTypes(_FLOATS), DTypes(_FLOATS)),
+    reserves_set_mask=False,
+)
+SELECT_BY_CMPMASK = BY_NAME["Select"]._replace(
+    cmpmask_slot=Slot.SEL_MASK,
+    dtypes={**_SELECTED, A910: DTypes(_FLOATS, is_documented=False)},
+    reserves_set_mask=False,
+)
+SELECT_CMPMASK_SCALAR = BY_NAME["Select"]._replace(
+    cmpmask_slot=Slot.SRC1, dtypes=_SELECTED, reserves_set_mask=False
+)
+GET_CMPMASK = Instruction(
+    name="GetCmpMask",
+    kernel=LaneKernel.COPY_CMPMASK,
+    sources=Sources.ONE_VECTOR,
+    source_names=("src",),
+    strides=Strides((), max_block_stride=0),
+    dtypes=_COPIED,
+    cmpmask_slot=Slot.SRC0,
+)
+SET_CMPMASK = GET_CMPMASK._replace(
+    name="SetCmpMask",
+    dtypes={**_COPIED, A910: DTypes(ALL, is_documented=False)},
+    cmpmask_slot=Slot.DST,
+)
+
+INSTRUCTIONS = (  # the core knows an instruction by its index here
+    *_ON_TENSORS,
+    COMPARE_INTO_CMPMASK,
+    SELECT_BY_CMPMASK,
+    SELECT_CMPMASK_SCALAR,
+    GET_CMPMASK,
+    SET_CMPMASK,
+)

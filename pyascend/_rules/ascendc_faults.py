@@ -1,8 +1,8 @@
-"""Why an Ascend C call is refused, and the codes by which the core names its arguments."""
+"""Why an Ascend C call is refused or warned of, and how the core names its arguments."""
 
 from __future__ import annotations
 
-from enum import IntEnum, auto
+from enum import IntEnum, IntFlag, auto
 
 
 class Slot(IntEnum):
@@ -32,6 +32,7 @@ class VectorFault(IntEnum):
 
     # Python objects that the bindings cannot read.
     BOTH_FORMS = auto()
+    NOT_THE_CMPMASK_FORM = auto()  # a Compare with no dst, and too many or too few arguments
     NOT_A_MASK = auto()
     NOT_STRIDES = auto()
     NOT_A_CONFIG = auto()
@@ -40,6 +41,7 @@ class VectorFault(IntEnum):
     # Operands.
     NO_INSTRUCTION = auto()
     NO_SELECT_MODE = auto()
+    CMPMASK_SELECT_MODE = auto()
     READ_ONLY_DST = auto()
     UNLISTED_DTYPE = auto()
     EQ_ONLY_DTYPE = auto()
@@ -59,18 +61,35 @@ class VectorFault(IntEnum):
     EMPTY_MASK = auto()
     HIGH_MASK_WORD = auto()
     HIGH_REGISTER_WORD = auto()
-    RESERVED_SET_MASK = auto()
     UNKNOWN_REGISTER = auto()
     UNKNOWN_COUNTER_MODE = auto()
     COMPARISON_IN_COUNTER_MODE = auto()
     NUMBER_IN_COUNTER_MODE = auto()
 
+    # The contents of the CMPMASK register.
+    UNSET_CMPMASK = auto()
+    OVERWRITTEN_CMPMASK = auto()
+    UNKNOWN_CMPMASK_BIT = auto()
+    UNKNOWN_CMPMASK_SCALAR = auto()
+
     # Memory.
     MISALIGNED = auto()
     OUT_OF_BOUNDS = auto()
     BEYOND_BUFFER = auto()
+    COPY_OUT_OF_BOUNDS = auto()  # in SetCmpMask or GetCmpMask
+    COPY_BEYOND_BUFFER = auto()
     PARTIAL_OVERLAP = auto()
     READ_AFTER_WRITE = auto()
     SCALAR_WRITTEN = auto()
     ANY_OVERLAP = auto()  # of a source that must lie apart from dst
     NO_MEMORY_TO_CHECK = auto()
+
+
+class Caution(IntFlag):
+    """A use that CANN's pages exclude but its source runs. The call runs, with a warning."""
+
+    UNDOCUMENTED_FORM = auto()
+    UNDOCUMENTED_PACKED_DTYPE = auto()
+    RESERVED_SET_MASK = auto()
+    COMPARISON_IN_PLACE = auto()
+    SHORT_CMPMASK_DST = auto()

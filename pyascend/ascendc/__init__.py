@@ -7,10 +7,12 @@ from pyascend._bindings.instructions import (
     Compare,
     Compares,
     Duplicate,
+    GetCmpMask,
     Not,
     Or,
     Ors,
     Select,
+    SetCmpMask,
 )
 from pyascend._errors import AscendCError
 from pyascend._namespace import public_dir as _public_dir
@@ -42,12 +44,14 @@ __all__ = [
     "CompareScalar",
     "Compares",
     "Duplicate",
+    "GetCmpMask",
     "LocalTensor",
     "Not",
     "Or",
     "Ors",
     "ResetMask",
     "Select",
+    "SetCmpMask",
     "SetMaskCount",
     "SetMaskNorm",
     "SetVectorMask",

@@ -1,4 +1,4 @@
-"""For what a chip lacks, the way that works there."""
+"""Advice for a call that uses what its chip lacks: how to get the same result there."""
 
 from __future__ import annotations
 
@@ -21,6 +21,11 @@ def _two_vectors_take(call: RefusedCall) -> bool:
         and call.dtype in BY_NAME[sibling].dtypes_on(call.platform).in_form(call.is_masked)
         and call.dtype not in BY_NAME[sibling].dtypes_on(call.platform).eq_only
     )
+
+
+def _ordinary_form_takes(call: RefusedCall) -> bool:
+    listed = BY_NAME[call.instruction.name].dtypes_on(call.platform)
+    return call.dtype in listed.in_form(masked=False) and call.dtype not in listed.eq_only
 
 
 def _by_casting(dtype: DType) -> str:
@@ -52,8 +57,8 @@ def _by_filling_parts(call: RefusedCall) -> str:
     return "ReinterpretCast dst to uint32, and fill each word of the value by a mask list"
 
 
-def _alike(call: RefusedCall, taken: tuple[DType, ...]) -> str | None:
-    """For an instruction that moves bits without looking at them: a dtype of the same width."""
+def _by_reinterpreting(call: RefusedCall, taken: tuple[DType, ...]) -> str | None:
+    """An instruction that only moves bits can run on any dtype of the same width."""
     alike = [other.numpy_name for other in taken if other.itemsize == call.dtype.itemsize]
     if not alike:
         return None
@@ -62,7 +67,9 @@ def _alike(call: RefusedCall, taken: tuple[DType, ...]) -> str | None:
 
 
 def for_instruction(call: RefusedCall) -> str:
-    """The sibling without a scalar is on every chip, but may lack the call's dtype too."""
+    if call.uses_cmpmask:
+        return "keep the bits in a tensor: give Compare a dst, and Select a selMask and a selMode"
+    # The sibling without a scalar is on every chip, but may lack the call's dtype too.
     sibling = BY_NAME[_WITH_TWO_VECTORS[call.instruction.name]]
     taken = sibling.dtypes_on(call.platform).in_form(call.is_masked)
     way = _through_two_vectors(call.instruction)
@@ -76,14 +83,16 @@ def for_dtype(call: RefusedCall) -> str:
         return "use the count form"
     if _two_vectors_take(call):
         return _through_two_vectors(call.instruction)
+    if call.uses_cmpmask and _ordinary_form_takes(call):
+        return "use a form that has every operand, and no need of CMPMASK"
     if call.is_comparison:
         if call.dtype is BOOL and I8 in taken:
             return "ReinterpretCast the sources to int8"
         return _by_casting(call.dtype)
-    if way := _alike(call, taken):
+    if way := _by_reinterpreting(call, taken):
         return way
     if kernel is LaneKernel.SELECT_LANES:
-        if way := _alike(call, listed.count_only):  # exact, where a cast may round
+        if way := _by_reinterpreting(call, listed.count_only):  # a cast might round
             return f"use the count form, and {way}"
         return _by_casting(call.dtype)
     if kernel is LaneKernel.FILL_LANES:

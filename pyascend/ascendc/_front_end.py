@@ -1,8 +1,9 @@
-"""What the compiled instructions ask of Python: to read unusual arguments, and to make errors."""
+"""What the compiled instructions ask of Python: to read unusual arguments, and to word messages."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,12 @@ from pyascend._errors import AscendCError, Refusal
 from pyascend._interop.basics import Use
 from pyascend._interop.reading import read
 from pyascend._rules.ascendc import INSTRUCTIONS
-from pyascend._rules.ascendc_faults import Slot, VectorFault
+from pyascend._rules.ascendc_faults import Caution, Slot, VectorFault
 from pyascend._rules.dtypes import DType
 from pyascend._rules.platforms import PLATFORMS
 from pyascend.ascendc import _messages
 from pyascend.ascendc._arguments import check_sound, why_not_local
+from pyascend.ascendc._cautions import warning_message
 from pyascend.ascendc._local_tensor import LocalTensor
 from pyascend.ascendc._refused_call import RefusedCall, TensorFacts, operand_name
 
@@ -26,7 +28,7 @@ def _error(instruction: int, cause: object) -> AscendCError:
 
 
 def plain_mask(instruction: int, mask: Any) -> object:
-    """A sequence of words as a list. Anything else has to be a number, which the core checks."""
+    """Turns a sequence of two words into a list. The core checks anything else as a number."""
     try:
         if not isinstance(mask, list | tuple | range) and np.ndim(mask) != 1:
             return mask
@@ -38,7 +40,7 @@ def plain_mask(instruction: int, mask: Any) -> object:
 
 
 def read_operand(instruction: int, slot: int, value: object) -> Operand:
-    """Of anything but a plain array or scalar, or a LocalTensor that is fit for use."""
+    """Reads what the bindings cannot: anything but an ndarray, a scalar or a sound LocalTensor."""
     name = operand_name(INSTRUCTIONS[instruction], Slot(slot))
     try:
         if isinstance(value, LocalTensor):
@@ -62,6 +64,15 @@ def layout_error(instruction: int, slot: int, operand: Operand) -> AscendCError:
 def argument_error(instruction: int, fault: int, value: Any) -> AscendCError:
     cause = _messages.why_unreadable(INSTRUCTIONS[instruction], VectorFault(fault), value)
     return _error(instruction, cause)
+
+
+@cache
+def warning_messages(instruction: int, platform: int, cautions: int) -> tuple[str, ...]:
+    row = INSTRUCTIONS[instruction]
+    return tuple(
+        f"{row.name}: {warning_message(caution, row, PLATFORMS[platform])}"
+        for caution in Caution(cautions)
+    )
 
 
 def fault_error(

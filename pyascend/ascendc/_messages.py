@@ -10,7 +10,7 @@ import numpy as np
 from pyascend._errors import shown
 from pyascend._rules.ascendc import BINARY, DST_ONLY, Instruction, LaneKernel, Sources
 from pyascend._rules.ascendc_faults import Parameter, Slot, VectorFault
-from pyascend._rules.ascendc_types import CMPMODE, SELMODE
+from pyascend._rules.ascendc_types import CMPMODE, SELMODE, BinaryRepeatParams
 from pyascend._rules.dtypes import BOOL, FLOATS, names
 from pyascend._rules.platforms import PLATFORMS
 from pyascend.ascendc import _advice
@@ -26,6 +26,8 @@ def why_unreadable(instruction: Instruction, fault: VectorFault, value: Any) -> 
     if fault is VectorFault.BOTH_FORMS:
         strides = "the strides" if instruction.strides is DST_ONLY else "repeatParams"
         return f"pass either count, or mask with repeatTime and {strides}"
+    if fault is VectorFault.NOT_THE_CMPMASK_FORM:
+        return "with no dst, it takes src0, src1, cmpMode, mask and repeatParams, for one repeat"
     if fault is VectorFault.NOT_A_MASK:
         return f"mask has {len(value)} words; a bit-by-bit mask is [low, high]"
     if fault is VectorFault.NOT_STRIDES:
@@ -42,8 +44,9 @@ def why_unreadable(instruction: Instruction, fault: VectorFault, value: Any) -> 
 
 def _no_instruction(call: RefusedCall) -> str:
     *others, last = (p.name for p in PLATFORMS if call.instruction.dtypes_on(p).all_forms)
+    what = "this use of the CMPMASK register" if call.uses_cmpmask else "this instruction"
     return (
-        f"platform {call.platform.name} does not have this instruction; {', '.join(others)} and "
+        f"platform {call.platform.name} does not have {what}; {', '.join(others)} and "
         f"{last} do. On this one, {_advice.for_instruction(call)}"
     )
 
@@ -56,6 +59,20 @@ def _no_select_mode(call: RefusedCall) -> str:
     )
 
 
+def _cmpmask_select_mode(call: RefusedCall) -> str:
+    mode = SELMODE(call.numbers[Parameter.MODE])
+    if mode is SELMODE.VSEL_TENSOR_SCALAR_MODE:
+        return (
+            f"selMode is {mode.name}, in which a Select with no selMask silently writes nothing; "
+            "for a scalar in CMPMASK, call Select(dst, selMask, src0, repeatTime, repeatParams)"
+        )
+    return (
+        f"selMode is {mode.name}, in which CMPMASK holds the address of selMask, but tensors here "
+        "have no device address; call Select(dst, selMask, src0, src1, selMode, mask, repeatTime, "
+        "repeatParams), which does the same"
+    )
+
+
 def _read_only_dst(call: RefusedCall) -> str:
     found = "is a scalar" if call.tensor.is_immediate else "is read-only"
     return f"dst {found}, but must be a writable tensor"
@@ -63,6 +80,8 @@ def _read_only_dst(call: RefusedCall) -> str:
 
 def _unlisted_dtype(call: RefusedCall) -> str:
     form = "mask forms take" if call.is_masked else "count form takes"
+    if call.uses_cmpmask:
+        form = "form that uses CMPMASK takes"
     taken = names(call.instruction.dtypes_on(call.platform).in_form(call.is_masked))
     return (
         f"{call.name} has dtype {call.dtype.numpy_name}, but on {call.platform.name} the {form} "
@@ -79,9 +98,12 @@ def _eq_only_dtype(call: RefusedCall) -> str:
 
 
 def _packed_dtype(call: RefusedCall) -> str:
+    way = "ReinterpretCast it to uint8"
+    if call.instruction.cmpmask_slot is Slot.SRC1 and call.tensor.dtype is call.dtype:
+        way = "if it is meant as src0, with the bits in CMPMASK, pass the keyword selMode"
     return (
         f"{call.name} has dtype {call.tensor.dtype.numpy_name}, but holds packed bits, for which "
-        f"it takes {names(call.instruction.packed_dtypes)}; ReinterpretCast it to uint8"
+        f"it takes {names(call.instruction.packed_dtypes)}; {way}"
     )
 
 
@@ -96,7 +118,9 @@ def _mixed_dtypes(call: RefusedCall) -> str:
 
 def _immediate_for_tensor(call: RefusedCall) -> str:
     cause = f"{call.name} is a scalar, but must be a tensor"
-    if call.culprit == Slot.SEL_MASK or call.instruction.sources is Sources.ONE_VECTOR:
+    if call.uses_cmpmask or call.culprit == Slot.SEL_MASK:
+        return cause
+    if call.instruction.sources is Sources.ONE_VECTOR:
         return cause
     if call.instruction.kernel is LaneKernel.SELECT_LANES:
         return f"{cause} in modes 0 and 2; a scalar needs mode 1, VSEL_TENSOR_SCALAR_MODE"
@@ -152,9 +176,11 @@ def _out_of_range(call: RefusedCall) -> str:
     if call.culprit == Parameter.MASK and isinstance(value, LocalTensor):
         return "mask is a LocalTensor; it must be a number of lanes, or the integers [low, high]"
     cause = why_out_of_range(value, call.parameter_name, call.limit)
-    if call.culprit == Parameter.MODE:
-        return f"{cause}; pass a {'CMPMODE' if call.is_comparison else 'SELMODE'}"
-    return cause
+    if call.culprit != Parameter.MODE:
+        return cause
+    if isinstance(value, BinaryRepeatParams) and not call.is_comparison:
+        return "in the form with no selMask, pass selMode as a keyword"
+    return f"{cause}; pass a {'CMPMODE' if call.is_comparison else 'SELMODE'}"
 
 
 def _ragged_count(call: RefusedCall) -> str:
@@ -172,6 +198,17 @@ def _zero_dst_stride(call: RefusedCall) -> str:
     )
 
 
+# ---- The CMPMASK register ----
+
+
+def _unknown_cmpmask_bit(call: RefusedCall) -> str:
+    return _at_lane(
+        call,
+        "the bit of CMPMASK is unknown: before the 950, Compare sets only the bits of its enabled "
+        "lanes; compare every lane that this call enables",
+    )
+
+
 # ---- Memory ----
 
 
@@ -184,6 +221,8 @@ def _overrun(call: RefusedCall, cause: str) -> str:
     if not call.is_masked and call.culprit != call.scalar_slot:
         cause = f"count is {call.numbers[Parameter.COUNT]}, but {cause}"
     cause = _at_lane(call, cause)
+    if call.uses_cmpmask:
+        return cause
     if call.is_comparison and call.culprit == Slot.DST:
         group = max(call.lanes, call.unit.least_result_group)
         return f"{cause}; {call.platform.name} writes results in whole groups of {group} bits"
@@ -195,7 +234,19 @@ def _overrun(call: RefusedCall, cause: str) -> str:
 def _misaligned(call: RefusedCall) -> str:
     return (
         f"{call.name} starts {call.tensor.start} bytes into its array, but must be aligned to a "
-        "32-byte boundary"
+        f"{call.limit}-byte boundary"
+    )
+
+
+def _copy_out_of_bounds(call: RefusedCall) -> str:
+    size = call.tensor.size * call.tensor.dtype.itemsize
+    return f"the 16 bytes of CMPMASK are out of bounds, as {call.name} has {size} bytes"
+
+
+def _copy_beyond_buffer(call: RefusedCall) -> str:
+    return (
+        f"{call.name} starts {call.tensor.start} bytes into its array, beyond "
+        f"{call.platform.name}'s Unified Buffer of {call.unit.buffer_kib} KiB"
     )
 
 
@@ -226,7 +277,12 @@ def _overlap(call: RefusedCall) -> str:
         cause = f"{call.name} overlaps dst so that a repeat reads what an earlier repeat wrote"
     elif call.fault is VectorFault.SCALAR_WRITTEN:
         cause = f"the scalar {call.name} overlaps an element of dst that is written"
-    elif call.is_comparison or call.culprit == Slot.SEL_MASK:
+    elif call.is_comparison:
+        cause = (
+            f"{call.name} overlaps dst; packed bits must lie apart from the sources, or start at "
+            "the first byte of one whose strides are 1 and 8, with the other the same or apart"
+        )
+    elif call.culprit == Slot.SEL_MASK:
         cause = f"{call.name} overlaps dst; packed bits must lie apart from the other operand"
     else:
         cause = (
@@ -238,10 +294,11 @@ def _overlap(call: RefusedCall) -> str:
     return _at_lane(call, cause)
 
 
-# A sentence that needs nothing but the platform's name stands here as a template.
+# Each fault has a function that words it, or a template if it needs only the platform's name.
 _WORDING: dict[VectorFault, str | Callable[[RefusedCall], str]] = {
     VectorFault.NO_INSTRUCTION: _no_instruction,
     VectorFault.NO_SELECT_MODE: _no_select_mode,
+    VectorFault.CMPMASK_SELECT_MODE: _cmpmask_select_mode,
     VectorFault.READ_ONLY_DST: _read_only_dst,
     VectorFault.UNLISTED_DTYPE: _unlisted_dtype,
     VectorFault.EQ_ONLY_DTYPE: _eq_only_dtype,
@@ -265,9 +322,6 @@ _WORDING: dict[VectorFault, str | Callable[[RefusedCall], str]] = {
         "the mask register's high word must be 0 or all ones for 32-bit elements, whose repeats "
         "have only 64 lanes; call SetVectorMask(0, low) or ResetMask()"
     ),
-    VectorFault.RESERVED_SET_MASK: (
-        "isSetMask=False is reserved in this instruction; pass the mask as an argument"
-    ),
     VectorFault.UNKNOWN_REGISTER: (
         "what isSetMask=False does on {chip} is unknown; pass the mask as an argument"
     ),
@@ -275,14 +329,29 @@ _WORDING: dict[VectorFault, str | Callable[[RefusedCall], str]] = {
         "what counter mode does on {chip} is unknown; call SetMaskNorm() first"
     ),
     VectorFault.COMPARISON_IN_COUNTER_MODE: (
-        "this thread is in counter mode, which a comparison on {chip} neither expects nor "
-        "leaves; call SetMaskNorm() first"
+        "this thread is in counter mode, but a comparison on {chip} assumes normal mode; "
+        "call SetMaskNorm() first"
     ),
     VectorFault.NUMBER_IN_COUNTER_MODE: (
         "this thread is in counter mode, where {chip} would turn a contiguous mask into a bit "
         "pattern and count to that; pass [total, 0], or call SetMaskNorm() first"
     ),
+    VectorFault.UNSET_CMPMASK: (
+        "this thread has not yet set its CMPMASK register; call SetCmpMask, or Compare with no "
+        "dst, first"
+    ),
+    VectorFault.OVERWRITTEN_CMPMASK: (
+        "the CMPMASK register was overwritten by an ordinary Select, which uses it on every chip "
+        "before the 950; set it again after that Select, or save it before with GetCmpMask"
+    ),
+    VectorFault.UNKNOWN_CMPMASK_BIT: _unknown_cmpmask_bit,
+    VectorFault.UNKNOWN_CMPMASK_SCALAR: (
+        "the scalar is the first element of CMPMASK, but a Compare left some of its bits unknown; "
+        "put the scalar there with SetCmpMask"
+    ),
     VectorFault.MISALIGNED: _misaligned,
+    VectorFault.COPY_OUT_OF_BOUNDS: _copy_out_of_bounds,
+    VectorFault.COPY_BEYOND_BUFFER: _copy_beyond_buffer,
     VectorFault.OUT_OF_BOUNDS: _out_of_bounds,
     VectorFault.BEYOND_BUFFER: _beyond_buffer,
     VectorFault.PARTIAL_OVERLAP: _overlap,

@@ -54,8 +54,12 @@ class RefusedCall(NamedTuple):
         return self.instruction.kernel is LaneKernel.COMPARE_LANES
 
     @property
+    def uses_cmpmask(self) -> bool:
+        return self.instruction.cmpmask_slot is not None
+
+    @property
     def name(self) -> str:
-        """Of the operand at fault."""
+        """The name of the operand at fault."""
         return operand_name(self.instruction, self.culprit)
 
     @property
@@ -65,7 +69,7 @@ class RefusedCall(NamedTuple):
 
     @property
     def first_vector(self) -> Slot:
-        """It gives the lanes their dtype."""
+        """The operand whose dtype the lanes have."""
         if not self.is_comparison:
             return Slot.DST
         # A call may be refused before the core has chosen its scalar.
@@ -78,12 +82,12 @@ class RefusedCall(NamedTuple):
 
     @property
     def lanes(self) -> int:
-        """In a repeat."""
+        """The number of lanes in a repeat."""
         return REPEAT_BYTES // self.dtype.itemsize
 
     @property
     def parameter_name(self) -> str:
-        """Of the integer argument at fault."""
+        """The name of the integer argument at fault."""
         if self.culprit >= Parameter.FIRST_STRIDE:
             return self.instruction.strides.names[self.culprit - Parameter.FIRST_STRIDE]
         return {

@@ -17,6 +17,7 @@ ENUMS = (
     ascendc_faults.Slot,
     ascendc_faults.Parameter,
     ascendc_faults.VectorFault,
+    ascendc_faults.Caution,
     ascendc_types.CMPMODE,
     ascendc_types.SELMODE,
 )
@@ -33,7 +34,9 @@ def instruction_row(instruction: ascendc.Instruction) -> dict[str, int]:
         "strided_operands": len(instruction.strides.operands),
         "max_block_stride": instruction.strides.max_block_stride,
         "packed_dtypes": bit_set(instruction.packed_dtypes),
-        "reads_register": instruction.reads_register,
+        "undocumented_packed_dtypes": bit_set(instruction.undocumented_packed_dtypes),
+        "reserves_set_mask": instruction.reserves_set_mask,
+        "cmpmask_slot": -1 if instruction.cmpmask_slot is None else instruction.cmpmask_slot,
         "counter_list": instruction.counter_list,
         "immediate_is_bits": instruction.immediate_is_bits,
     }
@@ -44,6 +47,7 @@ def dtypes_row(dtypes: ascendc.DTypes) -> dict[str, int]:
         "count_form": bit_set(dtypes.in_form(masked=False)),
         "mask_forms": bit_set(dtypes.in_form(masked=True)),
         "eq_only": bit_set(dtypes.eq_only),
+        "is_documented": dtypes.is_documented,
     }
 
 

@@ -33,7 +33,7 @@ cdef bint describe_operand(const OperandInfo* info, Tensor* tensor) noexcept:
 
 
 cdef class TensorBase:
-    """A subclass finds the array, and words the errors of an index in `_checked_index`."""
+    """The subclass LocalTensor supplies the array, and `_checked_index` for unusual indices."""
 
     cdef str current_fault(self):
         if self.whole is None:
@@ -86,7 +86,7 @@ cdef class TensorBase:
         return self.current_fault()
 
     def _adopt(self, Operand whole not None):
-        """Returns False, and stays as it was, unless `whole` is a 1-D contiguous ndarray's."""
+        """Wraps `whole` and returns True, if it describes a 1-D contiguous ndarray."""
         cdef Tensor part
         if self.whole is not None or not cnp.PyArray_Check(whole.owner):
             return False

@@ -1,6 +1,6 @@
 """Describes the Python arguments of an Ascend C instruction to the core, and runs the call.
 
-The front end, which the Python layer provides, reads whatever is not plain and words the faults.
+The front end, pyascend/ascendc/_front_end.py, reads unusual arguments and writes the messages.
 """
 
 cimport cython
@@ -9,7 +9,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
 from core.ascendc.call cimport (
-    CONTIGUOUS_MASK, COUNT_FORM, MASK_LIST, PARAMETERS, SLOTS, MaskState, Number, Tensor,
+    CONTIGUOUS_MASK, COUNT_FORM, MASK_LIST, PARAMETERS, SLOTS, CmpMask, MaskState, Number, Tensor,
     VectorCall, start_call, written_lanes,
 )
 from core.ascendc.check cimport check_vector_call
@@ -25,6 +25,8 @@ from pyascend._bindings.operand cimport Operand, read_plain
 from pyascend._bindings.settings cimport platform_index
 from pyascend._bindings.torch_tensors cimport mark_written
 
+from warnings import warn
+
 from pyascend._rules import ascendc_types
 
 
@@ -32,10 +34,12 @@ cdef extern from *:
     """
     static _Thread_local int is_counting = 0;
     static _Thread_local uint64_t mask_register[2] = {UINT64_MAX, UINT64_MAX};
+    static _Thread_local CmpMask cmpmask_register = {CMPMASK_UNSET};
     """
-    # This thread's mask state.
+    # This thread's mask state, and its CMPMASK register.
     bint is_counting
     uint64_t mask_register[2]  # low, high
+    CmpMask cmpmask_register
 
 
 cdef enum:
@@ -67,19 +71,21 @@ cdef inline void store_mask_state(MaskState state) noexcept:
     is_counting, mask_register[0], mask_register[1] = state.is_counting, state.low, state.high
 
 
+cdef int refuse_argument(int instruction, VectorFault code, value) except -1:
+    raise front_end.argument_error(instruction, code, value)
+
+
 @cython.final
 @cython.internal
 @cython.no_gc
 @cython.freelist(2)
 cdef class CallReader:
     cdef VectorCall* call
+    cdef int cmpmask_slot  # the core fills in this operand
     cdef uint64_t immediates[SLOTS]
     cdef dict invalid_numbers  # by Parameter, as the caller gave them
     cdef tuple owners  # of the memory that the front end found
     cdef object written_torch_tensor
-
-    cdef int refuse_argument(self, VectorFault code, value) except -1:
-        raise front_end.argument_error(self.call.instruction, code, value)
 
     # ---- Numbers ----
 
@@ -98,11 +104,11 @@ cdef class CallReader:
         try:
             self.call.sets_mask = sets_mask
         except Exception:
-            self.refuse_argument(NOT_A_FLAG, sets_mask)
+            refuse_argument(self.call.instruction, NOT_A_FLAG, sets_mask)
         return 0
 
     cdef int read_config(self, config) except -1:
-        """Only where None is the default does it mean that there is none."""
+        """None stands for no config, except in the instructions whose default is a config."""
         cdef bint is_required = INSTRUCTIONS[self.call.instruction].sources == VECTOR_AND_SCALAR
         self.call.has_config = config is not None or is_required
         if config is default_config:
@@ -110,19 +116,19 @@ cdef class CallReader:
         elif isinstance(config, BinaryConfig):
             self.read_number(SCALAR_INDEX, config.scalarTensorIndex)
         elif self.call.has_config:
-            self.refuse_argument(NOT_A_CONFIG, config)
+            refuse_argument(self.call.instruction, NOT_A_CONFIG, config)
         return 0
 
     cdef int read_mask(self, mask) except -1:
         self.call.form = CONTIGUOUS_MASK
-        if not self.call.sets_mask:
+        if not self.call.sets_mask and not INSTRUCTIONS[self.call.instruction].reserves_set_mask:
             return 0
         if type(mask) is not int and type(mask) is not list and type(mask) is not tuple:
             mask = front_end.plain_mask(self.call.instruction, mask)
         if type(mask) is not list and type(mask) is not tuple:
             return self.read_number(MASK, mask)
         if len(mask) != 2:
-            self.refuse_argument(NOT_A_MASK, mask)
+            refuse_argument(self.call.instruction, NOT_A_MASK, mask)
         low, high = mask
         self.call.form = MASK_LIST
         self.read_number(MASK_LOW, low)
@@ -143,7 +149,7 @@ cdef class CallReader:
         else:
             strides = ()
         if len(<tuple>strides) != 2 * operands:
-            self.refuse_argument(NOT_STRIDES, params)
+            refuse_argument(self.call.instruction, NOT_STRIDES, params)
         for i in range(2 * operands):
             self.read_number(FIRST_STRIDE + i, (<tuple>strides)[i])
         return 0
@@ -153,6 +159,8 @@ cdef class CallReader:
     cdef inline int read_tensor(self, int slot, value) except -1:
         cdef Tensor* tensor = &self.call.tensors[slot]
         cdef OperandInfo info
+        if slot == self.cmpmask_slot:
+            return 0
         if isinstance(value, TensorBase):
             if (<TensorBase>value).current_fault() is None:
                 tensor[0] = (<TensorBase>value).part
@@ -201,15 +209,16 @@ cdef class CallReader:
 
 
 cdef int call_instruction(int instruction, dst, src0, src1, sel_mask, mode, count, mask,
-                          repeat_time, strides, sets_mask, config, platform) except -1:
+                          repeat_time, strides, sets_mask, config, platform,
+                          bint has_warned=False) except -1:
     """Arguments that the instruction does not have are ignored."""
     cdef const Instruction* row = &INSTRUCTIONS[instruction]
     cdef VectorCall call
     cdef CallReader reader = CallReader.__new__(CallReader)
     start_call(&call, instruction, platform_index(platform))
-    reader.call = &call
+    reader.call, reader.cmpmask_slot = &call, row.cmpmask_slot
     if count is not None and mask is not None:
-        reader.refuse_argument(BOTH_FORMS, None)
+        refuse_argument(instruction, BOTH_FORMS, None)
     reader.read_flag(sets_mask)
     reader.read_config(config)
     if row.kernel in (COMPARE_LANES, SELECT_LANES):
@@ -230,11 +239,19 @@ cdef int call_instruction(int instruction, dst, src0, src1, sel_mask, mode, coun
         reader.read_tensor(SRC1, src1)
 
     call.state = MaskState(is_counting=is_counting, low=mask_register[0], high=mask_register[1])
+    call.cmpmask = &cmpmask_register
     if not check_vector_call(&call):
         reader.refuse((dst, src0, src1, sel_mask))
+    if call.cautions and not has_warned:
+        # Warnings come before any write, since a filter may turn them into errors. A handler can
+        # also run code that moves the tensors, so the call then starts again.
+        for message in front_end.warning_messages(instruction, call.platform, call.cautions):
+            warn(message, RuntimeWarning)
+        return call_instruction(instruction, dst, src0, src1, sel_mask, mode, count, mask,
+                                repeat_time, strides, sets_mask, config, platform, True)
     if written_lanes(&call).count and reader.written_torch_tensor is not None:
         mark_written(reader.written_torch_tensor)
-    # Otherwise the GIL stays held, as a partly enabled block is read and written back whole.
+    # A masked call keeps the GIL, because it reads a partly enabled block and writes it back whole.
     if call.is_dense and call.enabled.count >= LONG_CALL:
         with nogil:
             run_vector_call(&call)

@@ -3,6 +3,7 @@
 import itertools
 import re
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
@@ -23,6 +24,7 @@ from pyascend.ascendc import (
     Or,
     Ors,
     Select,
+    SetCmpMask,
     UnaryRepeatParams,
 )
 from reference import lane_model
@@ -65,11 +67,25 @@ large = zeros("f32", 48_000)
         (Compare, (bits[:9], x, y, LT, 70), A950, "element 9 of dst .* groups of 64 bits"),
         (Compare, (bits[:8], x, y, LT, 64), A310B, "repeat 1, lane 0.* groups of 128 bits"),
         (Compare, (bits, x[:12], y, LT, 12, 1, BINARY), A2, "lane 12, .* ignores .* mask"),
-        (Compare, (x, y, z, LT, 64), None, "holds packed bits, .* int8, uint8"),
+        (Compare, (x, y, z, LT, 64), A950, "holds packed bits, .* int8, uint8"),
+        (Select, (x, zeros("i8"), y, z, 2, 64), A950, "holds packed bits, .* uint8, uint16"),
         (Compare, (bits, x, 1, LT, 64), None, "src1 is a scalar.* use Compares"),
         (Compare, (bits, x, y, 6, 64), None, "cmpMode is 6, .* 0 to 5; pass a CMPMODE"),
         (Compare, (bits, x, i32, LT, 64), None, "src1 has dtype int32 but src0 has float32"),
-        (Compare, (x.view("u1"), x, y, LT, 64), None, "src0 overlaps dst; packed bits"),
+        (Compare, (x.view("u1")[32:], x, y, LT, 64), None, "src0 overlaps dst; packed bits"),
+        (Compare, (x.view("u1"), x, x[8:], LT, 64), None, "with the other the same or apart"),
+        (Compare, (x, y, LT, 64, BINARY), A310B, "not have this use of the CMPMASK .* a dst"),
+        (Compare, (i32, i32, LT, 64, BINARY), A950, "float16, float32; use a form that has every"),
+        (Compare, (i32, i32, LT, 64, BINARY), A2, "float16, float32; cast the sources"),
+        (Compare, (x, y, LT, 64, 1, BINARY), None, "with no dst, it takes .* one repeat"),
+        (Select, (x, y, z, 1, BINARY, 0), None, "no selMask, pass selMode as a keyword"),
+        (Compare, (x, y, LT, 64, UNARY), None, "must be a BinaryRepeatParams"),
+        (Select, (x, y, z, 1, BINARY), None, "if it is meant as src0, .* the keyword selMode"),
+        (partial(Select, selMode=1), (x, y, z, 1, BINARY), None, "silently writes nothing"),
+        (partial(Select, selMode=2), (x, y, z, 1, BINARY), None, "holds the address of selMask"),
+        (SetCmpMask, (bits[:15],), None, "as src has 15 bytes"),
+        (SetCmpMask, (LocalTensor(bits)[8],), None, "src starts 8 bytes .* 16-byte boundary"),
+        (SetCmpMask, (LocalTensor(zeros("f32", 50_000))[49_152],), A2, "Buffer of 192 KiB"),
         (Compares, (bits, 1, x, LT, 64), A2, "only as src1; swap the sources and use GT"),
         (Compares, (bits, x, y, LT, 64), A2, "only an immediate; .* GetValue"),
         (Compares, (bits, zeros("i16"), 0x8000, LT, 64), None, "-32768 to 32767"),
@@ -94,7 +110,8 @@ large = zeros("f32", 48_000)
     ],
 )
 def test_messages(instruction, arguments, platform, message):
-    with pytest.raises(AscendCError, match=f"^{instruction.__name__}: .*{message}"):
+    name = getattr(instruction, "func", instruction).__name__
+    with pytest.raises(AscendCError, match=f"^{name}: .*{message}"):
         instruction(*arguments, platform=platform)
 
 
@@ -172,6 +189,7 @@ def is_clear(function, *arguments, **options):
     return True
 
 
+@pytest.mark.filterwarnings("ignore:.* CANN's pages allow only")
 @pytest.mark.parametrize("masked", [False, True])
 @pytest.mark.parametrize("name", lane_model.INSTRUCTIONS)
 def test_any_odd_argument_gets_a_clear_error(name, masked):
@@ -187,6 +205,24 @@ def test_any_odd_argument_gets_a_clear_error(name, masked):
     for odd in filter(lambda odd: odd is not None, odd_values()):
         with pytest.raises(ValueError, match="unknown platform"):
             instruction(*sound, platform=odd)
+
+
+@pytest.mark.filterwarnings("ignore:GetCmpMask. dst has fewer")
+@pytest.mark.parametrize(
+    ("instruction", "sound"),
+    [
+        (Compare, (x, y, LT, 64, BINARY)),
+        (partial(Select, selMode=0), (zeros("f32"), y, z, 1, BINARY)),
+        (Select, (zeros("f32"), bits, z, 1, BINARY)),
+        (SetCmpMask, (bits,)),
+        (ascendc.GetCmpMask, (zeros("u8"),)),
+    ],
+)
+def test_odd_arguments_of_the_cmpmask_forms(instruction, sound):
+    SetCmpMask(bits)
+    for position in range(len(sound)):
+        for odd in odd_values():
+            assert is_clear(instruction, *sound[:position], odd, *sound[position + 1 :]), odd
 
 
 @pytest.mark.parametrize("dtype", ["i16", "f32", "bf16", "bool"])

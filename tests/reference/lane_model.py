@@ -43,6 +43,15 @@ COMPARISONS = ("Compare", "Compares")
 STRIDED = {name: ["dst", "src"] for name in ("Ors", "Ands", "Not", "Compares")}
 STRIDED |= {name: ["dst", "src0", "src1"] for name in ("And", "Or", "Compare", "Select")}
 STRIDED["Duplicate"] = ["dst"]
+# The forms that use the CMPMASK register: each one's name, and the operand that it leaves out.
+CMPMASK_FORMS = [
+    ("Compare", "dst"),
+    ("Select", "selMask"),
+    ("Select", "src1"),
+    ("SetCmpMask", "dst"),
+    ("GetCmpMask", "src0"),
+]
+COPIES = ("SetCmpMask", "GetCmpMask")
 RELATIONS = [operator.lt, operator.gt, operator.eq, operator.le, operator.ge, operator.ne]
 
 
@@ -78,6 +87,14 @@ class Tensor(NamedTuple):
 class State(NamedTuple):
     counting: bool = False
     register: int = 2**128 - 1
+    # 128 bits, with None for each that is unknown; or else "unset" or "overwritten".
+    cmpmask: tuple | str = "unset"
+
+
+class Outcome(NamedTuple):
+    memory: bytes
+    state: State
+    warnings: set
 
 
 class Call(NamedTuple):
@@ -88,6 +105,7 @@ class Call(NamedTuple):
     mode: int | None = None
     scalar_index: int | None = None  # of the config, if one is passed
     set_mask: bool = True
+    cmpmask: str | None = None  # the operand for which the CMPMASK register stands
 
     @property
     def chip(self):
@@ -102,7 +120,18 @@ class Call(NamedTuple):
         return self.name in COMPARISONS
 
 
-def dtypes(name, platform, masked):
+def cmpmask_dtypes(name, operand, platform):
+    in_910_source = name == "SetCmpMask" or operand == "selMask"
+    if CHIPS[platform] == "310B" or (CHIPS[platform] == "910" and not in_910_source):
+        return []
+    if name in COPIES:
+        return list(DTYPE)
+    return ["f16", "f32"] if name == "Compare" else dtypes(name, platform, masked=True)
+
+
+def dtypes(name, platform, masked, cmpmask=None):
+    if cmpmask:
+        return cmpmask_dtypes(name, cmpmask, platform)
     all_forms, count_only, *older = (listed.split() for listed in _DTYPES[name])
     if CHIPS[platform] != "950":
         return older[["A2", "310B", "310P", "910"].index(CHIPS[platform])]
@@ -123,7 +152,9 @@ def is_eq_only(name, platform, dtype):
 def find_scalar(call):
     """The name of the source that is the scalar, or None."""
     immediates = [name for name, x in call.operands.items() if not isinstance(x, Tensor)]
-    if call.name == "Duplicate":
+    if call.cmpmask:
+        scalar = None
+    elif call.name == "Duplicate":
         scalar = "src0"
         require(immediates or (call.chip == "950" and not call.masked), "operands")
     elif call.name in ("Ors", "Ands", "Compares") or (call.name, call.mode) == ("Select", 1):
@@ -136,15 +167,23 @@ def find_scalar(call):
     return scalar
 
 
-def check_dtypes(call):
+def check_packed_dtype(call, dtype, warnings):
+    listed = {"Compare": "u8 i8", "Compares": "u8", "Select": "u8 u16 u32 u64"}[call.name]
+    if dtype not in listed.split():
+        is_wide_dst = call.name == "Compare" and DTYPE[dtype].itemsize > 1
+        require(is_wide_dst or (call.name, dtype) == ("Select", "i8"), "operands")
+        require(call.platform != "Ascend950", "operands")
+        warnings.add("packed dtype")
+
+
+def check_dtypes(call, warnings):
     """Returns the lanes' dtype."""
     tensors = {name: x.dtype for name, x in call.operands.items() if isinstance(x, Tensor)}
-    if call.compares:
-        require(tensors.pop("dst") in ["u8", *["i8"] * (call.name == "Compare")], "operands")
-    require(tensors.pop("selMask", "u8") in ("u8", "u16", "u32", "u64"), "operands")
+    if packed := tensors.pop("dst" if call.compares else "selMask", None):
+        check_packed_dtype(call, packed, warnings)
     require(len(set(tensors.values())) == 1, "operands")
     dtype = tensors.popitem()[1]
-    require(dtype in dtypes(call.name, call.platform, call.masked), "operands")
+    require(dtype in dtypes(call.name, call.platform, call.masked, call.cmpmask), "operands")
     require(call.mode == 2 or not is_eq_only(call.name, call.platform, dtype), "operands")
     return dtype
 
@@ -180,11 +219,16 @@ def counted_repeats(call, lanes, state):
     require(0 <= count < 2**31, "range")
     require(not call.compares or call.chip in ("950", "310B") or count % lanes == 0, "ragged")
     if call.chip == "A2" and count and not call.compares:
-        state = State()
+        state = State(cmpmask=state.cmpmask)
     return first_lanes(count, lanes), state
 
 
-def masked_repeats(call, lanes, state, has_element):
+def is_like_a2(call):
+    """In what it does to the mask state."""
+    return call.chip == "A2" or (call.cmpmask and call.chip != "950")
+
+
+def masked_repeats(call, lanes, state, has_element, may_be_empty):
     mask, repeat_time, _ = call.ending
     is_list = isinstance(mask, list)
     if not call.set_mask:
@@ -194,30 +238,42 @@ def masked_repeats(call, lanes, state, has_element):
         require(lanes == 128 or mask[1] == 0, "range")
         bits = mask[0] | mask[1] << 64
     elif state.counting:
-        require(call.chip != "A2", "state")
+        require(not is_like_a2(call), "state")
         bits = mask
     else:
         require(0 <= mask <= lanes, "range")
         bits = 2**mask - 1
 
-    if call.chip == "A2":
-        is_kept = not call.compares and (state.counting or repeat_time > 0)
+    if is_like_a2(call):
+        is_kept = (call.cmpmask or not call.compares) and (state.counting or repeat_time > 0)
     else:
         even_counting = call.name == "Select" or (call.name == "Compares" and has_element)
         is_kept = call.chip == "950" and is_list and (even_counting or not state.counting)
     after = state._replace(register=bits) if call.set_mask and is_kept else state
 
     if state.counting:
-        return first_lanes(bits % 2**32, lanes), after
+        total = bits % 2**32
+        return first_lanes(min(total, lanes) if call.cmpmask == "dst" else total, lanes), after
     require(0 <= repeat_time < 256, "range")
-    require(bits or call.chip not in ("310P", "910"), "range")
-    if call.compares and call.chip not in ("950", "310B"):
+    require(bits or may_be_empty or call.chip not in ("310P", "910"), "range")
+    if call.compares and not call.cmpmask and call.chip not in ("950", "310B"):
         bits = -1
     return [[i for i in range(lanes) if bits >> i & 1]] * repeat_time, after
 
 
+def without_reserved_flag(call, state, warnings):
+    """The call as the source takes it, where the pages allow only isSetMask=True."""
+    if call.set_mask or call.cmpmask or call.name not in ("Compare", "Select"):
+        return call
+    warnings.add("isSetMask")
+    has_list = isinstance(call.ending[0], list)
+    yields = (call.name, call.chip) == ("Compare", "950") and has_list and not state.counting
+    return call._replace(set_mask=not yields)
+
+
 def check_state(call, state):
-    require(call.set_mask or call.name not in ("Compare", "Select"), "state")
+    if call.cmpmask:
+        return
     require(call.chip in ("950", "A2") or (call.set_mask and not state.counting), "state")
     require(not (call.chip == "A2" and call.compares and state.counting), "state")
 
@@ -275,8 +331,12 @@ def refuse_first(rule, places):
     require(not places, rule, min(places, default=None))
 
 
+def buffer_kib(call):
+    return math.inf if call.platform == "Host" else BUFFER_KIB[call.chip]
+
+
 def check_bounds(call, accesses, scalar):
-    kib = math.inf if call.platform == "Host" else BUFFER_KIB[call.chip]
+    kib = buffer_kib(call)
     if call.name == "Select" and call.mode and call.chip in ("A2", "310P"):
         kib -= 8
     outside = []
@@ -324,6 +384,65 @@ def check_overlap(call, accesses, scalar):
     refuse_first("overlap", [place for lanes in apart for place in touching(lanes, written)])
 
 
+def sources_compared_in_place(call, accesses, scalar):
+    """The vectors that start at dst with strides 1 and 8, unless another one reaches into them."""
+    strides, start = find_strides(call), call.operands["dst"].start
+    vectors = [name for name in accesses if name not in ("dst", scalar)]
+    found = [n for n in vectors if call.operands[n].start == start and strides[n] == (1, 8)]
+    if len(found) == 1 and len(vectors) == 2:
+        starts = [call.operands[name].start for name in vectors]
+        ends = [max(bytes_of(accesses[name]), default=-1) for name in vectors]
+        return found if max(starts) > min(ends) else []
+    return found
+
+
+def check_overlap_or_in_place(call, accesses, scalar, warnings):
+    try:
+        check_overlap(call, accesses, scalar)
+    except Refused:
+        if not call.compares:
+            raise
+        in_place = sources_compared_in_place(call, accesses, scalar)
+        others = {name: lanes for name, lanes in accesses.items() if name not in in_place}
+        check_overlap(call, others, scalar)
+        warnings.add("in place")
+
+
+# ---- The CMPMASK register ----
+
+
+def to_bits(data):
+    return tuple(byte >> i & 1 for byte in data for i in range(8))
+
+
+def to_bytes(bits):
+    """An unknown bit becomes 0."""
+    return sum(bool(bit) << i for i, bit in enumerate(bits)).to_bytes(len(bits) // 8, "little")
+
+
+def check_cmpmask(call, state, repeats, size):
+    require(not isinstance(state.cmpmask, str), state.cmpmask)
+    if call.cmpmask == "src1":
+        require(None not in state.cmpmask[: 8 * size], "unknown")
+    if call.cmpmask == "selMask" and repeats:
+        refuse_first("unknown", [(0, i) for i in repeats[0] if state.cmpmask[i] is None])
+
+
+def run_copy(call, memory, state, warnings):
+    (tensor,) = call.operands.values()
+    require(isinstance(tensor, Tensor), "operands")
+    if call.name == "GetCmpMask":
+        check_cmpmask(call, state, repeats=None, size=None)
+    require((tensor.start - tensor.base) % 16 == 0, "alignment")
+    start, stop = tensor.start, tensor.start + 16
+    require(stop <= min(tensor.end, tensor.base + buffer_kib(call) * 1024), "bounds")
+    if call.name == "SetCmpMask":
+        return Outcome(memory, state._replace(cmpmask=to_bits(memory[start:stop])), warnings)
+    if tensor.end - start < 128:
+        warnings.add("short dst")
+    return Outcome(memory[:start] + to_bytes(state.cmpmask) + memory[stop:], state, warnings)
+
+
 # ---- The call ----
 
 
@@ -342,45 +461,68 @@ def compute(call, dtype, a, b, bit):
     return bytes(map(operator.or_ if call.name in ("Or", "Ors") else operator.and_, a, b))
 
 
+def run_lanes(call, memory, cmpmask, accesses, repeats, dtype, immediate):
+    """The memory and the CMPMASK register afterwards. All inputs are read from the old memory."""
+    lanes, written = 256 // DTYPE[dtype].itemsize, bytearray(memory)
+
+    def load(name, place):
+        addresses = accesses[name][place] if name in accesses else None
+        return memory[addresses.start : addresses.stop] if addresses else immediate
+
+    if call.cmpmask == "dst":
+        cmpmask = [0 if call.chip == "950" else None] * 128
+    elif call.compares:
+        for addresses in accesses["dst"].values():
+            written[addresses.start] = 0
+    for r, enabled in enumerate(repeats):
+        for i in enabled:
+            k, bit = bit_number(call, r, i, lanes), None
+            if call.name == "Select":
+                is_in_cmpmask = call.cmpmask == "selMask"
+                bit = cmpmask[k] if is_in_cmpmask else to_bits(load("selMask", (r, i)))[k % 8]
+            result = compute(call, dtype, load("src0", (r, i)), load("src1", (r, i)), bit)
+            if call.cmpmask == "dst":
+                cmpmask[k] = int(result)
+            elif call.compares:
+                written[accesses["dst"][r, i].start] |= result << k % 8
+            else:
+                target = accesses["dst"][r, i]
+                written[target.start : target.stop] = result
+    if call.name == "Select" and not call.cmpmask and call.chip != "950":
+        cmpmask = "overwritten"
+    return bytes(written), tuple(cmpmask) if call.cmpmask == "dst" else cmpmask
+
+
 def run(call, memory, state):
-    """The memory's bytes and the mask state afterwards. Raises Refused."""
-    require(dtypes(call.name, call.platform, masked=False), "operands")
+    """Returns an Outcome, or raises Refused."""
+    require(dtypes(call.name, call.platform, False, call.cmpmask), "operands")
+    warnings = {"910"} if call.cmpmask and call.chip == "910" else set()
+    if call.name in COPIES:
+        return run_copy(call, memory, state, warnings)
     if call.mode is not None:
-        last_mode = 5 if call.compares else 0 if call.chip == "910" else 2
-        require(0 <= call.mode <= last_mode, "operands")
+        has_only_mode_0 = call.chip == "910" or call.cmpmask == "selMask"
+        require(0 <= call.mode <= (5 if call.compares else 0 if has_only_mode_0 else 2), "operands")
     scalar = find_scalar(call)
-    dtype = check_dtypes(call)
+    dtype = check_dtypes(call, warnings)
     has_element = isinstance(call.operands.get(scalar), Tensor)
     immediate = None
     if scalar and not has_element:
         immediate = immediate_bytes(call, call.operands[scalar], dtype)
     size = DTYPE[dtype].itemsize
     lanes = 256 // size
+    call = without_reserved_flag(call, state, warnings)
     check_state(call, state)
     if call.masked:
-        repeats, after = masked_repeats(call, lanes, state, has_element)
+        repeats, after = masked_repeats(call, lanes, state, has_element, "isSetMask" in warnings)
     else:
         repeats, after = counted_repeats(call, lanes, state)
     accesses = find_accesses(call, repeats, lanes, size, scalar)
+    if call.cmpmask in ("selMask", "src1"):
+        check_cmpmask(call, state, repeats, size)
+    if call.cmpmask == "src1":
+        immediate = to_bytes(state.cmpmask)[:size]
     check_bounds(call, accesses, scalar)
-    check_overlap(call, accesses, scalar)
-
-    memory = bytearray(memory)
-
-    def load(name, place):
-        addresses = accesses[name][place] if name in accesses else None
-        return bytes(memory[addresses.start : addresses.stop]) if addresses else immediate
-
-    if call.compares:
-        for addresses in accesses["dst"].values():
-            memory[addresses.start] = 0
-    for r, enabled in enumerate(repeats):
-        for i in enabled:
-            k, target = bit_number(call, r, i, lanes), accesses["dst"][r, i]
-            bit = call.name == "Select" and load("selMask", (r, i))[0] >> k % 8 & 1
-            result = compute(call, dtype, load("src0", (r, i)), load("src1", (r, i)), bit)
-            if call.compares:
-                memory[target.start] |= result << k % 8
-            else:
-                memory[target.start : target.stop] = result
-    return bytes(memory), after
+    if "dst" in accesses:
+        check_overlap_or_in_place(call, accesses, scalar, warnings)
+    memory, cmpmask = run_lanes(call, memory, state.cmpmask, accesses, repeats, dtype, immediate)
+    return Outcome(memory, after._replace(cmpmask=cmpmask), warnings)

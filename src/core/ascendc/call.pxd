@@ -1,5 +1,5 @@
-# One call of an Ascend C instruction. A front end describes it, `check_vector_call` turns that
-# into a plan or a fault, and `run_vector_call` carries out the plan.
+# One call of an Ascend C instruction. A front end describes it, `check_vector_call` (check.pyx)
+# turns that into a plan or a fault, and `run_vector_call` (run.pyx) carries out the plan.
 
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
@@ -15,6 +15,7 @@ cdef enum:
     SLOTS = 4  # DST, SRC0, SRC1 and SEL_MASK
     PARAMETERS = 13  # up to FIRST_STRIDE, and six strides
     NO_SLOT = -1
+    CMPMASK_BYTES = 16
 
 
 cdef enum CallForm:
@@ -48,16 +49,32 @@ cdef struct Number:
 
 cdef struct MaskState:
     bint is_counting
-    uint64_t low, high  # the register
+    uint64_t low, high  # the mask register
+
+
+cdef extern from *:
+    # These are declared in C, because the front end keeps a thread-local CmpMask.
+    """
+    typedef enum { CMPMASK_UNSET, CMPMASK_SET, CMPMASK_OVERWRITTEN } CmpMaskStatus;
+    typedef struct { CmpMaskStatus status; uint64_t bits[2], known[2]; } CmpMask;
+    """
+    ctypedef enum CmpMaskStatus:
+        CMPMASK_UNSET, CMPMASK_SET, CMPMASK_OVERWRITTEN
+
+    ctypedef struct CmpMask:
+        # The CMPMASK register, in which a comparison can leave its results for a Select.
+        CmpMaskStatus status
+        uint64_t bits[2]
+        uint64_t known[2]  # 0 for each bit whose value on the device is unknown
 
 
 cdef struct FaultFacts:
-    # Each fault fills in those that it has.
+    # A fault fills in only the fields that apply to it.
     VectorFault code
     int culprit  # a Slot; for OUT_OF_RANGE and ZERO_DST_STRIDE, a Parameter
     Lane first  # the first lane that breaks the rule
     int64_t element  # that lane's element of the culprit, or for an overlap of dst
-    uint64_t limit  # a parameter's highest value, or the buffer's size in bytes
+    uint64_t limit  # a parameter's highest value, or the buffer's size or the alignment in bytes
 
 
 cdef struct VectorCall:
@@ -68,7 +85,8 @@ cdef struct VectorCall:
     bint has_config
     Tensor tensors[SLOTS]
     Number numbers[PARAMETERS]
-    MaskState state  # a check that passes leaves here the state after the call
+    MaskState state  # a check that passes replaces it with the state after the call
+    CmpMask* cmpmask  # the thread's own; only running the call changes it
 
     # ---- From the check ----
     const Instruction* row
@@ -84,6 +102,7 @@ cdef struct VectorCall:
     Placement placements[SLOTS]
     # Whether the enabled lanes are each vector's first elements, and may run in any order.
     bint is_dense
+    int cautions  # a set of Caution bits
     FaultFacts fault
 
 
@@ -93,11 +112,15 @@ cdef inline void start_call(VectorCall* call, int instruction, int platform) noe
     memset(call.numbers, 0, sizeof(call.numbers))
     memset(&call.fault, 0, sizeof(call.fault))
     call.instruction, call.platform = instruction, platform
-    call.form, call.scalar_slot, call.immediate = COUNT_FORM, NO_SLOT, 0
+    call.form, call.scalar_slot, call.immediate, call.cautions = COUNT_FORM, NO_SLOT, 0, 0
 
 
 cdef inline bint is_comparing(const VectorCall* call) noexcept nogil:
     return call.row.kernel == COMPARE_LANES
+
+
+cdef inline bint uses_cmpmask(const VectorCall* call) noexcept nogil:
+    return call.row.cmpmask_slot != NO_SLOT
 
 
 cdef inline const Repeats* written_lanes(const VectorCall* call) noexcept nogil:
@@ -107,7 +130,7 @@ cdef inline const Repeats* written_lanes(const VectorCall* call) noexcept nogil:
 
 
 cdef inline const Repeats* lanes_of(const VectorCall* call, int slot) noexcept nogil:
-    """A scalar is read if anything is written, as by a comparison whose mask is empty."""
+    """A scalar element is read whenever dst is written, even if no lane is enabled."""
     if slot == DST or call.roles[slot] == ELEMENT:
         return written_lanes(call)
     return &call.enabled
@@ -126,7 +149,7 @@ cdef inline bint is_refused(const VectorCall* call) noexcept nogil:
 
 cdef inline bint note_fault(VectorCall* call, VectorFault code, int slot,
                             Lane lane) noexcept nogil:
-    """Keeps the fault, and returns True, unless one is known at this lane or an earlier one."""
+    """Records the fault and returns True, unless there is one at this lane or an earlier one."""
     cdef Lane known = call.fault.first
     if is_refused(call):
         if known.repeat < lane.repeat or (known.repeat == lane.repeat and known.lane <= lane.lane):

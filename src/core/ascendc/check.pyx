@@ -6,17 +6,19 @@ from libc.stdint cimport uint64_t
 from codes cimport F64, is_bool_or_integer, is_float, itemsize_of
 from core.ascendc.call cimport (
     COUNT_FORM, ELEMENT, IMMEDIATE, NO_SLOT, PACKED_BITS, SLOTS, UNUSED, VECTOR, Tensor,
-    VectorCall, check_range, is_comparing, refuse,
+    VectorCall, check_range, is_comparing, refuse, uses_cmpmask,
 )
+from core.ascendc.cmpmask cimport attach_cmpmask, check_cmpmask_copy, check_cmpmask_read
 from core.ascendc.masks cimport resolve_lanes
 from core.ascendc.memory cimport check_memory
 from core.ascendc.rules cimport (
-    BY_SELECT_MODE, DST, EQ, EQ_ONLY_DTYPE, IMMEDIATE_FOR_TENSOR, INSTRUCTIONS,
-    LEFT_SCALAR, MIXED_DTYPES, MODE, NE, NO_INSTRUCTION, NO_SCALAR, NO_SELECT_MODE, ONE_SCALAR,
-    ONE_VECTOR, PACKED_DTYPE, READ_ONLY_DST, SCALAR_INDEX, SEL_MASK, SELECT_LANES, SRC0, SRC1,
-    TENSOR_SCALAR, TWO_IMMEDIATES, TWO_VECTORS, UNFIT_IMMEDIATE, UNLISTED_DTYPE,
-    VECTOR_AND_SCALAR, VECTOR_UNITS, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE, DTypeSets,
-    Sources, find_dtypes, has_dtype,
+    BY_SELECT_MODE, CMPMASK_SELECT_MODE, COPY_CMPMASK, DST, EQ, EQ_ONLY_DTYPE,
+    IMMEDIATE_FOR_TENSOR, INSTRUCTIONS, LEFT_SCALAR, MIXED_DTYPES, MODE, NE, NO_INSTRUCTION,
+    NO_SCALAR, NO_SELECT_MODE, ONE_SCALAR, ONE_VECTOR, PACKED_DTYPE, READ_ONLY_DST, SCALAR_INDEX,
+    SEL_MASK, SELECT_LANES, SRC0, SRC1, TENSOR_SCALAR, TWO_IMMEDIATES, TWO_VECTORS,
+    UNDOCUMENTED_FORM, UNDOCUMENTED_PACKED_DTYPE, UNFIT_IMMEDIATE, UNLISTED_DTYPE,
+    VECTOR_AND_SCALAR, VECTOR_UNITS, VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE,
+    VSEL_TENSOR_TENSOR_MODE, DTypeSets, Sources, find_dtypes, has_dtype,
 )
 from core.call.scalar cimport cast_value, fits_width, side_of_range
 from core.call.view cimport View, make_scalar
@@ -29,6 +31,8 @@ cdef bint check_mode(VectorCall* call) noexcept nogil:
     if call.row.kernel == SELECT_LANES:
         if not check_range(call, MODE, VSEL_TENSOR_TENSOR_MODE):
             return False
+        if call.row.cmpmask_slot == SEL_MASK and call.mode != VSEL_CMPMASK_SPR:
+            return refuse(call, CMPMASK_SELECT_MODE, NO_SLOT)
         if call.mode > call.unit.last_select_mode:
             return refuse(call, NO_SELECT_MODE, NO_SLOT)
     return True
@@ -50,7 +54,10 @@ cdef bint assign_scalar(VectorCall* call, int slot) noexcept nogil:
 
 
 cdef bint choose_scalar(VectorCall* call) noexcept nogil:
-    """Of two sources: the immediate, or else the tensor that `config` names."""
+    """The scalar is CMPMASK, or the source that is an immediate, or the one that `config` names."""
+    if uses_cmpmask(call):
+        call.scalar_slot, call.roles[SRC1], call.immediate = SRC1, IMMEDIATE, call.cmpmask.bits[0]
+        return True
     if call.tensors[SRC0].is_immediate and call.tensors[SRC1].is_immediate:
         return refuse(call, TWO_IMMEDIATES, NO_SLOT)
     if call.tensors[SRC1].is_immediate:
@@ -93,8 +100,18 @@ cdef bint check_tensors(VectorCall* call) noexcept nogil:
 
 # ---- Dtypes ----
 
+cdef bint check_packed_dtype(VectorCall* call, int slot) noexcept nogil:
+    if has_dtype(call.row.packed_dtypes, call.tensors[slot].dtype):
+        return True
+    if not (call.unit.takes_undocumented_packed_dtypes
+            and has_dtype(call.row.undocumented_packed_dtypes, call.tensors[slot].dtype)):
+        return refuse(call, PACKED_DTYPE, slot)
+    call.cautions |= UNDOCUMENTED_PACKED_DTYPE
+    return True
+
+
 cdef bint check_dtypes(VectorCall* call, const DTypeSets* listed) noexcept nogil:
-    """The first vector gives the lanes their dtype."""
+    """The lanes have the dtype of the first operand that is a vector."""
     cdef int first = DST, slot
     while call.roles[first] != VECTOR:
         first += 1
@@ -107,8 +124,8 @@ cdef bint check_dtypes(VectorCall* call, const DTypeSets* listed) noexcept nogil
         return refuse(call, EQ_ONLY_DTYPE, first)
     for slot in range(SLOTS):
         if call.roles[slot] == PACKED_BITS:
-            if not has_dtype(call.row.packed_dtypes, call.tensors[slot].dtype):
-                return refuse(call, PACKED_DTYPE, slot)
+            if not check_packed_dtype(call, slot):
+                return False
         elif call.roles[slot] in (VECTOR, ELEMENT) and call.tensors[slot].dtype != call.dtype:
             return refuse(call, MIXED_DTYPES, slot)
     return True
@@ -139,7 +156,7 @@ cdef bint cast_immediate(VectorCall* call, const Tensor* given) noexcept nogil:
 
 
 cdef bint check_immediate(VectorCall* call) noexcept nogil:
-    if call.scalar_slot == NO_SLOT or call.roles[call.scalar_slot] != IMMEDIATE:
+    if call.scalar_slot == NO_SLOT or not call.tensors[call.scalar_slot].is_immediate:
         return True
     if not cast_immediate(call, &call.tensors[call.scalar_slot]):
         return refuse(call, UNFIT_IMMEDIATE, call.scalar_slot)
@@ -151,6 +168,12 @@ cdef bint check_vector_call(VectorCall* call) noexcept nogil:
     call.row, call.unit = &INSTRUCTIONS[call.instruction], &VECTOR_UNITS[call.platform]
     if not listed.count_form:
         return refuse(call, NO_INSTRUCTION, NO_SLOT)
+    if uses_cmpmask(call):
+        attach_cmpmask(call)
+        if not listed.is_documented:
+            call.cautions |= UNDOCUMENTED_FORM
+        if call.row.kernel == COPY_CMPMASK:
+            return check_cmpmask_copy(call)
     return (check_mode(call) and assign_roles(call) and check_tensors(call)
-            and check_dtypes(call, listed) and check_immediate(call)
-            and resolve_lanes(call) and check_memory(call))
+            and check_dtypes(call, listed) and check_immediate(call) and resolve_lanes(call)
+            and (not uses_cmpmask(call) or check_cmpmask_read(call)) and check_memory(call))

@@ -1,10 +1,10 @@
-"""From a call's count, or its mask and strides, to its lanes and the mask state after it."""
+"""Works out which lanes a call enables, where they lie, and the mask state that it leaves."""
 
 from libc.stdint cimport INT32_MAX, UINT64_MAX, int64_t, uint32_t
 
 from core.ascendc.call cimport (
-    CONTIGUOUS_MASK, COUNT_FORM, ELEMENT, MASK_LIST, NO_SLOT, PACKED_BITS, SLOTS, VECTOR,
-    MaskState, VectorCall, check_range, is_comparing, refuse,
+    CMPMASK_BYTES, CONTIGUOUS_MASK, COUNT_FORM, ELEMENT, MASK_LIST, NO_SLOT, PACKED_BITS, SLOTS,
+    VECTOR, MaskState, VectorCall, check_range, is_comparing, refuse, uses_cmpmask,
 )
 from core.ascendc.lanes cimport (
     LaneMask, Placement, Repeats, block_lanes, enable_bits, enable_first, enable_total,
@@ -15,7 +15,7 @@ from core.ascendc.rules cimport (
     FIRST_STRIDE, HIGH_MASK_WORD, HIGH_REGISTER_WORD, KEPT_WITH_TENSOR_SCALAR, LISTS_SET_REGISTER,
     MASK, MASK_HIGH, MASK_LOW, MASK_STATE_UNKNOWN, NUMBER_IN_COUNTER_MODE, RAGGED_COUNT,
     REPEAT_TIME, RESERVED_SET_MASK, SEL_MASK, UNKNOWN_COUNTER_MODE, UNKNOWN_REGISTER,
-    VSEL_CMPMASK_SPR, ZERO_DST_STRIDE,
+    VSEL_CMPMASK_SPR, ZERO_DST_STRIDE, MaskRules,
 )
 from kernels.ascendc_table cimport BLOCK_BYTES, REPEAT_BLOCKS, REPEAT_BYTES
 from machine cimport trailing_zeros
@@ -29,17 +29,32 @@ cdef enum:
 
 # ---- The mask state ----
 
+cdef inline MaskRules mask_rules(const VectorCall* call) noexcept nogil:
+    if call.unit.mask_rules == MASK_STATE_UNKNOWN and uses_cmpmask(call):
+        return CALLS_SET_REGISTER
+    return call.unit.mask_rules
+
+
+cdef inline bint compares_into_tensor(const VectorCall* call) noexcept nogil:
+    return is_comparing(call) and not uses_cmpmask(call)
+
+
+cdef void override_reserved_flag(VectorCall* call) noexcept nogil:
+    """Compare and Select ignore isSetMask=False, except for Compare's mask list on the 950."""
+    call.cautions |= RESERVED_SET_MASK
+    call.sets_mask = not (is_comparing(call) and mask_rules(call) == LISTS_SET_REGISTER
+                          and call.form == MASK_LIST and not call.state.is_counting)
+
+
 cdef bint check_state(VectorCall* call) noexcept nogil:
     """Refuses the uses of the mask state that are wrong on this chip, or of unknown effect."""
-    if not call.sets_mask and not call.row.reads_register:
-        return refuse(call, RESERVED_SET_MASK, NO_SLOT)
-    if call.unit.mask_rules == MASK_STATE_UNKNOWN:
+    if mask_rules(call) == MASK_STATE_UNKNOWN:
         if not call.sets_mask:
             return refuse(call, UNKNOWN_REGISTER, NO_SLOT)
         if call.state.is_counting:
             return refuse(call, UNKNOWN_COUNTER_MODE, NO_SLOT)
-    if call.unit.mask_rules == CALLS_SET_REGISTER and call.state.is_counting:
-        if is_comparing(call):
+    if mask_rules(call) == CALLS_SET_REGISTER and call.state.is_counting:
+        if compares_into_tensor(call):
             return refuse(call, COMPARISON_IN_COUNTER_MODE, NO_SLOT)
         if call.form == CONTIGUOUS_MASK and call.sets_mask:
             return refuse(call, NUMBER_IN_COUNTER_MODE, NO_SLOT)
@@ -49,11 +64,11 @@ cdef bint check_state(VectorCall* call) noexcept nogil:
 cdef bint mask_goes_to_register(const VectorCall* call) noexcept nogil:
     if not call.sets_mask:
         return False
-    if call.unit.mask_rules == CALLS_SET_REGISTER:
-        if is_comparing(call):
+    if mask_rules(call) == CALLS_SET_REGISTER:
+        if compares_into_tensor(call):
             return False
         return call.state.is_counting or call.numbers[REPEAT_TIME].value > 0
-    if call.unit.mask_rules != LISTS_SET_REGISTER or call.form != MASK_LIST:
+    if mask_rules(call) != LISTS_SET_REGISTER or call.form != MASK_LIST:
         return False
     if not call.state.is_counting:
         return True
@@ -75,7 +90,7 @@ cdef bint resolve_count(VectorCall* call) noexcept nogil:
             call.fault.first = lane_number(&call.enabled, count - count % call.enabled.lanes)
             return refuse(call, RAGGED_COUNT, NO_SLOT)
         group_results(call, count)
-    elif call.unit.mask_rules == CALLS_SET_REGISTER and count:
+    elif mask_rules(call) == CALLS_SET_REGISTER and count:
         call.state = MaskState(is_counting=False, low=UINT64_MAX, high=UINT64_MAX)
     return True
 
@@ -109,6 +124,20 @@ cdef bint enables_every_lane(const LaneMask* mask, int lanes) noexcept nogil:
     return mask.words[0] == UINT64_MAX and (lanes == 64 or mask.words[1] == UINT64_MAX)
 
 
+cdef inline bint may_have_empty_mask(const VectorCall* call) noexcept nogil:
+    """With isSetMask=False, the mask that is passed is usually MASK_PLACEHOLDER, which is 0."""
+    return call.unit.takes_empty_mask or call.cautions & RESERVED_SET_MASK
+
+
+cdef void enable_one_repeat(VectorCall* call, LaneMask* mask) noexcept nogil:
+    """A Compare into CMPMASK runs one repeat, even in counter mode, and writes every bit."""
+    if call.state.is_counting:
+        enable_first(mask, min(<uint32_t>mask.words[0], <uint32_t>call.enabled.lanes))
+    call.enabled.count = mask.last >= 0
+    call.enabled.mask = call.enabled.last_mask = mask[0]
+    group_results(call, 8 * CMPMASK_BYTES)
+
+
 cdef bint resolve_mask(VectorCall* call) noexcept nogil:
     cdef Repeats* enabled = &call.enabled
     cdef LaneMask mask
@@ -117,20 +146,23 @@ cdef bint resolve_mask(VectorCall* call) noexcept nogil:
         return False
     if mask_goes_to_register(call):
         call.state.low, call.state.high = mask.words[0], mask.words[1]
-    if call.state.is_counting:
+    if not call.state.is_counting:
+        if not check_range(call, REPEAT_TIME, MAX_REPEATS):
+            return False
+        if mask.last < 0 and not may_have_empty_mask(call):
+            return refuse(call, EMPTY_MASK, NO_SLOT)
+    if call.row.cmpmask_slot == DST:
+        enable_one_repeat(call, &mask)
+    elif call.state.is_counting:
         enable_total(enabled, <uint32_t>mask.words[0])
         repeats = enabled.count
     else:
-        if not check_range(call, REPEAT_TIME, MAX_REPEATS):
-            return False
-        if mask.last < 0 and not call.unit.takes_empty_mask:
-            return refuse(call, EMPTY_MASK, NO_SLOT)
         if is_comparing(call) and not call.unit.masks_comparisons:
             enable_first(&mask, enabled.lanes)
         enabled.count = repeats if mask.last >= 0 else 0
         enabled.mask = enabled.last_mask = mask
     call.is_dense = enables_every_lane(&enabled.mask, enabled.lanes)
-    if is_comparing(call):
+    if compares_into_tensor(call):
         group_results(call, repeats * enabled.lanes)
     return True
 
@@ -188,6 +220,8 @@ cdef void place_operands(VectorCall* call) noexcept nogil:
 
 cdef bint resolve_lanes(VectorCall* call) noexcept nogil:
     call.enabled.lanes = REPEAT_BYTES >> trailing_zeros(call.itemsize)
+    if not call.sets_mask and call.row.reserves_set_mask:
+        override_reserved_flag(call)
     if not check_state(call):
         return False
     if call.form == COUNT_FORM:

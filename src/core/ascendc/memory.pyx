@@ -1,6 +1,6 @@
 """Alignment, bounds and overlap, for any number of operands of any width.
 
-Of the lanes that break a rule, the fault names the first.
+When several lanes break a rule, the fault names the first of them.
 """
 
 from libc.stdint cimport int64_t
@@ -34,6 +34,7 @@ cdef bint check_alignment(VectorCall* call) noexcept nogil:
     for slot in range(SLOTS):
         if is_in_memory(call, slot) and call.tensors[slot].start % BLOCK_BYTES:
             if call.roles[slot] != ELEMENT or call.row.sources == ONE_SCALAR:
+                call.fault.limit = BLOCK_BYTES
                 return refuse(call, MISALIGNED, slot)
     return True
 

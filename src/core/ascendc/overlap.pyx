@@ -5,19 +5,19 @@ from libc.stdlib cimport calloc, free
 
 from codes cimport itemsize_of
 from core.ascendc.call cimport (
-    COUNT_FORM, ELEMENT, NO_SLOT, SLOTS, VECTOR, VectorCall, is_refused, lanes_of, note_fault,
-    refuse, written_lanes,
+    COUNT_FORM, ELEMENT, NO_SLOT, SLOTS, VECTOR, VectorCall, is_comparing, is_refused, lanes_of,
+    note_fault, refuse, written_lanes,
 )
 from core.ascendc.lanes cimport (
     Lane, LaneMask, Placement, Repeats, block_lanes, enabled_in_block, furthest_offset, is_enabled,
     lane_number, mask_of,
 )
 from core.ascendc.rules cimport (
-    ANY_OVERLAP, DST, NO_MEMORY_TO_CHECK, PARTIAL_OVERLAP, READ_AFTER_WRITE, SCALAR_WRITTEN, SRC0,
-    VectorFault,
+    ANY_OVERLAP, CALL_IS_SOUND, COMPARISON_IN_PLACE, DST, NO_MEMORY_TO_CHECK, PARTIAL_OVERLAP,
+    READ_AFTER_WRITE, SCALAR_WRITTEN, SRC0, SRC1, VectorFault,
 )
 from core.call.view cimport divide_up
-from kernels.ascendc_table cimport BLOCK_BYTES, REPEAT_BLOCKS
+from kernels.ascendc_table cimport BLOCK_BYTES, REPEAT_BLOCKS, REPEAT_BYTES
 from machine cimport trailing_zeros
 
 
@@ -32,7 +32,7 @@ cdef inline bint is_like_dst(const VectorCall* call, int slot) noexcept nogil:
 
 
 cdef bint may_be_in_place(const VectorCall* call, int slot) noexcept nogil:
-    """Any other source must share no byte with the lanes that are written."""
+    """Whether a source may be the very elements of dst. If not, the two must share no byte."""
     cdef bint has_element = call.scalar_slot != NO_SLOT and call.roles[call.scalar_slot] == ELEMENT
     return is_like_dst(call, slot) and (call.form == COUNT_FORM or not has_element)
 
@@ -60,6 +60,28 @@ cdef bint is_plainly_in_place(const VectorCall* call, int slot) noexcept nogil:
             and call.placements[slot].repeat_stride == dst.repeat_stride
             and is_lane_for_lane(call, slot, 0)
             and furthest_offset(&call.enabled, dst, &call.enabled.mask) < dst.repeat_stride)
+
+
+cdef bint is_dense_from_dst(const VectorCall* call, int slot) noexcept nogil:
+    """Whether a source is a vector that starts at dst's first byte, with strides of 1 and 8."""
+    cdef const Placement* placement = &call.placements[slot]
+    return (call.roles[slot] == VECTOR and distance_from_dst(call, slot) == 0
+            and placement.block_stride == 8 * BLOCK_BYTES
+            and placement.repeat_stride == 8 * REPEAT_BYTES)
+
+
+cdef bint is_compared_in_place(const VectorCall* call, int slot,
+                               const int64_t* reaches) noexcept nogil:
+    """Whether a comparison writes its bits over this source, and only where it has already read.
+
+    A repeat reads 256 bytes, and then writes at most 32. A second vector must be the same as this
+    one, or lie apart from it.
+    """
+    cdef int other = SRC1 if slot == SRC0 else SRC0
+    if not is_dense_from_dst(call, slot):
+        return False
+    return (call.roles[other] != VECTOR or is_dense_from_dst(call, other)
+            or not -reaches[other] < distance_from_dst(call, other) < reaches[slot])
 
 
 cdef void note_gapless_overlap(VectorCall* call, int slot) noexcept nogil:
@@ -155,7 +177,7 @@ cdef inline uint32_t written_from(const Replay* replay, int64_t offset) noexcept
 
 
 cdef void note_reads(Replay* replay, int slot, int64_t repeat, VectorFault code) noexcept nogil:
-    """Notes a fault if this repeat of the source reads a byte that is written by now."""
+    """Notes a fault if this repeat of the source reads a byte that has already been written."""
     cdef const Footprint* source = &replay.footprints[slot]
     cdef const uint32_t* touched = touched_in(source, repeat)
     cdef uint32_t shared
@@ -243,6 +265,32 @@ cdef bint check_by_replay(VectorCall* call, const bint* is_near, int64_t dst_rea
     return not is_refused(call)
 
 
+# ---- The call ----
+
+cdef bint check_near_sources(VectorCall* call, const bint* is_near,
+                             int64_t dst_reach) noexcept nogil:
+    cdef int slot
+    if call.form != COUNT_FORM:
+        call.is_dense = False  # a repeat may write what an earlier one read, so the order matters
+        return check_by_replay(call, is_near, dst_reach)
+    for slot in range(SRC0, SLOTS):
+        if is_near[slot]:
+            note_gapless_overlap(call, slot)
+    return not is_refused(call)
+
+
+cdef bint check_comparison_in_place(VectorCall* call, bint* is_near,
+                                    const int64_t* reaches) noexcept nogil:
+    """Checks an overlapping comparison again, without the sources that it compares in place."""
+    cdef int slot
+    for slot in range(SRC0, SRC1 + 1):
+        if is_compared_in_place(call, slot, reaches):
+            is_near[slot] = False
+    call.fault.code = CALL_IS_SOUND
+    call.cautions |= COMPARISON_IN_PLACE
+    return check_near_sources(call, is_near, reaches[DST])
+
+
 cdef bint check_overlap(VectorCall* call, const int64_t* reaches) noexcept nogil:
     cdef bint is_near[SLOTS]
     cdef bint any_is_near = False
@@ -252,12 +300,6 @@ cdef bint check_overlap(VectorCall* call, const int64_t* reaches) noexcept nogil
                          and -reaches[slot] < distance_from_dst(call, slot) < reaches[DST]
                          and not is_plainly_in_place(call, slot))
         any_is_near |= is_near[slot]
-    if not any_is_near:
+    if not any_is_near or check_near_sources(call, is_near, reaches[DST]):
         return True
-    if call.form == COUNT_FORM:
-        for slot in range(SRC0, SLOTS):
-            if is_near[slot]:
-                note_gapless_overlap(call, slot)
-        return False
-    call.is_dense = False  # a repeat may write what an earlier one read, so the order matters
-    return check_by_replay(call, is_near, reaches[DST])
+    return is_comparing(call) and check_comparison_in_place(call, is_near, reaches)

@@ -1,9 +1,9 @@
 """Runs a checked Ascend C call.
 
-Each instruction has one kernel, for adjacent lanes. A dense call is shared among threads, which
-run that kernel. Any other goes through the one walker of masked, strided blocks: it computes a
-bit map of one vector by itself, and else gathers a batch of repeats for the kernel and scatters
-the results.
+Each instruction has one kernel, which works on adjacent lanes. A dense call is shared among threads
+that run this kernel. A masked or strided call goes through `walk`, which copies blocks and can set,
+clear or flip bits on the way. That alone computes Not, Duplicate, Ors and Ands. For the other
+instructions, `walk` gathers a batch of repeats for the kernel, and then scatters the results.
 """
 
 from libc.stdint cimport UINT64_MAX, int64_t, int8_t, uint8_t, uint64_t
@@ -11,12 +11,14 @@ from libc.string cimport memcpy, memset
 
 from codes cimport AND, EQUAL, LESS, LESS_EQUAL, NOT_EQUAL, OR, Operation
 from core.ascendc.call cimport (
-    ELEMENT, NO_SLOT, SLOTS, VECTOR, VectorCall, is_comparing, written_lanes,
+    CMPMASK_BYTES, CMPMASK_OVERWRITTEN, ELEMENT, NO_SLOT, SLOTS, VECTOR, VectorCall, is_comparing,
+    uses_cmpmask, written_lanes,
 )
+from core.ascendc.cmpmask cimport record_cmpmask_write
 from core.ascendc.lanes cimport LaneMask, Placement, Repeats, bytes_reached, lanes_through, mask_of
 from core.ascendc.rules cimport (
-    AND_LANES, COMPARE_LANES, DST, EQ, FILL_LANES, GE, GT, INVERT_LANES, LE, LT, NE, OR_LANES,
-    SEL_MASK, SELECT_LANES, SRC0, SRC1,
+    AND_LANES, COMPARE_LANES, COMPARISON_IN_PLACE, COPY_CMPMASK, DST, EQ, FILL_LANES, GE, GT,
+    INVERT_LANES, LE, LT, NE, OR_LANES, SEL_MASK, SELECT_LANES, SRC0, SRC1,
 )
 from core.call.view cimport divide_up
 from core.plan.costs cimport BYTES_PER_CYCLE, arithmetic_bytes
@@ -84,7 +86,7 @@ cdef void compare_lanes(const DenseRun* run, int64_t first, int64_t stop) noexce
 
 
 cdef void select_partial_repeat(const Selection* whole, int64_t count) noexcept nogil:
-    """The first `count` lanes of the repeat after the whole ones, through padded copies."""
+    """Selects the `count` lanes that follow the whole repeats, by way of padded copies."""
     cdef char[REPEAT_BYTES] if_set, if_clear
     cdef uint8_t[REPEAT_BIT_BYTES] bits
     cdef int64_t size = count * whole.itemsize
@@ -173,7 +175,7 @@ cdef inline Blocks batch_blocks(char* batch) noexcept nogil:
 
 cdef void walk(const VectorCall* call, Blocks dst, Blocks src, BitMap map, int64_t first,
                int64_t stop) noexcept nogil:
-    """Repeats that share one mask. The blocks start at the first of them."""
+    """Walks repeats that share one mask. `dst` and `src` start at repeat `first`."""
     cdef BlockWalk job = BlockWalk(
         dst=dst, src=src, repeats=stop - first, itemsize=call.itemsize,
         enabled=<const uint8_t*>mask_of(&call.enabled, first).words, map=map)
@@ -240,7 +242,7 @@ cdef void run_batch(const VectorCall* call, const DenseRun* whole, int64_t first
 
 cdef void run_repeats(const VectorCall* call, const DenseRun* run, int64_t first,
                       int64_t stop) noexcept nogil:
-    """Repeats that share one mask."""
+    """Runs repeats that share one mask."""
     cdef BitMap map
     cdef int source = DST  # a fill keeps nothing of its source
     if find_bit_map(run, &map):
@@ -259,7 +261,7 @@ cdef void run_masked(const VectorCall* call, DenseRun* run) noexcept nogil:
     if run.reuses_bits:  # selMask may end before the bits of the disabled lanes
         run.data[SEL_MASK] = <char*>memcpy(reused_bits, run.data[SEL_MASK],
                                            bytes_reached(enabled, &call.placements[SEL_MASK]))
-    # A last mask that differs is a partial repeat of counter mode, and so ends earlier.
+    # The last repeat has a mask of its own only in counter mode, where it may end early.
     cdef int64_t alike = enabled.count
     if enabled.last_mask.last != enabled.mask.last:
         alike -= 1
@@ -314,7 +316,7 @@ cdef void describe_run(const VectorCall* call, DenseRun* run) noexcept nogil:
 
 
 cdef void clear_unused_results(const VectorCall* call) noexcept nogil:
-    """The words of a comparison's groups that come after its last enabled lane."""
+    """Clears the words of a comparison's groups that come after its last enabled lane."""
     cdef int64_t used = 0, size = bytes_reached(written_lanes(call), &call.placements[DST])
     if call.enabled.count:
         used = 8 * divide_up(lanes_through(&call.enabled, call.enabled.count - 1), 64)
@@ -324,11 +326,20 @@ cdef void clear_unused_results(const VectorCall* call) noexcept nogil:
 
 cdef void run_vector_call(const VectorCall* call) noexcept nogil:
     cdef DenseRun run
-    if call.enabled.count:
+    if call.row.kernel == COPY_CMPMASK:
+        memcpy(call.tensors[DST].data, call.tensors[SRC0].data, CMPMASK_BYTES)
+    elif call.enabled.count:
         describe_run(call, &run)
-        if call.is_dense:
-            run_dense(call, &run)
-        else:
+        if not call.is_dense:
             run_masked(call, &run)
+        elif call.cautions & COMPARISON_IN_PLACE:
+            run_lanes(&run, 0, run.count)  # a second thread would overwrite the first one's input
+        else:
+            run_dense(call, &run)
     if is_comparing(call):
         clear_unused_results(call)
+    if call.row.cmpmask_slot == DST:
+        record_cmpmask_write(call)
+    elif call.row.kernel == SELECT_LANES and not uses_cmpmask(call):
+        if call.unit.select_overwrites_cmpmask:
+            call.cmpmask.status = CMPMASK_OVERWRITTEN
