@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Never, SupportsIndex, final
 
 import numpy as np
 
+from pyascend._bindings.float_mode import ieee_mode
 from pyascend._bindings.local_tensor import TensorBase
 from pyascend._bindings.operand import NUMPY_DTYPES, from_array
 from pyascend._bindings.torch_tensors import mark_written
@@ -63,16 +64,19 @@ class LocalTensor(TensorBase):
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         part = self._elements()
-        return np.asarray(part, dtype) if copy is None else np.array(part, dtype, copy=copy)
+        with ieee_mode():
+            return np.asarray(part, dtype) if copy is None else np.array(part, dtype, copy=copy)
 
     def __repr__(self) -> str:
-        return f"LocalTensor({np.asarray(self)!r})"
+        with ieee_mode():
+            return f"LocalTensor({np.asarray(self)!r})"
 
     def SetValue(self, index: SupportsIndex, value: Any) -> None:
         """Set the element at `index`. An integer must fit the width, signed or unsigned."""
         index = self._checked_index(".SetValue", index, self.GetSize() - 1)
         try:
-            _store(self._elements(), index, value)
+            with ieee_mode():
+                _store(self._elements(), index, value)
         except Exception as error:  # converting a value can raise anything
             message = f"LocalTensor.SetValue: cannot store {shown(value)}: {error}"
             raise AscendCError(message) from None
