@@ -4,6 +4,7 @@
 #define PYASCEND_MACHINE_H
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stddef.h>
@@ -116,7 +117,11 @@ static inline void leave_ieee_mode(uint64_t mode) {
 #define CGROUP_FILE "/proc/self/cgroup"
 #define MOUNTS_FILE "/proc/self/mountinfo"
 #define current_cpu() sched_getcpu()
+#define online_cpus() sysconf(_SC_NPROCESSORS_ONLN)
 #define find_loaded_library(path) dlopen(path, RTLD_LAZY | RTLD_NOLOAD)
+
+/* LLVM's and Intel's OpenMP have most of GNU's functions, but not this one. */
+#define is_gnu_openmp(library) (dlsym(library, "GOMP_PLUGIN_fatal") != NULL)
 
 /* Gives advice on the pages that lie wholly inside a range. Linux is free to ignore it. */
 static inline void advise_pages(void *start, size_t size, int advice) {
@@ -129,11 +134,14 @@ static inline void advise_pages(void *start, size_t size, int advice) {
 #define discard_pages(start, size) advise_pages(start, size, MADV_DONTNEED)
 #define prefer_huge_pages(start, size) advise_pages(start, size, MADV_HUGEPAGE)
 
-/* How many CPUs this thread's affinity allows. */
-static inline long allowed_cpus(void) {
-    cpu_set_t cpus;
-    if (sched_getaffinity(0, sizeof cpus, &cpus)) return sysconf(_SC_NPROCESSORS_ONLN);
-    return CPU_COUNT(&cpus);
+/* The calling thread's copy of the thread-local data of the library that defines `symbol`. */
+static inline char *thread_data_of(void *symbol) {
+    extern void *__tls_get_addr(size_t module_and_offset[2]);
+    size_t place[2] = {0, 0};
+    Dl_info found;
+    void *library = dladdr(symbol, &found) ? find_loaded_library(found.dli_fname) : NULL;
+    if (!library || dlinfo(library, RTLD_DI_TLS_MODID, &place[0]) || !place[0]) return NULL;
+    return (char *)__tls_get_addr(place);
 }
 
 /* Whether this process came from a fork with no exec since. In doubt, yes. */
@@ -148,14 +156,6 @@ static inline int is_forked_child(void) {
     const char *after_name = memrchr(status, ')', length);
     if (after_name) sscanf(after_name, ") %*c %*d %*d %*d %*d %*d %u", &flags);
     return (flags & PF_FORKNOEXEC) != 0;
-}
-
-/* Lets `thread` run wherever this thread may, except on `cpu`. If that is nowhere, does nothing. */
-static inline void keep_off_cpu(pthread_t thread, int cpu) {
-    cpu_set_t cpus;
-    if (sched_getaffinity(0, sizeof cpus, &cpus)) return;
-    if (cpu >= 0) CPU_CLR(cpu, &cpus);
-    if (CPU_COUNT(&cpus)) pthread_setaffinity_np(thread, sizeof cpus, &cpus);
 }
 
 #endif

@@ -6,8 +6,7 @@ from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
 cdef extern from "<pthread.h>" nogil:
     ctypedef struct pthread_t:
         pass
-    ctypedef struct pthread_key_t:
-        pass
+    ctypedef unsigned int pthread_key_t
     ctypedef struct pthread_mutex_t:
         pass
     ctypedef int pthread_once_t  # starts as 0
@@ -23,6 +22,22 @@ cdef extern from "<pthread.h>" nogil:
     int pthread_key_create(pthread_key_t*, void (*destructor)(void*) noexcept nogil)
     void* pthread_getspecific(pthread_key_t)
     int pthread_setspecific(pthread_key_t, const void*)
+
+
+cdef extern from "<sched.h>" nogil:
+    ctypedef struct cpu_set_t:
+        pass
+
+    enum:
+        CPU_SETSIZE
+    void CPU_ZERO(cpu_set_t*)
+    void CPU_SET(int cpu, cpu_set_t*)
+    void CPU_CLR(int cpu, cpu_set_t*)
+    int CPU_COUNT(const cpu_set_t*)
+    bint CPU_EQUAL(const cpu_set_t*, const cpu_set_t*)
+    void CPU_OR(cpu_set_t* both, const cpu_set_t*, const cpu_set_t*)
+    int sched_getaffinity(int thread, size_t size, cpu_set_t*)
+    int pthread_setaffinity_np(pthread_t, size_t size, const cpu_set_t*)
 
 
 cdef extern from "<semaphore.h>" nogil:
@@ -60,6 +75,7 @@ cdef extern from "machine.h" nogil:
     enum:
         SMALLEST_PAGE
         CACHE_LINE
+        PTHREAD_KEYS_MAX
     ctypedef int64_t cache_aligned_int64  # as a struct's first field, gives it a line of its own
     void prefetch(const void* base, int64_t offset)
     void prefetch_to_l2(const void* base, int64_t offset)
@@ -75,7 +91,9 @@ cdef extern from "machine.h" nogil:
     void discard_pages(void* start, size_t size)
     void prefer_huge_pages(void* start, size_t size)
     int current_cpu()
+    long online_cpus()
+    void* RTLD_DEFAULT  # for dlsym, every library that was loaded globally
     void* find_loaded_library(const char* path)
-    long allowed_cpus()
+    bint is_gnu_openmp(void* library)
+    char* thread_data_of(void* symbol)
     bint is_forked_child()
-    void keep_off_cpu(pthread_t, int cpu)

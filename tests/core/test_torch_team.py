@@ -1,4 +1,6 @@
-"""On torch tensors, the work goes to torch's OpenMP team."""
+"""On torch tensors, the work goes to torch's OpenMP team, if the calling thread has one."""
+
+import os
 
 import pytest
 
@@ -8,7 +10,7 @@ pytest.importorskip("torch")
 pytestmark = [pytest.mark.subprocess, pytest.mark.native]
 
 START = """
-        import os, signal, time
+        import os, resource, signal, threading
         import numpy as np, torch
 
         def threads():
@@ -50,10 +52,73 @@ def test_our_limit_holds_whatever_torchs_is(ours, torchs, started):
         import pyascend
         pyascend.set_num_threads({ours})
         torch.set_num_threads({torchs})
+        x.sum()
         before = threads()
         assert count_below(77) == 77
         assert threads() - before == {started}
     """)
+
+
+@pytest.mark.parametrize("torchs", [1, 3])
+def test_no_calling_thread_gets_a_team_from_us(torchs):
+    run_python(f"""{START}
+        import pyascend
+        pyascend.set_num_threads(3)
+        torch.set_num_threads({torchs})
+        pyascend.lt(x.numpy(), 5)  # which starts our own workers
+        before, meeting, counts = threads(), threading.Barrier(2), []
+
+        def call():
+            counts.append(count_below(7))
+            meeting.wait()
+            threading.Event().wait()
+
+        for _ in range(8):
+            threading.Thread(target=call, daemon=True).start()
+            meeting.wait()
+        assert (count_below(7), counts, threads() - before) == (7, [7] * 8, 8)
+    """)
+
+
+def test_we_do_not_enlarge_a_team():
+    run_python(f"""{START}
+        import pyascend
+        pyascend.set_num_threads(5)
+        x.sum()
+        pyascend.lt(x.numpy(), 5)
+        torch.set_num_threads(4)
+        before = threads()
+        assert (count_below(7), threads()) == (7, before)
+    """)
+
+
+def test_a_call_survives_when_no_thread_can_start():
+    environment = {**os.environ, "OMP_STACKSIZE": "4G"}
+    code = f"""{START}
+        import pyascend
+        pyascend.set_num_threads(3)
+        in_use = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (in_use + 2**30, resource.RLIM_INFINITY))
+        assert count_below(7) == 7
+    """
+    run_python(code, environment)
+
+
+@pytest.mark.parametrize("order", ["torch, pyascend", "pyascend, torch"])
+def test_openmp_binding_leaves_us_every_cpu(order):
+    cpus = os.sched_getaffinity(0)
+    usual = int(run_python("import pyascend; print(pyascend.get_num_threads())"))
+    code = f"""
+        import os, numpy as np, {order}
+        assert len(os.sched_getaffinity(0)) == 1
+        assert pyascend.get_num_threads() == {usual}
+        pyascend.set_num_threads(2)
+        others = set(os.listdir("/proc/self/task"))
+        pyascend.lt(np.ones(1 << 23), 2)
+        [worker] = set(os.listdir("/proc/self/task")) - others
+        assert os.sched_getaffinity(int(worker)) == ({cpus} - os.sched_getaffinity(0) or {cpus})
+    """
+    run_python(code, {**os.environ, "OMP_PROC_BIND": "close"})
 
 
 def test_flush_to_zero_in_the_team_changes_nothing_and_stays():
@@ -68,7 +133,7 @@ def test_flush_to_zero_in_the_team_changes_nothing_and_stays():
     """)
 
 
-def test_a_child_can_use_torch_though_we_started_the_team():
+def test_a_child_can_use_torch_after_our_call():
     run_python(f"""{START}
         import pyascend
         pyascend.set_num_threads(3)

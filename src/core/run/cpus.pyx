@@ -1,4 +1,4 @@
-"""How many CPUs this process may use: its affinity, capped by its container's quota.
+"""The CPUs that this process may use: those of its affinity, up to its container's quota.
 
 The cgroup file says which group we are in, in each hierarchy. The mounts file says where each
 hierarchy is mounted, and which of its groups is at the top of the mount.
@@ -8,8 +8,13 @@ from libc.limits cimport LONG_MAX
 from libc.stdio cimport FILE, fclose, fopen, fscanf, getline, snprintf, sscanf
 from libc.stdlib cimport free
 from libc.string cimport strchr, strcmp, strcspn, strlen, strncmp, strrchr, strstr
+from posix.dlfcn cimport dlsym
 
-from machine cimport CGROUP_FILE, MOUNTS_FILE, allowed_cpus
+from machine cimport (
+    CGROUP_FILE, CPU_CLR, CPU_COUNT, CPU_EQUAL, CPU_OR, CPU_SET, CPU_SETSIZE, CPU_ZERO, MOUNTS_FILE,
+    RTLD_DEFAULT, cpu_set_t, is_gnu_openmp, online_cpus, pthread_setaffinity_np, pthread_t,
+    sched_getaffinity,
+)
 
 
 cdef extern from "<string.h>" nogil:
@@ -19,6 +24,8 @@ cdef extern from "<string.h>" nogil:
 cdef enum:
     PATH_BYTES = 4096
 
+
+# ---- The quota ----
 
 cdef bint read_numbers(const char* folder, const char* name, long* first,
                        long* second) noexcept nogil:
@@ -135,5 +142,64 @@ cdef long cpu_quota(const char* cgroup_file, const char* mounts_file) noexcept n
     return least
 
 
+# ---- Affinity ----
+
+ctypedef int (*CountPlaces)() noexcept nogil
+ctypedef int (*CountCpus)(int place) noexcept nogil
+ctypedef void (*ListCpus)(int place, int* cpus) noexcept nogil
+
+
+cdef void undo_openmp_binding(cpu_set_t* cpus) noexcept nogil:
+    """If `cpus` is one of OpenMP's places, widens it to all of them.
+
+    Under OMP_PROC_BIND, merely loading GNU OpenMP pins the thread to the first place. The other
+    places are meant for the threads that help it.
+    """
+    if not is_gnu_openmp(RTLD_DEFAULT):  # asking another OpenMP would start it
+        return
+    cdef CountPlaces count_places = <CountPlaces>dlsym(RTLD_DEFAULT, "omp_get_num_places")
+    cdef CountCpus count_cpus = <CountCpus>dlsym(RTLD_DEFAULT, "omp_get_place_num_procs")
+    cdef ListCpus list_cpus = <ListCpus>dlsym(RTLD_DEFAULT, "omp_get_place_proc_ids")
+    if not (count_places and count_cpus and list_cpus):
+        return
+    cdef int ids[CPU_SETSIZE]
+    cdef cpu_set_t one_place, all_places
+    cdef bint is_bound = False
+    cdef int place, i
+    CPU_ZERO(&all_places)
+    for place in range(count_places()):
+        if count_cpus(place) > CPU_SETSIZE:
+            return
+        list_cpus(place, ids)
+        CPU_ZERO(&one_place)
+        for i in range(count_cpus(place)):
+            CPU_SET(ids[i], &one_place)
+        is_bound |= CPU_EQUAL(&one_place, cpus)
+        CPU_OR(&all_places, &all_places, &one_place)
+    if is_bound:
+        cpus[0] = all_places
+
+
+cdef bint find_allowed_cpus(cpu_set_t* cpus) noexcept nogil:
+    """Where this thread's helpers may run. Returns False if the machine has too many to list."""
+    if sched_getaffinity(0, sizeof(cpu_set_t), cpus) != 0:
+        return False
+    undo_openmp_binding(cpus)
+    return True
+
+
+cdef void keep_off_cpu(pthread_t thread, int cpu) noexcept nogil:
+    """Lets `thread` run on every allowed CPU but this one, unless that leaves it none."""
+    cdef cpu_set_t cpus
+    if not find_allowed_cpus(&cpus):
+        return
+    if cpu >= 0:
+        CPU_CLR(cpu, &cpus)
+    if CPU_COUNT(&cpus):
+        pthread_setaffinity_np(thread, sizeof(cpu_set_t), &cpus)
+
+
 cdef long usable_cpus() noexcept nogil:
-    return min(allowed_cpus(), cpu_quota(CGROUP_FILE, MOUNTS_FILE))
+    cdef cpu_set_t cpus
+    cdef long allowed = CPU_COUNT(&cpus) if find_allowed_cpus(&cpus) else online_cpus()
+    return min(allowed, cpu_quota(CGROUP_FILE, MOUNTS_FILE))

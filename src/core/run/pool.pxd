@@ -7,15 +7,16 @@ cdef enum:
 
 cdef enum Crew:  # whose threads help with a job
     OWN_POOL
-    HOST_TEAM  # the program's OpenMP team, where that can be used; see team.pyx
+    OPENMP_TEAM  # the calling thread's OpenMP team if it has one, or else our pool; see team.pyx
+    HOST_TEAM = OPENMP_TEAM
 
 
 cdef struct WorkCursor:
     # One thread's place in a job.
     int worker  # 0 is the caller
     int threads  # in the job
-    int emptied  # how many ranges this thread has found empty, starting with its own
-    int largest_piece  # in units; 0 in a job so small that a range is one piece
+    int empty_ranges  # how many this thread has found, starting with its own
+    int largest_piece  # in units; 0 if the job is so small that each range is taken whole
     int64_t items  # in the job
     int64_t grain  # items in a unit
 

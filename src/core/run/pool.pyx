@@ -11,12 +11,12 @@ from libc.string cimport memcpy
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 from core.call.view cimport divide_up
+from core.run.cpus cimport keep_off_cpu
 from core.run.team cimport run_on_team, team_member, team_size
 from machine cimport (
-    SIG_SETMASK, atomic_get, atomic_replace, atomic_set, atomic_swap,
-    cache_aligned_int64, cpu_relax, current_cpu, keep_off_cpu, prefetch_all, pthread_atfork,
-    pthread_create, pthread_detach, pthread_sigmask, pthread_t, sem_init, sem_post, sem_t, sem_wait,
-    sigfillset, sigset_t,
+    SIG_SETMASK, atomic_get, atomic_replace, atomic_set, atomic_swap, cache_aligned_int64,
+    cpu_relax, current_cpu, prefetch_all, pthread_atfork, pthread_create, pthread_detach,
+    pthread_sigmask, pthread_t, sem_init, sem_post, sem_t, sem_wait, sigfillset, sigset_t,
 )
 
 
@@ -24,19 +24,19 @@ cdef enum:
     SPIN_NANOSECONDS = 50_000
     INLINE_CONTEXT_BYTES = 64
     NO_CPU = -1
-    UNITS_PER_THREAD = 1 << 12  # so that both ends of a range fit one word
+    UNITS_PER_THREAD = 1 << 12  # so that packed ends of a range fit one word
 
 
 cdef enum:  # in cycles; docs/performance.md has the model and how these were measured
-    HAND_OVER = 400  # the caller's time to deal to one spinning worker, and to collect from it
-    FIRST_HELP = 2500  # the least job that a second thread shortens
-    HEAD_START = 400  # what the caller gets through before a worker has begun
-    WAKE_UP = 45_000  # the caller's time to wake one that sleeps
-    WORK_PER_WAKE_UP = 400_000  # outlasts the time that it then takes to start
-    LONGEST_BURST = 1 << 30  # pays for waking every worker, so there is no need to count on
-    TEAM_JOB = 20_000  # the least job that pays for starting and joining an OpenMP team
+    HAND_OVER = 400  # the caller's time to give a spinning worker its range, and to wait for it
+    HEAD_START = 400  # the work that the caller does before a spinning worker has begun
+    WAKE_UP = 45_000  # the caller's time to wake a sleeping worker
+    WORK_PER_WAKE_UP = 400_000  # with less, the job is over before a woken worker can help much
+    LONGEST_BURST = 1 << 30  # a burst's count stops here, where it pays for waking every worker
+    SMALLEST_SHARED_JOB = 2500  # a second thread would not shorten a smaller one
+    SMALLEST_TEAM_JOB = 20_000  # a smaller one would not pay for entering an OpenMP region
     SMALL_SHARE = 16_000  # up to here, stealing pieces of a range costs more than it saves
-    LARGEST_PIECE = 32_000  # bounds the wait for the last piece
+    LARGEST_PIECE = 32_000  # limits how long the caller waits for a worker's last piece
 
 
 cdef enum:  # the states of a worker
@@ -55,16 +55,16 @@ cdef struct Worker:
     const void* context
     WorkCursor cursor
     char inline_context[INLINE_CONTEXT_BYTES]  # a small context is copied here, to be fetched early
-    sem_t alarm
+    sem_t wake_up
     pthread_t thread
-    int barred_cpu  # the one that its affinity leaves out
+    int avoided_cpu  # the CPU that its affinity leaves out, or NO_CPU
 
 
 cdef struct Pool:
-    cache_aligned_int64 busy  # whoever sets this owns the workers and the next two fields
+    cache_aligned_int64 busy  # the caller that sets this owns the workers and the next two fields
     int64_t last_job_ended  # in nanoseconds
-    int64_t burst_cycles  # of the jobs that have followed one another with no pause
-    int64_t limit  # on threads
+    int64_t burst_cycles  # the work in a burst: jobs that follow one another with no pause
+    int64_t limit  # the most threads in a job, counting the caller
 
 
 cdef Pool pool
@@ -91,95 +91,95 @@ cdef bint spin_while(Worker* worker, int64_t state) noexcept nogil:
             return True
 
 
-cdef void sleep_on(sem_t* alarm) noexcept nogil:
-    while sem_wait(alarm):  # interrupted by a signal
+cdef void sleep_on(sem_t* wake_up) noexcept nogil:
+    while sem_wait(wake_up):  # interrupted by a signal
         pass
 
 
-cdef void* serve(void* argument) noexcept nogil:
+cdef void* run_worker(void* argument) noexcept nogil:
     cdef Worker* worker = <Worker*>argument
     cdef WorkCursor cursor
     while True:
         if spin_while(worker, IDLE):
             if atomic_replace(&worker.state, IDLE, ASLEEP):
-                sleep_on(&worker.alarm)
+                sleep_on(&worker.wake_up)
             continue
         prefetch_all(worker.inline_context, INLINE_CONTEXT_BYTES)
         if atomic_replace(&worker.state, OFFERED, WORKING):
             cursor = worker.cursor
             worker.task(worker.context, &cursor)
             if atomic_swap(&worker.state, IDLE) == AWAITED:
-                sem_post(&workers[0].alarm)
+                sem_post(&workers[0].wake_up)
 
 
-cdef void bar(Worker* worker, int cpu) noexcept nogil:
-    if cpu != worker.barred_cpu:
-        worker.barred_cpu = cpu
+cdef void avoid_cpu(Worker* worker, int cpu) noexcept nogil:
+    if cpu != worker.avoided_cpu:
+        worker.avoided_cpu = cpu
         keep_off_cpu(worker.thread, cpu)
 
 
-cdef void keep_apart(Worker* worker) noexcept nogil:
+cdef void avoid_callers_cpu(Worker* worker) noexcept nogil:
     """Linux likes to wake a thread on the waker's CPU, where it would only get in the way."""
-    bar(worker, current_cpu())
+    avoid_cpu(worker, current_cpu())
 
 
 cdef void start_worker(Worker* worker) noexcept nogil:
     cdef sigset_t everything, previous
-    sem_init(&worker.alarm, 0, 0)
+    sem_init(&worker.wake_up, 0, 0)
     sigfillset(&everything)  # signals are for Python's threads
     pthread_sigmask(SIG_SETMASK, &everything, &previous)
-    if pthread_create(&worker.thread, NULL, serve, worker) == 0:
+    if pthread_create(&worker.thread, NULL, run_worker, worker) == 0:
         pthread_detach(worker.thread)
-        worker.barred_cpu = NO_CPU
-        keep_apart(worker)
-    else:  # the others take its range
+        worker.avoided_cpu = NO_CPU
+        avoid_callers_cpu(worker)
+    else:  # the other threads will take its range
         atomic_set(&worker.state, ABSENT)
     pthread_sigmask(SIG_SETMASK, &previous, NULL)
 
 
 cdef void wake(Worker* worker) noexcept nogil:
     if atomic_swap(&worker.state, OFFERED) == ASLEEP:
-        keep_apart(worker)
-        sem_post(&worker.alarm)
+        avoid_callers_cpu(worker)
+        sem_post(&worker.wake_up)
     else:
         start_worker(worker)
 
 
-cdef void dismiss(Worker* worker) noexcept nogil:
+cdef void wait_for_worker(Worker* worker) noexcept nogil:
     """Withdraws the offer, or waits for the worker's last piece."""
     if atomic_get(&worker.state) == OFFERED and atomic_replace(&worker.state, OFFERED, IDLE):
         return
-    # A worker this slow has lost its core. Sleeping lets it have the caller's.
+    # A worker this slow has probably lost its CPU, so the caller sleeps and lends its own.
     if spin_while(worker, WORKING) and atomic_replace(&worker.state, WORKING, AWAITED):
-        bar(worker, NO_CPU)
-        sleep_on(&workers[0].alarm)
-        keep_apart(worker)
+        avoid_cpu(worker, NO_CPU)
+        sleep_on(&workers[0].wake_up)
+        avoid_callers_cpu(worker)
 
 
 cdef bint take_items(WorkCursor* cursor, int64_t* first, int64_t* stop) noexcept nogil:
     """Claims the next items for this thread."""
-    cdef int64_t both, rest, front, back, piece
+    cdef int64_t packed, remaining, front, back, piece
     cdef Worker* worker
     if cursor.threads == 1:
         first[0], stop[0], cursor.items = 0, cursor.items, 0
         return stop[0] > 0
     # In a small job only the caller steals, from workers that have not turned up.
     cdef int ranges = cursor.threads if cursor.largest_piece or cursor.worker == 0 else 1
-    while cursor.emptied < ranges:
-        worker = &workers[(cursor.worker + cursor.emptied) % cursor.threads]
-        both = atomic_get(&worker.range)
-        front, back = both >> 32, both & 0x7FFFFFFF
+    while cursor.empty_ranges < ranges:
+        worker = &workers[(cursor.worker + cursor.empty_ranges) % cursor.threads]
+        packed = atomic_get(&worker.range)
+        front, back = packed >> 32, packed & 0x7FFFFFFF
         if front == back:
-            cursor.emptied += 1
+            cursor.empty_ranges += 1
             continue
         piece = back - front
         if cursor.largest_piece:
             piece = min((piece + 1) // 2, cursor.largest_piece)
-        if cursor.emptied == 0:  # its own range
-            rest = both + (piece << 32)
+        if cursor.empty_ranges == 0:  # its own range
+            remaining = packed + (piece << 32)
         else:
-            rest, front = both - piece, back - piece
-        if atomic_replace(&worker.range, both, rest):
+            remaining, front = packed - piece, back - piece
+        if atomic_replace(&worker.range, packed, remaining):
             first[0] = front * cursor.grain
             stop[0] = min((front + piece) * cursor.grain, cursor.items)
             return True
@@ -187,7 +187,7 @@ cdef bint take_items(WorkCursor* cursor, int64_t* first, int64_t* stop) noexcept
 
 
 cdef int threads_that_pay(int64_t cycles, int64_t hand_over, int64_t most) noexcept nogil:
-    """The n that makes cycles / n + (n - 1) * hand_over least, as the caller deals in turn."""
+    """The n for which a job is shortest: it takes cycles / n + (n - 1) * hand_over."""
     cdef int threads = 1
     while threads < most and threads * (threads + 1) * hand_over <= cycles:
         threads += 1
@@ -195,8 +195,8 @@ cdef int threads_that_pay(int64_t cycles, int64_t hand_over, int64_t most) noexc
 
 
 cdef int threads_for(int64_t items, int64_t cycles) noexcept nogil:
-    """How many share a job if they are all awake."""
-    if cycles < FIRST_HELP:
+    """How many threads would share this job if no worker were asleep."""
+    if cycles < SMALLEST_SHARED_JOB:
         return 1
     return threads_that_pay(cycles, HAND_OVER, min(atomic_get(&pool.limit), items))
 
@@ -205,8 +205,8 @@ cdef int wake_ups_that_pay(int64_t cycles, int threads) noexcept nogil:
     return threads_that_pay(cycles, WAKE_UP, min(threads, 1 + cycles // WORK_PER_WAKE_UP)) - 1
 
 
-cdef void deal(Task task, const void* context, size_t size, WorkCursor* cursor, int64_t cycles,
-               int64_t head_start) noexcept nogil:
+cdef void assign_ranges(Task task, const void* context, size_t size, WorkCursor* cursor,
+                        int64_t cycles, int64_t head_start) noexcept nogil:
     """Gives each thread its range. The caller's is longer by `head_start` cycles."""
     cursor.grain = cursor.items // (cursor.threads * UNITS_PER_THREAD) + 1
     cdef int64_t units = divide_up(cursor.items, cursor.grain)
@@ -228,14 +228,14 @@ cdef void deal(Task task, const void* context, size_t size, WorkCursor* cursor, 
 
 cdef void share_with_workers(Task task, const void* context, size_t size, WorkCursor* cursor,
                              int threads, int64_t cycles) noexcept nogil:
-    """Waking costs the caller microseconds, so it takes one big job or a burst of small ones."""
+    """Waking a worker costs microseconds, so only a large job or a burst of small ones does so."""
     if now() - pool.last_job_ended > SPIN_NANOSECONDS:
         pool.burst_cycles = 0
     pool.burst_cycles = min(pool.burst_cycles + cycles, <int64_t>LONGEST_BURST)
     cdef int wake_ups = wake_ups_that_pay(pool.burst_cycles, threads), i
     if wake_ups or atomic_get(&workers[1].state) == IDLE:
         cursor.threads = threads
-        deal(task, context, size, cursor, cycles, HEAD_START)
+        assign_ranges(task, context, size, cursor, cycles, HEAD_START)
     for i in range(1, cursor.threads):
         if not atomic_replace(&workers[i].state, IDLE, OFFERED) and wake_ups:
             wake(&workers[i])
@@ -243,7 +243,7 @@ cdef void share_with_workers(Task task, const void* context, size_t size, WorkCu
             pool.burst_cycles = 0
     task(context, cursor)
     for i in range(1, cursor.threads):
-        dismiss(&workers[i])
+        wait_for_worker(&workers[i])
     pool.last_job_ended = now()
 
 
@@ -257,12 +257,12 @@ cdef void work_as_team_member(void* threads) noexcept nogil:
 
 cdef int team_threads_for(int threads, int64_t cycles) noexcept nogil:
     """How many of the borrowed team should share the job, or 1 to leave it to our own workers."""
-    if cycles < TEAM_JOB:
+    if cycles < SMALLEST_TEAM_JOB:
         return 1
     cdef int size = team_size()
-    if size > atomic_get(&pool.limit):  # all its members would wake
+    if size > atomic_get(&pool.limit):  # the whole team would wake, which is over our limit
         return 1
-    if wake_ups_that_pay(cycles, threads) >= 2 * size:  # many more of our own would do better
+    if wake_ups_that_pay(cycles, threads) >= 2 * size:  # our pool would bring many more threads
         return 1
     return min(threads, size)
 
@@ -271,15 +271,15 @@ cdef void parallel_for(Task task, const void* context, size_t size, int64_t item
                        Crew crew) noexcept nogil:
     """Runs `task` until the items are done. A caller that finds the pool busy works alone."""
     cdef WorkCursor cursor = WorkCursor(
-        worker=0, threads=1, emptied=0, largest_piece=0, items=items, grain=1)
+        worker=0, threads=1, empty_ranges=0, largest_piece=0, items=items, grain=1)
     cdef int threads = threads_for(items, cycles)
     if threads == 1 or not atomic_replace(&pool.busy, False, True):
         task(context, &cursor)
         return
-    if crew == HOST_TEAM:
+    if crew == OPENMP_TEAM:
         cursor.threads = team_threads_for(threads, cycles)
     if cursor.threads > 1:
-        deal(task, context, size, &cursor, cycles, 0)
+        assign_ranges(task, context, size, &cursor, cycles, 0)
         run_on_team(work_as_team_member, <void*><size_t>cursor.threads)
     else:
         share_with_workers(task, context, size, &cursor, threads, cycles)
@@ -293,7 +293,7 @@ cdef void reset() noexcept nogil:
     for i in range(MAX_THREADS):
         if workers[i].state != ABSENT:
             workers[i].state = ABSENT
-    sem_init(&workers[0].alarm, 0, 0)
+    sem_init(&workers[0].wake_up, 0, 0)
 
 
 cdef bint start_pool() noexcept nogil:
