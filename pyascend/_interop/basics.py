@@ -33,9 +33,11 @@ class Contents(NamedTuple):
 def is_instance(value: object, module: str, *names: str) -> bool:
     """Of classes that nobody can have an instance of unless their module is imported."""
     imported = sys.modules.get(module)
-    return imported is not None and any(
-        isinstance(value, getattr(imported, name, ())) for name in names
-    )
+    if imported is None:
+        return False
+    classes = (getattr(imported, name, None) for name in names)
+    # A test suite or a documentation build may have put a mock in the module's place.
+    return any(isinstance(cls, type) and isinstance(value, cls) for cls in classes)
 
 
 def has_nulls(name: str, way_out: str) -> Refusal:

@@ -8,10 +8,12 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from pyascend._bindings import torch_tensors
+from pyascend._bindings.dlpack import BadExport
 from pyascend._bindings.operand import Operand
 from pyascend._dtypes import to_numpy
 from pyascend._errors import Refusal
 from pyascend._interop.basics import Use, is_instance, off_the_cpu
+from pyascend._interop.meaning import Axis, Meaning
 from pyascend._rules.dtypes import BF16
 
 if TYPE_CHECKING:
@@ -21,18 +23,29 @@ _USE_THE_OPERATORS = (
     "import pyascend.torch, which makes pyascend.lt and its siblings torch operators for "
     "tensors and for scalars of up to 64 bits"
 )
+_IS_NEGATED = "is a lazily negated view (call .resolve_neg() on it)"
 
 
-def _no_route(signature: object, a: object, b: object, out: object, *options: object) -> None:
-    """Without the operators, a call runs as it is, if torch will give its result memory."""
-    is_watched = out is None and (is_tensor(a) or is_tensor(b)) and not runs_eagerly()
-    if is_watched and _is_transformed(sys.modules["torch"].empty(0)):
+# Takes the arguments of `route`, with the inputs in a tuple, and answers as it does.
+Router = Callable[[Any, tuple[Any, ...], Any, Any, Any], Any]
+_router: Router | None = None
+
+
+def set_router(router: Router) -> None:
+    """From now on, `router` is offered each one-call function's call that is not a plain one."""
+    global _router
+    _router = router
+
+
+def route(signature: object, a: object, b: object, out: object, dtype: Any, platform: Any) -> Any:
+    """A one-call function's result by a torch operator, or None where it should run as it is."""
+    inputs = (a, b)
+    if _router is not None:
+        return _router(signature, inputs, out, dtype, platform)
+    is_watched = out is None and any(map(is_tensor, inputs)) and not runs_eagerly()
+    if is_watched and is_transformed(sys.modules["torch"].empty(0)):
         raise Refusal(f"inside this transform a new tensor has no memory; {_USE_THE_OPERATORS}")
-
-
-# Gives a one-call function's result by a torch operator, or None where no operator is needed.
-# Importing pyascend.torch replaces it.
-route: Callable[..., Any] = _no_route
+    return None
 
 
 @cache
@@ -63,7 +76,8 @@ def is_tracing() -> bool:
     )
 
 
-def _is_transformed(tensor: object) -> bool:
+def is_transformed(tensor: object) -> bool:
+    """Whether vmap or another torch.func transform has wrapped it."""
     return bool(sys.modules["torch"]._C._functorch.is_functorch_wrapped_tensor(tensor))
 
 
@@ -76,14 +90,20 @@ def why_autograd_forbids_writes(tensor: Any) -> str | None:
     return None
 
 
+def why_read_only(tensor: Any) -> str | None:
+    if tensor.is_neg():
+        return _IS_NEGATED
+    return why_autograd_forbids_writes(tensor)
+
+
 def is_negated(tensor: Any) -> bool:
     """Whether it is a view whose memory does not hold a pending negation."""
     with sys.modules["torch"]._C.DisableTorchFunctionSubclass():  # a subclass may raise
         return bool(tensor.is_neg())
 
 
-def require_dense(tensor: Any, name: str) -> None:
-    """Refuses the kinds of tensor whose values are not one strided block of memory."""
+def why_not_dense(tensor: Any) -> str | None:
+    """For the kinds of tensor whose values are not one strided block of memory."""
     if tensor.is_nested:
         kind, way_out = "nested", "the tensors from its .unbind(), one by one"
     elif tensor.layout is not sys.modules["torch"].strided:
@@ -93,8 +113,13 @@ def require_dense(tensor: Any, name: str) -> None:
     elif is_instance(tensor, "torch.masked", "MaskedTensor"):
         kind, way_out = "masked", "its .to_tensor(value)"
     else:
-        return
-    raise Refusal(f"{name} is a {kind} tensor, which cannot be read as an array; pass {way_out}")
+        return None
+    return f"is a {kind} tensor, which cannot be read as an array; pass {way_out}"
+
+
+def require_dense(tensor: Any, name: str) -> None:
+    if cause := why_not_dense(tensor):
+        raise Refusal(f"{name} {cause}")
 
 
 def refuse_proxy(value: object, name: str) -> None:
@@ -106,33 +131,44 @@ def refuse_proxy(value: object, name: str) -> None:
         )
 
 
-def view(tensor: Any) -> Operand:
+def named_axes(tensor: Any) -> Meaning | None:
+    """Only older versions of torch have named tensors."""
+    if hasattr(tensor, "has_names") and tensor.has_names():
+        return Meaning(tuple(map(Axis, tensor.names)))
+    return None
+
+
+def view(tensor: Any, name: str = "a tensor") -> Operand:
     """An operand for a CPU tensor's bytes, for a caller that torch's dispatcher has called."""
     _connect()
-    return torch_tensors.from_tensor(tensor)
+    try:
+        operand = torch_tensors.from_tensor(tensor)
+    except BadExport as error:
+        raise Refusal(f"{name} {error}") from None
+    operand.meaning = named_axes(tensor)
+    return operand
 
 
 def read(tensor: Any, name: str, use: Use) -> Operand:
+    if tensor.device.type != "cpu":
+        raise off_the_cpu(name, tensor.device)
+    require_dense(tensor, name)
     if is_tracing():
         raise Refusal(
             f"{name} is a tensor that torch is tracing, and the graph would lack this call; "
             f"{_USE_THE_OPERATORS}"
         )
-    if _is_transformed(tensor):
+    if is_transformed(tensor):
         raise Refusal(
             f"{name} is a tensor inside vmap or another torch.func transform, and has no memory "
             f"of its own; {_USE_THE_OPERATORS}"
         )
-    if tensor.device.type != "cpu":
-        raise off_the_cpu(name, tensor.device)
-    require_dense(tensor, name)
-    needs_negation = tensor.is_neg()  # which is pending, so its memory does not show it
-    operand = view(tensor.resolve_neg() if needs_negation else tensor)
-    operand.torch_tensor = tensor
-    if needs_negation:
-        operand.why_read_only = "is a lazily negated view (call .resolve_neg() on it)"
+    operand = view(tensor, name)
+    if tensor.is_neg() and operand.fault is None:  # its memory does not show the negation
+        operand = view(tensor.resolve_neg(), name)
+        operand.torch_tensor, operand.why_read_only = tensor, _IS_NEGATED
     if use is not Use.COPYABLE:
-        operand.why_read_only = why_autograd_forbids_writes(tensor) or operand.why_read_only
+        operand.why_read_only = why_read_only(tensor)
     return operand
 
 

@@ -30,15 +30,15 @@ def _came_from_numpy(node: Any) -> bool:
     )
 
 
-def check_numpy_scalars(a: Any, b: Any) -> None:
+def check_numpy_scalars(inputs: dict[str, Any]) -> None:
     """Dynamo makes a NumPy scalar a 0-d tensor, which CANN promotes by other rules."""
     node = utils.get_current_node()
     if getattr(node.target, "__module__", None) != "pyascend":  # these are not our arguments
         return
-    nodes = dict(zip("ab", node.args, strict=False)) | node.kwargs
-    for name, value, other in (("a", a, b), ("b", b, a)):
-        is_scalar = _came_from_numpy(nodes[name]) and value.ndim == 0
-        if is_scalar and value.dtype != getattr(other, "dtype", None):
+    nodes = dict(zip(inputs, node.args, strict=False)) | node.kwargs
+    dtypes = {getattr(value, "dtype", None) for value in inputs.values()}
+    for name, value in inputs.items():
+        if _came_from_numpy(nodes[name]) and value.ndim == 0 and len(dtypes) > 1:
             raise Refusal(
                 f"{name} comes from NumPy, and torch.compile cannot tell a NumPy scalar from a "
                 "0-d array, which promotes differently; pass a Python number or a tensor"

@@ -5,6 +5,8 @@ A result is always contiguous, so that the fake kernel knows its strides whateve
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +15,12 @@ import torch
 
 import pyascend
 from pyascend import _dtypes
-from pyascend._bindings.operand import describe
+from pyascend._bindings.float_mode import ieee_mode
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._errors import AclnnError, Refusal
 from pyascend._interop.torch import view
 from pyascend._rules.operators import OPERATORS
+from pyascend.torch._checks import check, one_element, result_device, stand_in, tensors_in
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall
@@ -35,60 +38,63 @@ def torch_dtype(dtype: _dtypes.NumpyDType) -> torch.dtype:
     return getattr(torch, dtype.name)
 
 
-def stand_in(value: Any, rank: int | None = None) -> Any:
-    """An operand with the same dtype rules as `value`, but no memory and no symbolic part."""
-    if isinstance(value, torch.Tensor):
-        rank = value.ndim if rank is None else rank
-        return describe(_dtypes.from_user(value.dtype), (1,) * rank, (0,) * rank, None, 0)
-    if isinstance(value, torch.SymBool):
-        return False
-    if isinstance(value, torch.SymFloat):
-        return 0.0
-    return 0 if isinstance(value, torch.SymInt) else value
-
-
-def _narrowed(other: Any, scalar_dtype: torch.dtype | None) -> Any:
-    if scalar_dtype is None:
-        return other
-    return np.array(other).astype(_dtypes.from_user(scalar_dtype))[()]
-
-
-def _check_dtypes(
-    signature: OpSignature,
-    a: Any,
-    b: Any,
-    dtype: torch.dtype | None = None,
-    platform: str | None = None,
-    scalar_dtype: torch.dtype | None = None,
-) -> CheckedCall:
-    if isinstance(b, torch.SymInt) and not signature.operator.compares:
-        b = 0 if -(2**31) <= b < 2**31 else 2**31  # the result's dtype can turn on this
-    b = _narrowed(stand_in(b), scalar_dtype)
+@contextmanager
+def _refusals_as_errors(signature: OpSignature) -> Iterator[None]:
     try:
-        return signature.check(stand_in(a), b, None, dtype, platform)
+        yield
     except Refusal as refusal:
         raise refusal.as_error(signature.label) from None
 
 
-def _fake_kernel(signature: OpSignature, a: torch.Tensor, b: Any, **options: Any) -> torch.Tensor:
-    dtype = torch_dtype(_check_dtypes(signature, a, b, **options).out.dtype)
-    shape = torch.broadcast_shapes(a.shape, b.shape) if isinstance(b, torch.Tensor) else a.shape
-    return a.new_empty(shape, dtype=dtype)
+def _narrowed(value: Any, scalar_dtype: torch.dtype | None) -> Any:
+    """A scalar gets back the dtype that it had before torch widened it."""
+    if scalar_dtype is None or not isinstance(value, int | float | complex):
+        return value
+    with ieee_mode():
+        return np.array(value).astype(_dtypes.from_user(scalar_dtype))[()]
 
 
 def _cpu_kernel(
+    signature: OpSignature, *inputs: Any, scalar_dtype: torch.dtype | None = None, **options: Any
+) -> torch.Tensor:
+    # As operands rather than tensors, they cannot be routed back to this operator.
+    with _refusals_as_errors(signature):
+        operands = [
+            view(value, name) if isinstance(value, torch.Tensor) else _narrowed(value, scalar_dtype)
+            for value, name in zip(inputs, signature.names, strict=False)
+        ]
+    return getattr(pyascend, signature.label)(*operands, **options).contiguous()
+
+
+def _check_arguments(
     signature: OpSignature,
-    a: torch.Tensor,
-    b: Any,
-    *,
+    inputs: Sequence[Any],
     dtype: torch.dtype | None = None,
     platform: str | None = None,
     scalar_dtype: torch.dtype | None = None,
-) -> torch.Tensor:
-    # As operands rather than tensors, they cannot be routed back to this operator.
-    second = view(b) if isinstance(b, torch.Tensor) else _narrowed(b, scalar_dtype)
-    function = getattr(pyascend, signature.label)
-    return function(view(a), second, dtype=dtype, platform=platform).contiguous()
+) -> CheckedCall:
+    def concrete(value: Any) -> Any:
+        if isinstance(value, torch.SymInt) and not signature.operator.compares:
+            value = 0 if -(2**31) <= value < 2**31 else 2**31  # the result's dtype depends on this
+        if isinstance(value, torch.Tensor):
+            return value
+        return _narrowed(stand_in(value), scalar_dtype)
+
+    with _refusals_as_errors(signature):
+        return check(signature, [*map(concrete, inputs)], None, dtype, platform)
+
+
+def _fake_kernel(signature: OpSignature, *inputs: Any, **options: Any) -> torch.Tensor:
+    """It is also the kernel for the meta device, which gets any call with a meta tensor."""
+    tensors = tensors_in(inputs)
+    if (device := result_device(tensors)) is None:
+        devices = " and ".join(sorted({str(tensor.device) for tensor in tensors}))
+        raise RuntimeError(
+            f"{signature.label}: expected all tensors to be on the same device, but found {devices}"
+        )
+    dtype = torch_dtype(_check_arguments(signature, inputs, **options).out.dtype)
+    shape = torch.broadcast_shapes(*(tensor.shape for tensor in tensors))
+    return torch.empty(shape, dtype=dtype, device=device)
 
 
 def _sample_rank(tensor: torch.Tensor, batch_axis: int | None) -> int:
@@ -108,16 +114,20 @@ def _vmap_rule(
     overload: Any,
     info: Any,
     batch_axes: tuple[int | None, ...],
-    *operands: Any,
+    *inputs: Any,
     **options: Any,
 ) -> tuple[torch.Tensor, int]:
-    pairs = list(zip(operands, batch_axes, strict=True))
+    def compute_dtype(values: Sequence[Any]) -> object:
+        operands = [stand_in(x) if isinstance(x, torch.Tensor) else x for x in values]
+        return _check_arguments(signature, operands, **options).compute_dtype
+
+    pairs = list(zip(inputs, batch_axes, strict=True))
     ranks = [_sample_rank(x, axis) if isinstance(x, torch.Tensor) else 0 for x, axis in pairs]
-    samples = [x if axis is None else stand_in(x, x.ndim - 1) for x, axis in pairs]
+    samples = [x if axis is None else one_element(x.dtype, x.ndim - 1) for x, axis in pairs]
     batches = [_batch_first(x, axis, max(ranks)) for x, axis in pairs]
-    compute = _check_dtypes(signature, *samples, **options).compute_dtype
+    for_one_sample = compute_dtype(samples)
     try:
-        is_same_call = _check_dtypes(signature, *batches, **options).compute_dtype == compute
+        is_same_call = compute_dtype(batches) == for_one_sample
     except AclnnError:
         is_same_call = False
     if is_same_call or info.batch_size == 0:
@@ -140,6 +150,8 @@ def define_operators() -> None:
             overload = getattr(getattr(torch.ops.pyascend, operator.name), form)
             _LIBRARY.impl(name, partial(_cpu_kernel, signature), "CPU")
             _LIBRARY.impl(name, torch.library.fallthrough_kernel, "Autograd")  # no gradient
+            if hasattr(torch.Tensor, "has_names"):  # the kernels check the names
+                _LIBRARY.impl(name, torch.library.fallthrough_kernel, "Named")
             torch.library.register_fake(overload, partial(_fake_kernel, signature), lib=_LIBRARY)
             rule = partial(_vmap_rule, signature, overload)
             torch.library.register_vmap(overload, rule, lib=_LIBRARY)

@@ -3,9 +3,9 @@
 torch is no dependency of the build: all that is used of it is looked up by `connect`.
 """
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t
 
-from codes cimport NO_DTYPE, itemsize_of
+from codes cimport I8, NO_DTYPE, U8, DType, itemsize_of
 from core.call.check cimport OperandInfo, describe_tensor
 from core.call.view cimport MAX_RANK, View, element_count, shifted, span_of
 from core.run.team cimport borrow_team
@@ -15,7 +15,7 @@ from pyascend._bindings.operand cimport Operand, as_tuple
 
 import os
 
-from pyascend._bindings.dlpack import BadExport, from_capsule
+from pyascend._bindings.dlpack import BadExport, NotHostMemory
 from pyascend._bindings.libtorch import use_short_cuts
 from pyascend._rules import dtypes
 
@@ -25,6 +25,7 @@ cdef tuple torch_dtypes  # by code
 # Looking these up in each call would be a tenth of a small one.
 cdef object is_neg, untyped_storage, storage_offset, storage_bytes, increment_version
 cdef object empty_strided, cpu, forward_ad
+cdef object has_names  # None in a torch that has no named tensors
 cdef object count_dispatch_modes, is_tracing, are_transforms_active, has_key, pre_dispatch
 
 
@@ -32,14 +33,14 @@ def connect(torch):
     """Until this is called, no value counts as a plain tensor."""
     global api, tensor_type, parameter_type, torch_dtypes
     global is_neg, untyped_storage, storage_offset, storage_bytes, increment_version
-    global empty_strided, cpu, forward_ad
+    global empty_strided, cpu, forward_ad, has_names
     global count_dispatch_modes, is_tracing, are_transforms_active, has_key, pre_dispatch
     api = exchange_api(torch.Tensor)
     torch_dtypes = tuple([getattr(torch, code.numpy_name, None) for code in dtypes.ALL])
     is_neg, untyped_storage = torch.Tensor.is_neg, torch.Tensor.untyped_storage
     storage_offset, storage_bytes = torch.Tensor.storage_offset, torch.UntypedStorage.nbytes
     empty_strided, cpu = torch.empty_strided, torch.device("cpu")
-    forward_ad = torch.autograd.forward_ad
+    forward_ad, has_names = torch.autograd.forward_ad, getattr(torch.Tensor, "has_names", None)
     count_dispatch_modes, is_tracing = torch._C._len_torch_dispatch_stack, torch._C._is_tracing
     are_transforms_active = torch._C._are_functorch_transforms_active
     has_key = torch._C._dispatch_tls_is_dispatch_key_included
@@ -78,10 +79,25 @@ cdef int find_facts(object tensor, TensorFacts* facts) except -1:
     return 0
 
 
+cdef int read_view_through_python(object tensor, View* view) except -1:
+    cdef int axis
+    if not tensor.is_cpu:
+        raise NotHostMemory(tensor.device)
+    dtype, shape, strides = tensor.dtype, tensor.shape, tensor.stride()
+    view.data, view.byte_swapped, view.rank = <char*><size_t>tensor.data_ptr(), False, len(shape)
+    view.dtype = <DType>torch_dtypes.index(dtype) if dtype in torch_dtypes else NO_DTYPE
+    for axis in range(min(view.rank, <int>MAX_RANK)):
+        view.shape[axis] = shape[axis]
+        view.strides[axis] = <uint64_t>strides[axis] * itemsize_of(view.dtype)
+    return 0
+
+
 cdef int read_view(object tensor, View* view) except -1:
-    if api != NULL:
-        return read_exchanged(api, tensor, view)
-    view[0] = (<Operand>from_capsule(tensor.detach().__dlpack__())).info.view
+    if api == NULL:
+        return read_view_through_python(tensor, view)
+    read_exchanged(api, tensor, view)
+    if view.dtype in (I8, U8) and tensor.dtype is not torch_dtypes[<int>view.dtype]:
+        view.dtype = NO_DTYPE  # torch exports int4, uint1 and their like as whole bytes
     return 0
 
 
@@ -93,7 +109,8 @@ cdef int view_tensor(object tensor, OperandInfo* info, TensorFacts* facts) excep
     find_facts(tensor, facts)
     if view.dtype != NO_DTYPE and view.rank <= MAX_RANK and element_count(view):
         offset = facts.offset * itemsize_of(view.dtype)
-        if shifted(view.data, -offset) == NULL:  # as in a fake or functionalised tensor
+        # As in a fake or functionalised tensor, or one whose storage has been resized to nothing.
+        if view.data == NULL or shifted(view.data, -offset) == NULL:
             raise BadExport("has elements but no memory")
         info.is_unsound = facts.storage_bytes < offset + span_of(view).high
     return 0
@@ -126,7 +143,7 @@ cdef bint read_plain_tensor(object tensor, OperandInfo* info, bint is_written) e
         return False
     if is_written and (tensor.requires_grad or forward_ad._current_level >= 0):
         return False
-    return not facts.is_negated
+    return not (facts.is_negated or (has_names is not None and has_names(tensor)))
 
 
 cdef object allocate_through_python(const View* view, const int64_t* strides):

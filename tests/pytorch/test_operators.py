@@ -47,10 +47,12 @@ RECORDERS = {
     "make_fx": lambda f, inputs: make_fx(f)(*inputs),
     "make_fx, symbolic": lambda f, inputs: make_fx(f, tracing_mode="symbolic")(*inputs),
     "make_fx, pre-dispatch": lambda f, inputs: make_fx(f, pre_dispatch=True)(*inputs),
-    "jit.trace": torch.jit.trace,
     "vmap": lambda f, inputs: vmapped(f),
     "functionalize": lambda f, inputs: torch.func.functionalize(f),
 }
+HAS_JIT = hasattr(torch.jit, "trace")  # torch 2.16 has dropped it, and the ONNX export that used it
+if HAS_JIT:
+    RECORDERS["jit.trace"] = torch.jit.trace
 
 
 def every_form(x, y):
@@ -212,9 +214,11 @@ def test_refusals_in_a_trace(call, message):
         make_fx(call)(torch.arange(4.0))
 
 
-def test_onnx_names_the_operator_that_it_lacks():
-    with pytest.raises(RuntimeError, match="pyascend::lt"):
-        torch.onnx.export(Module(pyascend.lt), example(0), io.BytesIO(), dynamo=False)
+if HAS_JIT:
+
+    def test_onnx_names_the_operator_that_it_lacks():
+        with pytest.raises(RuntimeError, match="pyascend::lt"):
+            torch.onnx.export(Module(pyascend.lt), example(0), io.BytesIO(), dynamo=False)
 
 
 def test_under_a_mode_that_only_watches_every_call_still_works():

@@ -1,0 +1,136 @@
+"""An eager call's checks, for tensors that may be fake, batched or of symbolic size.
+
+The core decides and words each refusal, as it does for an eager call. It is shown stand-ins:
+operands that have no memory, but are otherwise like the tensors.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from pyascend import _dtypes
+from pyascend._bindings.operand import Operand, describe
+from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
+from pyascend._errors import Refusal
+from pyascend._interop import torch as interop
+
+if TYPE_CHECKING:
+    from pyascend._bindings.call import CheckedCall
+
+
+def tensors_in(values: Sequence[Any]) -> list[torch.Tensor]:
+    return [value for value in values if isinstance(value, torch.Tensor)]
+
+
+def has_own_dispatch(tensor: torch.Tensor) -> bool:
+    return type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
+
+
+def result_device(tensors: Sequence[torch.Tensor]) -> torch.device | None:
+    """None if they are on different devices. As in torch, a 0-d CPU tensor goes with any."""
+    devices = {tensor.device for tensor in tensors if tensor.ndim or not tensor.is_cpu}
+    if len(devices) > 1:
+        return None
+    return devices.pop() if devices else torch.device("cpu")
+
+
+def one_element(dtype: torch.dtype, rank: int) -> Operand:
+    """A stand-in for any tensor of this dtype and rank, which is all that promotion looks at."""
+    return describe(_dtypes.from_user(dtype), (1,) * rank, (0,) * rank, None, 0)
+
+
+def _with_sizes(tensor: torch.Tensor) -> Operand:
+    """Asking for a symbolic size's value ties a graph to that value, so this is for refusals."""
+    strides = tuple(int(stride) * tensor.itemsize for stride in tensor.stride())
+    return describe(_dtypes.from_user(tensor.dtype), (*map(int, tensor.shape),), strides, None, 0)
+
+
+def stand_in(value: Any, *, with_sizes: bool = False) -> Any:
+    if isinstance(value, torch.Tensor):
+        operand = _with_sizes(value) if with_sizes else one_element(value.dtype, value.ndim)
+        operand.meaning = interop.named_axes(value)
+        return operand
+    if isinstance(value, torch.SymBool):
+        return False
+    if isinstance(value, torch.SymFloat):
+        return 0.0
+    return 0 if isinstance(value, torch.SymInt) else value
+
+
+def _has_nested_strides(tensor: torch.Tensor) -> bool:
+    """Whether each axis steps over all the finer ones, in which case no elements overlap."""
+    if tensor.is_contiguous():
+        return True
+    reach = 0
+    for stride, size in sorted(zip(tensor.stride(), tensor.shape, strict=True)):
+        if size > 1 and stride <= reach:
+            return False
+        reach += stride * (size - 1)
+    return True
+
+
+def _sizes_surely_fit(inputs: Sequence[Any], out: torch.Tensor | None) -> bool:
+    try:
+        shape = torch.broadcast_shapes(*(tensor.shape for tensor in tensors_in(inputs)))
+    except RuntimeError:
+        return False
+    return out is None or (out.shape == shape and _has_nested_strides(out))
+
+
+def _overlaps_itself(tensor: torch.Tensor) -> bool:
+    if _has_nested_strides(tensor):
+        return False
+    out = _with_sizes(tensor)
+    try:  # nothing else can be wrong with this call
+        ONE_CALL_SIGNATURES["eq"].check(
+            describe(_dtypes.from_user(bool), out.shape, (0,) * len(out.shape), None, 0),
+            True,
+            out,
+            None,
+            "Host",
+        )
+    except Refusal:
+        return True
+    return False
+
+
+def _unwrapped(tensor: torch.Tensor) -> torch.Tensor:
+    """The tensor that is under the wrappers of torch.func. Under vmap, it is the whole batch."""
+    while interop.is_transformed(tensor):
+        tensor = torch._C._functorch.get_unwrapped(tensor)
+    return tensor
+
+
+def _memory_fault(tensor: torch.Tensor, name: str) -> str | None:
+    whole = _unwrapped(tensor)
+    if has_own_dispatch(whole) or not whole.is_cpu or torch._is_functional_tensor(whole):
+        return None  # it is not meant to have memory
+    return interop.view(whole, name).fault
+
+
+def _check_target(operand: Operand, out: torch.Tensor) -> None:
+    """Notes in its stand-in what would stop an eager call from writing to `out`."""
+    whole = _unwrapped(out)
+    operand.why_read_only = interop.why_read_only(out if out.requires_grad else whole)
+    if whole is not out and _overlaps_itself(whole):
+        operand.fault = "overlaps itself, but each result needs memory of its own"
+
+
+def check(
+    signature: OpSignature, inputs: Sequence[Any], out: Any, dtype: Any, platform: Any
+) -> CheckedCall:
+    """Raises Refusal where an eager call would. Only the dtypes of the answer are to be used."""
+    values = (*inputs, out)
+    with_sizes = not _sizes_surely_fit(inputs, out)
+    operands = [stand_in(value, with_sizes=with_sizes) for value in values]
+    for operand, value, name in zip(operands, values, signature.names, strict=True):
+        if isinstance(value, torch.Tensor):
+            operand.fault = _memory_fault(value, name)
+    target = operands[0 if signature.in_place else -1]
+    if target is not None and target.fault is None:
+        _check_target(target, out)
+    a, b, out = operands
+    return signature.check(a, b, out, dtype, platform)
