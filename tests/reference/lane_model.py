@@ -255,7 +255,7 @@ def masked_repeats(call, lanes, state, has_element, may_be_empty):
         total = bits % 2**32
         return first_lanes(min(total, lanes) if call.cmpmask == "dst" else total, lanes), after
     require(0 <= repeat_time < 256, "range")
-    require(bits or may_be_empty or call.chip not in ("310P", "910"), "range")
+    require(bits % 2**lanes or may_be_empty or call.chip not in ("310P", "910"), "range")
     if call.compares and not call.cmpmask and call.chip not in ("950", "310B"):
         bits = -1
     return [[i for i in range(lanes) if bits >> i & 1]] * repeat_time, after
