@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from kernels.ascendc_table cimport (
-    BLOCK_BYTES, REPEAT_BLOCKS, REPEAT_BYTES, AscendcKernels, BitMap, Blocks, BlockWalk, Selection,
+    BLOCK_BYTES, REPEAT_BLOCKS, REPEAT_BYTES, AscendcKernels, BitEdit, Blocks, BlockWalk, Selection,
 )
 
 
@@ -59,7 +59,7 @@ cdef inline uint64_t bits_of_vector(const uint8_t* bits, int index, size_t width
 
 
 cdef inline void select_lanes(const Selection* selection, size_t width) noexcept nogil:
-    cdef Selection rest = selection[0]  # a copy, which the compiler knows that no store can change
+    cdef Selection rest = selection[0]  # a copy, so the compiler knows that no store changes it
     cdef int64_t _repeat
     cdef int i
     for _repeat in range(rest.repeats):
@@ -93,32 +93,32 @@ cdef struct LiveBlock:
 
 
 cdef inline void blend_block(const char* src, char* dst, const uint8_t* enabled,
-                             BitMap map) noexcept nogil:
+                             BitEdit edit) noexcept nogil:
     cdef block_part[2] blended  # a block has at most two
     cdef block_part old, new
     cdef int i
     for i in range(BLOCK_BYTES // PART_BYTES):
         old = (<block_part*>dst)[i]
-        new = (<const block_part*>src)[i] & map.keep ^ map.flip
+        new = (<const block_part*>src)[i] & edit.keep ^ edit.flip
         blended[i] = old ^ (old ^ new) & (<const block_part*>enabled)[i]
     for i in range(BLOCK_BYTES // PART_BYTES):
         (<block_part*>dst)[i] = blended[i]
 
 
 cdef void blend_last_block(const char* src, int64_t src_size, char* dst, int64_t dst_size,
-                           const uint8_t* enabled, BitMap map) noexcept nogil:
-    """For a block in which a tensor may end, after the last enabled lane."""
+                           const uint8_t* enabled, BitEdit edit) noexcept nogil:
+    """Blends through padded copies, since a tensor may end right after the last enabled lane."""
     cdef char[BLOCK_BYTES] padded_src, padded_dst
     cdef int64_t size = min(src_size, dst_size, <int64_t>BLOCK_BYTES)
     memcpy(padded_src, src, size)
     memcpy(padded_dst, dst, size)
-    blend_block(padded_src, padded_dst, enabled, map)
+    blend_block(padded_src, padded_dst, enabled, edit)
     memcpy(dst, padded_dst, size)
 
 
 cdef void walk_live_blocks(const BlockWalk* walk, const LiveBlock* live, int count) noexcept nogil:
     cdef Blocks dst = walk.dst, src = walk.src
-    cdef BitMap map = walk.map
+    cdef BitEdit edit = walk.edit
     cdef int64_t dst_reach = live[count - 1].dst + BLOCK_BYTES
     cdef int64_t src_reach = live[count - 1].src + BLOCK_BYTES
     cdef int64_t repeat, dst_start, src_start, dst_at, src_at
@@ -128,17 +128,17 @@ cdef void walk_live_blocks(const BlockWalk* walk, const LiveBlock* live, int cou
         if dst_start + dst_reach <= dst.size and src_start + src_reach <= src.size:
             for i in range(count):
                 blend_block(src.data + src_start + live[i].src, dst.data + dst_start + live[i].dst,
-                            live[i].enabled, map)
+                            live[i].enabled, edit)
             continue
         for i in range(count):
             dst_at, src_at = dst_start + live[i].dst, src_start + live[i].src
             blend_last_block(src.data + src_at, src.size - src_at, dst.data + dst_at,
-                             dst.size - dst_at, live[i].enabled, map)
+                             dst.size - dst_at, live[i].enabled, edit)
 
 
 cdef inline int find_live_blocks(const BlockWalk* walk, size_t width, uint8_t* enabled,
                                  LiveBlock* live) noexcept nogil:
-    """Returns their number. `enabled` has room for a repeat."""
+    """Returns how many there are. It also fills `enabled`, which has room for a repeat."""
     cdef int count = 0, in_block, i
     for i in range(REPEAT_BYTES // VECTOR_BYTES):
         (<word_vector*>enabled)[i] = chosen_lanes(

@@ -10,7 +10,7 @@ cdef enum:
     REPEAT_BYTES = 256
 
 
-cdef struct BitMap:
+cdef struct BitEdit:
     # x -> x & keep ^ flip, over any 8 bytes. A copy, NOT, a fill, and OR or AND with a scalar
     # all have this form, whatever the dtype.
     uint64_t keep, flip
@@ -24,12 +24,12 @@ cdef struct Blocks:
 
 
 cdef struct BlockWalk:
-    # dst = map(src) in the enabled lanes of each repeat, in order.
+    # dst = edit(src) in the enabled lanes of each repeat, in order.
     Blocks dst, src
     int64_t repeats
     int64_t itemsize  # 2 or 4, as in every mask form
     const uint8_t* enabled  # packed bits, one for each lane of a repeat; at least one is set
-    BitMap map
+    BitEdit edit
 
 
 cdef struct Selection:

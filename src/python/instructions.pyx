@@ -32,8 +32,12 @@ cdef inline bint is_integer(value) except -1:
 
 
 cdef list given_arguments(tuple leading, tuple optional):
-    return ([value for value in leading if value is not ABSENT]
-            + [value for value in optional if value is not None])
+    """The arguments that the caller passed, by position or by name, in the signature's order."""
+    given = [value for value in leading if value is not ABSENT]
+    for value in optional:
+        if value is not None:
+            given.append(value)
+    return given
 
 
 cdef int refuse_missing(str function, tuple names, tuple values) except -1:
@@ -176,6 +180,7 @@ cdef int select_with_cmpmask(dst, list given, mode, platform) except -1:
                             repeat_time, strides, False, None, platform)
 
 
+# `_fifth` is selMode, or the repeatParams of a CMPMASK form, in which case selMode is a keyword.
 def Select(dst, selMask=ABSENT, src0=ABSENT, src1=ABSENT, _fifth=ABSENT, count=None,
            repeatTime=None, repeatParams=None, *, selMode=ABSENT, mask=None, isSetMask=True,
            config=None, platform=None):

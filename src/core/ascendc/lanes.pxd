@@ -65,7 +65,7 @@ cdef inline bint is_enabled(const LaneMask* mask, int lane) noexcept nogil:
 # ---- Repeats ----
 
 cdef inline void enable_total(Repeats* repeats, int64_t total) noexcept nogil:
-    """The first `total` lanes, in as many repeats as that takes."""
+    """Enables the first `total` lanes, in as many repeats as that takes."""
     repeats.count = (total + repeats.lanes - 1) >> trailing_zeros(repeats.lanes)
     enable_first(&repeats.mask, repeats.lanes)
     enable_first(&repeats.last_mask, total - (repeats.count - 1) * repeats.lanes)
@@ -93,7 +93,7 @@ cdef inline uint32_t enabled_in_block(const Repeats* repeats, const LaneMask* ma
 
 
 cdef inline Lane lane_number(const Repeats* repeats, int64_t number) noexcept nogil:
-    """Counting through all the repeats."""
+    """Finds a lane from its number, which counts on through all the repeats."""
     return Lane(repeat=number // repeats.lanes, lane=number % repeats.lanes)
 
 
@@ -108,7 +108,7 @@ cdef inline int64_t bit_offset(const Repeats* repeats, const Placement* placemen
 
 cdef inline int64_t furthest_offset(const Repeats* repeats, const Placement* placement,
                                     const LaneMask* mask) noexcept nogil:
-    """In bits, of the lanes that `mask` enables in repeat 0."""
+    """The largest offset, in bits, of the lanes that `mask` enables in repeat 0."""
     cdef uint32_t in_any_block = 0
     cdef int block
     if placement.block_stride or not placement.lane_stride:
@@ -120,7 +120,7 @@ cdef inline int64_t furthest_offset(const Repeats* repeats, const Placement* pla
 
 cdef inline int64_t bytes_reached(const Repeats* repeats,
                                   const Placement* placement) noexcept nogil:
-    """From the operand's start to the end of its furthest enabled lane."""
+    """The bytes from the operand's start to the end of its furthest enabled lane."""
     if repeats.count == 0:
         return 0
     cdef int64_t last_start = (repeats.count - 1) * placement.repeat_stride

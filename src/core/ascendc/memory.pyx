@@ -42,7 +42,7 @@ cdef bint check_alignment(VectorCall* call) noexcept nogil:
 # ---- Bounds ----
 
 cdef int64_t buffer_size(const VectorCall* call) noexcept nogil:
-    """In bytes; 0 for no limit."""
+    """The bytes of the Unified Buffer that this call may use, or 0 if there is no limit."""
     cdef int64_t kib = call.unit.buffer_kib
     if call.row.kernel == SELECT_LANES and call.mode != VSEL_CMPMASK_SPR:
         kib -= call.unit.select_scratch_kib

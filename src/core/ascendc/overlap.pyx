@@ -54,7 +54,7 @@ cdef bint is_lane_for_lane(const VectorCall* call, int slot, int64_t repeat) noe
 
 
 cdef bint is_plainly_in_place(const VectorCall* call, int slot) noexcept nogil:
-    """Every repeat works in place, on elements beyond those of the one before."""
+    """Whether every repeat works in place, on elements beyond those of the repeat before it."""
     cdef const Placement* dst = &call.placements[DST]
     return (may_be_in_place(call, slot)
             and call.placements[slot].repeat_stride == dst.repeat_stride
@@ -85,7 +85,7 @@ cdef bint is_compared_in_place(const VectorCall* call, int slot,
 
 
 cdef void note_gapless_overlap(VectorCall* call, int slot) noexcept nogil:
-    """In the count form no operand has gaps, so two that are within reach do overlap."""
+    """In the count form no operand has gaps, so two whose byte ranges meet do overlap."""
     cdef int64_t shared_byte = max(distance_from_dst(call, slot), 0)
     cdef int64_t number = 8 * shared_byte // call.placements[DST].lane_stride
     cdef VectorFault code = ANY_OVERLAP
@@ -110,7 +110,7 @@ cdef struct Footprint:
 
 cdef struct Replay:
     VectorCall* call
-    const bint* is_near  # by slot: whether a source is within reach of dst
+    const bint* is_near  # by slot: whether a source's byte range meets that of dst
     Footprint footprints[SLOTS]
     # A bit for each byte of dst, since tensors over one buffer may start at any byte of it.
     uint32_t* written
@@ -118,7 +118,7 @@ cdef struct Replay:
 
 
 cdef inline uint32_t bytes_of_lane(const Placement* placement, int lane) noexcept nogil:
-    """Within its block."""
+    """A bit for each byte that a lane touches within its block."""
     return ((<uint32_t>1 << placement.width) - 1) << (lane * placement.lane_stride >> 3)
 
 

@@ -25,7 +25,7 @@ from core.plan.costs cimport BYTES_PER_CYCLE, arithmetic_bytes
 from core.run.dispatch cimport active_kernels
 from core.run.pool cimport OWN_POOL, WorkCursor, parallel_for, take_items
 from kernels.ascendc_table cimport (
-    BLOCK_BYTES, REPEAT_BYTES, BitMap, Blocks, BlockWalk, Selection,
+    BLOCK_BYTES, REPEAT_BYTES, BitEdit, Blocks, BlockWalk, Selection,
 )
 from kernels.table cimport BinaryKernel, KernelArgs, find_binary_kernel, form_of, one_row
 from machine cimport enter_ieee_mode, fail_loudly, leave_ieee_mode
@@ -36,7 +36,7 @@ cdef enum:
     COMPARED_AT_ONCE = 4096  # lanes, whose results stay in the first-level cache until packed
     BATCH_REPEATS = 16
     BATCH_BYTES = BATCH_REPEATS * REPEAT_BYTES
-    REPEAT_BIT_BYTES = 32  # hold a packed bit for each lane of any repeat
+    REPEAT_BIT_BYTES = 32  # enough for a packed bit for each lane of any repeat
 
 
 cdef struct DenseRun:
@@ -70,7 +70,7 @@ cdef inline void call_binary(const DenseRun* run, int64_t first, int64_t count,
 
 
 cdef void compare_lanes(const DenseRun* run, int64_t first, int64_t stop) noexcept nogil:
-    """Writes whole words, as every chip does."""
+    """Writes the results in whole 64-bit words, as every chip does."""
     cdef uint8_t[COMPARED_AT_ONCE + 64] room
     cdef uint8_t* truths = &room[-<size_t>room & 63]  # so that no store splits a cache line
     cdef int64_t count
@@ -173,25 +173,25 @@ cdef inline Blocks batch_blocks(char* batch) noexcept nogil:
                   repeat_stride=REPEAT_BYTES)
 
 
-cdef void walk(const VectorCall* call, Blocks dst, Blocks src, BitMap map, int64_t first,
+cdef void walk(const VectorCall* call, Blocks dst, Blocks src, BitEdit edit, int64_t first,
                int64_t stop) noexcept nogil:
     """Walks repeats that share one mask. `dst` and `src` start at repeat `first`."""
     cdef BlockWalk job = BlockWalk(
         dst=dst, src=src, repeats=stop - first, itemsize=call.itemsize,
-        enabled=<const uint8_t*>mask_of(&call.enabled, first).words, map=map)
+        enabled=<const uint8_t*>mask_of(&call.enabled, first).words, edit=edit)
     active_kernels().ascendc.walk(&job)
 
 
-cdef bint find_bit_map(const DenseRun* run, BitMap* map) noexcept nogil:
-    """Returns whether the instruction is a bit map of at most one vector."""
+cdef bint find_bit_edit(const DenseRun* run, BitEdit* edit) noexcept nogil:
+    """Returns whether the instruction only sets, clears or flips the bits of one vector."""
     if run.kernel == INVERT_LANES:
-        map[0] = BitMap(keep=UINT64_MAX, flip=UINT64_MAX)
+        edit[0] = BitEdit(keep=UINT64_MAX, flip=UINT64_MAX)
     elif run.kernel == FILL_LANES:
-        map[0] = BitMap(keep=0, flip=run.scalar)
+        edit[0] = BitEdit(keep=0, flip=run.scalar)
     elif run.kernel == OR_LANES and run.scalar_slot != NO_SLOT:
-        map[0] = BitMap(keep=~run.scalar, flip=run.scalar)
+        edit[0] = BitEdit(keep=~run.scalar, flip=run.scalar)
     elif run.kernel == AND_LANES and run.scalar_slot != NO_SLOT:
-        map[0] = BitMap(keep=run.scalar, flip=0)
+        edit[0] = BitEdit(keep=run.scalar, flip=0)
     else:
         return False
     return True
@@ -199,11 +199,11 @@ cdef bint find_bit_map(const DenseRun* run, BitMap* map) noexcept nogil:
 
 cdef char* gather(const VectorCall* call, int slot, char* batch, int64_t first,
                   int64_t stop) noexcept nogil:
-    """Returns where these repeats of a source are adjacent. Disabled lanes hold anything."""
+    """Returns these repeats of a source as adjacent lanes. Disabled lanes may hold anything."""
     cdef Blocks source = blocks_of(call, slot, first)
     if source.block_stride == BLOCK_BYTES and source.repeat_stride == REPEAT_BYTES:
         return source.data
-    walk(call, batch_blocks(batch), source, BitMap(keep=UINT64_MAX, flip=0), first, stop)
+    walk(call, batch_blocks(batch), source, BitEdit(keep=UINT64_MAX, flip=0), first, stop)
     return batch
 
 
@@ -237,18 +237,18 @@ cdef void run_batch(const VectorCall* call, const DenseRun* whole, int64_t first
         clear_disabled_bits(&call.enabled, run.data[DST], first, stop)
     else:
         walk(call, blocks_of(call, DST, first), batch_blocks(batches[DST]),
-             BitMap(keep=UINT64_MAX, flip=0), first, stop)
+             BitEdit(keep=UINT64_MAX, flip=0), first, stop)
 
 
 cdef void run_repeats(const VectorCall* call, const DenseRun* run, int64_t first,
                       int64_t stop) noexcept nogil:
     """Runs repeats that share one mask."""
-    cdef BitMap map
+    cdef BitEdit edit
     cdef int source = DST  # a fill keeps nothing of its source
-    if find_bit_map(run, &map):
+    if find_bit_edit(run, &edit):
         if run.kernel != FILL_LANES:
             source = SRC1 if run.scalar_slot == SRC0 else SRC0
-        walk(call, blocks_of(call, DST, first), blocks_of(call, source, first), map, first, stop)
+        walk(call, blocks_of(call, DST, first), blocks_of(call, source, first), edit, first, stop)
         return
     while first < stop:
         run_batch(call, run, first, min(first + BATCH_REPEATS, stop))
