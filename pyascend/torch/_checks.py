@@ -16,6 +16,7 @@ from pyascend._bindings.operand import Operand, describe
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._errors import Refusal
 from pyascend._interop import torch as interop
+from pyascend.torch import _dynamo
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall
@@ -50,9 +51,7 @@ def _with_sizes(tensor: torch.Tensor) -> Operand:
 
 def stand_in(value: Any, *, with_sizes: bool = False) -> Any:
     if isinstance(value, torch.Tensor):
-        operand = _with_sizes(value) if with_sizes else one_element(value.dtype, value.ndim)
-        operand.meaning = interop.named_axes(value)
-        return operand
+        return _with_sizes(value) if with_sizes else one_element(value.dtype, value.ndim)
     if isinstance(value, torch.SymBool):
         return False
     if isinstance(value, torch.SymFloat):
@@ -60,12 +59,20 @@ def stand_in(value: Any, *, with_sizes: bool = False) -> Any:
     return 0 if isinstance(value, torch.SymInt) else value
 
 
+def _example_of(size: Any) -> Any:
+    """Its value for the inputs that are being traced, or None if it depends on their elements."""
+    return size.node.hint if isinstance(size, torch.SymInt) else size
+
+
 def _has_nested_strides(tensor: torch.Tensor) -> bool:
     """Whether each axis steps over all the finer ones, in which case no elements overlap."""
-    if tensor.is_contiguous():
-        return True
+    axes = list(zip(tensor.stride(), tensor.shape, strict=True))
+    examples = [(_example_of(stride), _example_of(size)) for stride, size in axes]
+    if any(None in axis for axis in examples):
+        return True  # its layout depends on data, so there is nothing to check yet
+    # Comparing symbols adds guards. torch.compile heeds them, but they would make an export fail.
     reach = 0
-    for stride, size in sorted(zip(tensor.stride(), tensor.shape, strict=True)):
+    for stride, size in sorted(axes if _dynamo.can_compile_again() else examples):
         if size > 1 and stride <= reach:
             return False
         reach += stride * (size - 1)

@@ -15,6 +15,11 @@ def is_building_graph() -> bool:
     return utils.get_current_node() is not None
 
 
+def can_compile_again() -> bool:
+    """Whether the graph being built will be replaced when one of its guards fails."""
+    return is_building_graph() and not InstructionTranslator.current_tx().export
+
+
 def guard_on_platform() -> None:
     """The graph holds the platform in force now, so it must be compiled again for another."""
     package = InstructionTranslator.current_tx().import_source("pyascend")

@@ -150,8 +150,6 @@ def define_operators() -> None:
             overload = getattr(getattr(torch.ops.pyascend, operator.name), form)
             _LIBRARY.impl(name, partial(_cpu_kernel, signature), "CPU")
             _LIBRARY.impl(name, torch.library.fallthrough_kernel, "Autograd")  # no gradient
-            if hasattr(torch.Tensor, "has_names"):  # the kernels check the names
-                _LIBRARY.impl(name, torch.library.fallthrough_kernel, "Named")
             torch.library.register_fake(overload, partial(_fake_kernel, signature), lib=_LIBRARY)
             rule = partial(_vmap_rule, signature, overload)
             torch.library.register_vmap(overload, rule, lib=_LIBRARY)

@@ -39,7 +39,8 @@ def _needs_operator(tensors: list[torch.Tensor], is_write: bool) -> bool:
 
 def _fits_operator(value: object) -> bool:
     if isinstance(value, torch.Tensor):
-        return value.device.type in ("cpu", "meta") and not interop.why_not_dense(value)
+        is_plain = not (interop.why_not_dense(value) or interop.named_axes(value))
+        return is_plain and value.device.type in ("cpu", "meta")
     return type(value) in _CONSTANTS or (isinstance(value, _SCALARS) and not is_huge(value))
 
 

@@ -16,6 +16,7 @@ FlopCounterMode = pytest.importorskip("torch.utils.flop_counter").FlopCounterMod
 pytestmark = [
     pytest.mark.native,
     pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning"),
+    pytest.mark.filterwarnings("ignore:.*get_attr"),  # torch 2.6, when it exports a constant
 ]
 
 
@@ -33,6 +34,10 @@ def compiled(function, **options):
     return torch.compile(function, fullgraph=True, **{"backend": "aot_eager", **options})
 
 
+def exported(function, inputs, **options):
+    return torch.export.export(Module(function), inputs, **options).module()
+
+
 def vmapped(function):
     return lambda x, y: torch.vmap(function)(torch.stack([x + 1, x]), torch.stack([y, y]))[1]
 
@@ -40,10 +45,8 @@ def vmapped(function):
 RECORDERS = {
     "compile": lambda f, inputs: compiled(f),
     "compile, dynamic": lambda f, inputs: compiled(f, dynamic=True),
-    "export": lambda f, inputs: torch.export.export(Module(f), inputs).module(),
-    "export, strict": lambda f, inputs: torch.export.export(
-        Module(f), inputs, strict=True
-    ).module(),
+    "export": lambda f, inputs: exported(f, inputs, strict=False),
+    "export, strict": lambda f, inputs: exported(f, inputs, strict=True),
     "make_fx": lambda f, inputs: make_fx(f)(*inputs),
     "make_fx, symbolic": lambda f, inputs: make_fx(f, tracing_mode="symbolic")(*inputs),
     "make_fx, pre-dispatch": lambda f, inputs: make_fx(f, pre_dispatch=True)(*inputs),
@@ -151,8 +154,8 @@ def test_compile_follows_the_platform_and_export_keeps_it():
 
     inputs, follower = example(0), compiled(function)
     with pyascend.use_platform("Ascend910B"):
-        exported = torch.export.export(Module(function), inputs).module()
-    assert exported(*inputs)[0].dtype == torch.int64
+        graph = exported(function, inputs)
+    assert graph(*inputs)[0].dtype == torch.int64
     for platform in ("Host", "Ascend910B", "Ascend950", "Host"):
         with pyascend.use_platform(platform):
             torch.testing.assert_close(follower(*inputs), function(*inputs))
@@ -166,6 +169,21 @@ def test_symbolic_sizes_and_scalars():
     for size in (4, 5, 9):
         arguments = torch.arange(size, dtype=torch.int32), size + 1, size / 3
         torch.testing.assert_close(follower(*arguments), function(*arguments))
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_an_export_with_free_sizes_writes_into_strided_views(strict):
+    def function(x, y):
+        x = x.clone()
+        pyascend.lt_(x[:, ::2], 3)
+        pyascend.ne_(x.T, y[:, None])
+        return x
+
+    columns = torch.export.Dim("columns", min=4, max=1000)
+    sizes = {"x": {1: columns}, "y": {0: columns}}
+    graph = exported(function, example(0), dynamic_shapes=sizes, strict=strict)
+    x, y = torch.arange(21).view(3, 7).int(), torch.ones(7, dtype=torch.int16)
+    assert torch.equal(graph(x, y), function(x, y))
 
 
 @pytest.mark.parametrize("platform", ["Host", "Ascend950"])

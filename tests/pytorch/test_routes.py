@@ -234,6 +234,16 @@ def test_an_unfit_out_is_refused_and_not_written(route, make_out, cause):
     assert memory.tolist() == [7] * 6
 
 
+def test_a_compiled_function_notices_when_out_comes_to_overlap():
+    torch.compiler.reset()
+    write = torch.compile(lambda x: pyascend.lt_(x, 3), backend="aot_eager", dynamic=True)
+    write(torch.arange(40.0).unfold(0, 4, 6))
+    memory = torch.arange(22.0)
+    with pytest.raises(EXCEPTIONS, match="a overlaps itself"):
+        write(memory.unfold(0, 4, 3))
+    assert memory.tolist() == list(range(22))
+
+
 def test_under_vmap_the_samples_of_out_may_interleave_but_not_overlap():
     memory, write = torch.arange(8.0), torch.vmap(lambda row: pyascend.lt_(row, 3))
     with pytest.raises(pyascend.AclnnError, match="a overlaps itself"):
@@ -281,7 +291,7 @@ def test_dtypes_narrower_than_a_byte_are_refused(route, name):
 if hasattr(torch.Tensor, "has_names"):  # newer versions of torch have no named tensors
 
     @pytest.mark.filterwarnings("ignore:Named tensors")
-    @pytest.mark.parametrize("route", [eager, audited, by_operator])
+    @pytest.mark.parametrize("route", [eager, audited])  # torch keeps them from the others
     def test_named_axes_must_agree(route):
         x = torch.arange(4).view(2, 2).refine_names("row", "column")
         assert route(Call("eq", (x, x))).all()
