@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import multiprocessing
+import statistics
+import time
 import timeit
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -11,7 +13,6 @@ from typing import Any
 
 import pytest
 
-from bench.conftest import Timer
 from bench.peers import Runner
 
 SMALL_CALLS = ["pyascend.lt(x, 2)", "pyascend.lt(x, x, out=mask)", "pyascend.lt(x, [2.0])"]
@@ -35,16 +36,30 @@ def generate() -> Runner:
     return sample
 
 
-@pytest.mark.parametrize("column", ["without", "with"])
-@pytest.mark.parametrize("turn", [1, 2])
-def test_audit(timed: Timer, generate: Runner, turn: int, column: str) -> None:
+def test_audit(benchmark: Any, generate: Runner) -> None:
+    """In CPU time on one thread, which other work on the machine disturbs least."""
+    import torch
+
     from pyascend.torch import audit
 
-    def run() -> None:
-        with audit("Ascend910B", "Ascend950") if column == "with" else nullcontext():
-            generate()
+    times: dict[str, list[float]] = {"without": [], "with": []}
 
-    timed("torch", "20 tokens from distilgpt2, with an audit of two chips", column, run)
+    def take_turns() -> None:
+        for column, samples in times.items():
+            start = time.process_time()
+            with audit("Ascend910B", "Ascend950") if column == "with" else nullcontext():
+                generate()
+            samples.append((time.process_time() - start) * 1e6)
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        benchmark.pedantic(take_turns, rounds=9)
+    finally:
+        torch.set_num_threads(threads)
+    values = {column: statistics.median(samples) for column, samples in times.items()}
+    row = "20 tokens from distilgpt2, with an audit of two chips (CPU time)"
+    benchmark.extra_info.update(table="torch", row=row, values=values)
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""Run a PyTorch script, and report what a chip would do with its comparisons.
+"""Run a PyTorch script, and report what a chip would do with its comparisons and masks.
 
 The script needs no edit, and runs as under `python`. The exit status is the script's; if that is
 0, it is 1 for a finding of a --fail-on kind.
@@ -7,17 +7,15 @@ The script needs no edit, and runs as under `python`. The exit status is the scr
 from __future__ import annotations
 
 import argparse
-import builtins
 import json
 import os
 import sys
-import types
 from contextlib import suppress
-from importlib.machinery import PathFinder, SourceFileLoader
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pyascend._cli import UsageError
+from pyascend._cli.script import Program
 from pyascend._findings import KINDS
 
 if TYPE_CHECKING:
@@ -27,7 +25,10 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [--platform P]... [--json FILE] [--fail-on KIND]... SCRIPT [ARG...]"
+    parser.usage = (
+        "%(prog)s [--platform P]... [--json FILE] [--fail-on KIND]... [--ignore PATTERN]... "
+        "[-m MODULE | SCRIPT] [ARG...]"
+    )
     parser.add_argument(
         "--platform",
         action="append",
@@ -44,66 +45,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="KIND",
         help=f"exit 1 on a finding of this kind; may be repeated: {', '.join(KINDS)}",
     )
+    parser.add_argument(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="give no finding for these files, or for one line, as in '*/model.py:120'; may be "
+        "repeated",
+    )
+    parser.add_argument(
+        "-m",
+        dest="module",
+        nargs=argparse.REMAINDER,
+        help="run the module that follows, as in `-m pytest tests`",
+    )
     # One argument for both, since argparse would drop a `--` that follows the script.
     parser.add_argument(
         "argv", nargs=argparse.REMAINDER, metavar="SCRIPT [ARG...]", help="as you would give python"
     )
 
 
-def _make_audit(platforms: list[str]) -> AbstractContextManager[Report]:
+def _make_audit(platforms: list[str], ignore: list[str]) -> AbstractContextManager[Report]:
     """Imports torch without the current folder, where a profile.py would stand in for Python's."""
     start = [] if sys.flags.safe_path else [sys.path.pop(0)]
     try:
         from pyascend.torch import audit
     finally:
         sys.path[:0] = start
-    return audit(*platforms)
-
-
-def _forget_namesakes(folder: str) -> None:
-    """Or a module that torch has loaded would hide the script's own module of that name."""
-    namesakes = set()
-    for name in sys.modules.keys() - {"__main__", "pyascend", "torch"}:
-        own = None if "." in name else PathFinder.find_spec(name, [folder])
-        if own is not None and own.has_location:
-            loaded = getattr(sys.modules[name], "__spec__", None)
-            # Built-in and frozen modules have no location, and come first under `python` too.
-            if loaded is not None and loaded.has_location and loaded.origin != own.origin:
-                namesakes.add(name)
-    for name in [name for name in sys.modules if name.partition(".")[0] in namesakes]:
-        del sys.modules[name]
-
-
-def _become_main(argv: list[str]) -> types.ModuleType:
-    """Sets up what `python SCRIPT` does. runpy would undo it before the script's exit handlers."""
-    main = types.ModuleType("__main__")
-    main.__file__ = str(Path(argv[0]).absolute())
-    main.__loader__ = SourceFileLoader("__main__", main.__file__)
-    vars(main).update(__builtins__=builtins, __cached__=None, __annotations__={})
-    sys.modules["__main__"], sys.argv = main, argv
-    if not sys.flags.safe_path:
-        sys.path[0] = str(Path(argv[0]).resolve().parent)
-        _forget_namesakes(sys.path[0])
-    return main
-
-
-def _run_script(argv: list[str], source: bytes) -> int:
-    """Returns the exit status that `python` would give."""
-    main = _become_main(argv)
-    try:
-        exec(compile(source, str(main.__file__), "exec", dont_inherit=True), vars(main))
-    except SystemExit as request:
-        if request.code is None or isinstance(request.code, int):
-            return (request.code or 0) % 256  # all that the system keeps of it
-        print(request.code, file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        raise
-    except BaseException as error:
-        traceback = error.__traceback__ and error.__traceback__.tb_next  # from the script's frame
-        sys.excepthook(type(error), error.with_traceback(traceback), traceback)
-        return 1
-    return 0
+    return audit(*platforms, ignore=ignore)
 
 
 def _note_outputs() -> dict[int, os.stat_result]:
@@ -142,10 +111,10 @@ def _print_report(report: Report, outputs: dict[int, os.stat_result]) -> None:
         print(report, file=stream)
 
 
-def _check_json_path(path: Path, script: str) -> None:
+def _check_json_path(path: Path, script: str | None) -> None:
     """So that a bad path fails now, not after a long run."""
     # In `audit --json train.py config.yaml`, train.py was meant as the script.
-    if path.suffix == ".py" or (path.exists() and path.samefile(script)):
+    if path.suffix == ".py" or (script and path.exists() and path.samefile(script)):
         raise UsageError(f"--json takes the file to write, and {path.name!r} is a script")
     path.open("a").close()
 
@@ -154,8 +123,9 @@ def _write_json(report: Report, path: Path) -> None:
     fields = {
         "platforms": report.platforms,
         "calls": report.calls,
+        "ignored_calls": report.ignored_calls,
         "unchecked_calls": report.unchecked_calls,
-        "findings": [finding._asdict() for finding in report.findings],
+        "findings": [finding._asdict() | vars(finding) for finding in report.findings],
         "notes": report.notes,
     }
     try:
@@ -165,15 +135,19 @@ def _write_json(report: Report, path: Path) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    is_module = arguments.module is not None
     argv = arguments.argv[1:] if arguments.argv[:1] == ["--"] else arguments.argv
+    if is_module:
+        argv = arguments.module + arguments.argv  # argparse ends the first at a `--`
     if not argv:
-        raise UsageError("name the script to run")
+        raise UsageError("name the script to run, or the module after -m")
     json_path = arguments.json and arguments.json.absolute()  # the script may change folder
     try:
-        source = Path(argv[0]).read_bytes()
-        auditing = _make_audit(arguments.platform)
+        program = Program(argv, is_module=is_module)
+        auditing = _make_audit(arguments.platform, arguments.ignore)
         if json_path:
-            _check_json_path(json_path, argv[0])
+            _check_json_path(json_path, None if is_module else argv[0])
+        program.become_main()
     except (ImportError, OSError, ValueError) as error:
         raise UsageError(str(error)) from None
 
@@ -181,7 +155,7 @@ def run(arguments: argparse.Namespace) -> int:
     process, outputs = os.getpid(), _note_outputs()
     with auditing as report:
         try:
-            status = _run_script(argv, source)
+            status = program.run()
         finally:
             if os.getpid() == process:
                 _print_report(report, outputs)

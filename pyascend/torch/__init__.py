@@ -20,7 +20,8 @@ from pyascend._namespace import public_dir as _public_dir
 from pyascend.torch import _routing
 from pyascend.torch._audit import audit
 from pyascend.torch._emulate import emulate
-from pyascend.torch._report import Finding, Report
+from pyascend.torch._finding import Finding
+from pyascend.torch._report import Report
 
 __all__ = ["Finding", "Report", "audit", "emulate"]
 __dir__ = _public_dir(globals())

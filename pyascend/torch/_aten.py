@@ -1,97 +1,103 @@
-"""The aten overloads of our operators, and the aclnn call that torch_npu makes for each."""
+"""The aten overloads that reach our operators or Cast, and the call that torch_npu makes for each.
+
+Aliases such as `less` and `__ior__` are composites, which torch turns into these.
+"""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import torch
-from torch._subclasses import FakeTensor
+from torch.utils._python_dispatch import _disable_current_modes
 
-from pyascend._interop.torch import is_tracing
-from pyascend._rules.operators import OPERATORS, Operator
+from pyascend._rules.operators import OPERATORS
+from pyascend.torch._npu_call import CAST, NpuCall, is_plain
 
-# Aliases such as `less` and `__ior__` are composites, which torch turns into these.
-_FORMS = ("Tensor", "Scalar", "Scalar_Tensor", "Tensor_out", "Scalar_out", "Scalar_Tensor_out")
-
-
-class AtenCall(NamedTuple):
-    operator: Operator
-    a: torch.Tensor
-    b: Any  # a tensor, or a Python number
-    out: torch.Tensor | None  # the tensor that is written: `a` itself in place
-    in_place: bool
-    has_data: bool  # unlike meta and fake tensors
-
-    @property
-    def tensors(self) -> list[torch.Tensor]:
-        return [value for value in (self.a, self.b, self.out) if isinstance(value, torch.Tensor)]
-
-    @property
-    def is_modelled(self) -> bool:
-        """Whether its inputs are real, and its tensors strided with plain numbers for sizes."""
-        inputs_are_real = not self.a.is_complex() and (
-            not self.b.is_complex() if torch.is_tensor(self.b) else isinstance(self.b, int | float)
-        )
-        return inputs_are_real and all(
-            tensor.layout == torch.strided
-            and not tensor.is_nested
-            and not tensor.is_quantized
-            and not tensor._has_symbolic_sizes_strides
-            for tensor in self.tensors
-        )
-
-    def shape(self) -> tuple[int, ...] | None:
-        """Of the result. None if torch refuses the shapes, which it does on every device."""
-        shape, other = tuple(self.a.shape), tuple(getattr(self.b, "shape", ()))
-        try:
-            result = shape if other in (shape, ()) else tuple(torch.broadcast_shapes(shape, other))
-        except RuntimeError:
-            return None
-        for value, its_shape in ((self.a, shape), (self.b, other)):
-            if value is self.out and its_shape != result:  # an input cannot be resized
-                return None
-        return result
-
-    def result_dtype(self) -> torch.dtype | None:
-        """That of the `out` that torch_npu passes. None if torch cannot promote the inputs."""
-        if self.out is not None:
-            return self.out.dtype
-        try:
-            return torch.bool if self.operator.compares else torch.result_type(self.a, self.b)
-        except RuntimeError:
-            return None
-
-    def __str__(self) -> str:
-        other = f"b ({_kind(self.b)})" if isinstance(self.b, torch.Tensor) else repr(self.b)
-        text = f"a ({_kind(self.a)}) {self.operator.symbol} {other}"
-        if self.out is None:
-            return text
-        return f"{text}, in place" if self.in_place else f"{text}, into out ({_kind(self.out)})"
+Reader = Callable[..., NpuCall | None]  # it takes the overload's arguments
 
 
-def _kind(tensor: torch.Tensor) -> str:
-    dtype = str(tensor.dtype).removeprefix("torch.")
-    return dtype if tensor.ndim else f"0-d {dtype}"
+def _elementwise(op: str, *inputs: Any, out: Any = None) -> NpuCall:
+    if not isinstance(inputs[0], torch.Tensor):  # only the bitwise operators, which commute
+        inputs = inputs[::-1]
+    return NpuCall(op, inputs, out)
 
 
-def _overloads() -> dict[Any, tuple[Operator, bool]]:
-    found = {}
-    for operator in OPERATORS:
-        for name, in_place in ((operator.name, False), (f"{operator.name}_", True)):
-            packet = getattr(torch.ops.aten, name)
-            for form in set(_FORMS).intersection(packet.overloads()):
-                found[getattr(packet, form)] = operator, in_place
-    return found
+def _in_place(op: str, *inputs: Any) -> NpuCall:
+    return NpuCall(op, inputs, inputs[0], in_place=True)
 
 
-OVERLOADS = _overloads()
+def _reduction(
+    op: str, a: Any, dim: Any = None, keepdim: bool = False, *, out: Any = None
+) -> NpuCall | None:
+    if dim is not None and not isinstance(dim, int) and not dim:  # it reduces nothing
+        return None
+    axes = None if dim is None or a.ndim == 0 else (dim,) if isinstance(dim, int) else tuple(dim)
+    return NpuCall(op, (a,), out, axes=axes, keepdims=keepdim)
 
 
-def read_call(overload: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> AtenCall:
-    operator, in_place = OVERLOADS[overload]
-    a, b = args
-    if not isinstance(a, torch.Tensor):  # only the bitwise operators, which commute, allow it
-        a, b = b, a
-    out = a if in_place else kwargs.get("out")
-    is_hollow = any(isinstance(x, FakeTensor) or getattr(x, "is_meta", False) for x in (a, b, out))
-    return AtenCall(operator, a, b, out, in_place, has_data=not (is_hollow or is_tracing()))
+def _cast(a: Any, dtype: Any, device: Any) -> NpuCall | None:
+    """A copy between two devices converts on the CPU, and so does a Python number."""
+    if not isinstance(a, torch.Tensor) or dtype in (None, a.dtype):
+        return None
+    is_moved = device is not None and torch.device(device).type != a.device.type
+    return None if is_moved else NpuCall(CAST, (a,), dtype=dtype, gives_result=False)
+
+
+def _to_copy(a: Any, *, dtype: Any = None, device: Any = None, **options: Any) -> NpuCall | None:
+    if dtype == torch.float64 and device is None:  # torch_npu gives float32 for `.double()`
+        dtype = torch.float32
+    return _cast(a, dtype, device)
+
+
+def _copy(target: Any, source: Any, non_blocking: bool = False) -> NpuCall | None:
+    return _cast(source, target.dtype, target.device)
+
+
+def _isnan(a: Any, *, out: Any = None) -> NpuCall:
+    return NpuCall("ne", (a, a), out, part_of="isnan")
+
+
+def _isinf(a: Any, *, out: Any = None) -> NpuCall | None:
+    call = NpuCall("eq", (a, math.inf), part_of="isinf", gives_result=False)  # of abs(a)
+    return call if a.is_floating_point() else None
+
+
+def _count_nonzero(a: Any, dim: Any = None, *, out: Any = None) -> NpuCall:
+    return NpuCall("ne", (a, 0), part_of="count_nonzero", gives_result=False)
+
+
+def _isin(a: Any, b: Any, *, invert: bool = False, **options: Any) -> NpuCall:
+    """Each element is compared with each member of the set."""
+    if is_plain(a) and is_plain(b):
+        with _disable_current_modes():
+            a = torch.empty((*a.shape, 1), dtype=a.dtype, device="meta")
+            b = torch.empty(b.numel(), dtype=b.dtype, device="meta")
+    return NpuCall("ne" if invert else "eq", (a, b), part_of="isin", gives_result=False)
+
+
+def _readers() -> dict[Any, Reader]:
+    by_name: dict[str, Reader] = {}
+    for operator in OPERATORS[:8]:
+        op = operator.name
+        by_name[op] = partial(_reduction if op in ("any", "all") else _elementwise, op)
+        if op not in ("any", "all"):
+            by_name[f"{op}_"] = partial(_in_place, op)
+    by_name |= {"count_nonzero": _count_nonzero, "isnan": _isnan, "isinf": _isinf}
+
+    aten = torch.ops.aten
+    readers = {
+        getattr(getattr(aten, name), form): reader
+        for name, reader in by_name.items()
+        for form in getattr(aten, name).overloads()
+        if name != "where" or form in ("self", "self_out")  # its other forms are composites
+    }
+    return readers | {
+        aten.isin.Tensor_Tensor: _isin,
+        aten.isin.Tensor_Tensor_out: _isin,
+    }
+
+
+READERS = _readers()

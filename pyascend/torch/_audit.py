@@ -1,114 +1,185 @@
-"""Watches a program's comparisons and bitwise operators, and holds each against some chips."""
+"""Watches a program's comparisons, mask operators and conversions, and holds each against chips."""
 
 from __future__ import annotations
 
 import os
-import sys
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from types import FrameType
+from typing import Any
 
 import torch
-from torch.utils._python_dispatch import _disable_current_modes
+from torch.utils import _pytree as pytree
 
+from pyascend._rules.dtypes import BF16
 from pyascend._rules.platforms import Platform
-from pyascend._verdict.examination import Examination
 from pyascend._verdict.stages import any_on_aicpu
-from pyascend.torch import _messages
-from pyascend.torch._aten import AtenCall
+from pyascend.torch import _messages, _origins
 from pyascend.torch._chip import chip_answers, examine_call, find_chip, why_refused
-from pyascend.torch._interceptor import Interceptor
-from pyascend.torch._report import Report, Site
+from pyascend.torch._composites import is_cpu_only
+from pyascend.torch._finding import Origin, Site
+from pyascend.torch._interceptor import AtenCall, Interceptor, unseen_by_other_modes
+from pyascend.torch._messages import Case
+from pyascend.torch._npu_call import CAST, NpuCall
+from pyascend.torch._places import Patterns, calling_frame, place_of, users_place
+from pyascend.torch._report import Report, Sighting
 from pyascend.torch._stance import COMPILES_UNDER_MODES, eager_kernels
+from pyascend.torch._threads import following_threads
 
 _DEFAULT_CHIPS = ("Ascend910B", "Ascend950")
-# The code that torch generates has no module, but a file name that starts with one of these.
-_GENERATED_CODE = ("<eval_with_key>", os.path.dirname(torch.__file__) + os.sep)
 
 
-def _is_library_code(frame: FrameType) -> bool:
-    package = str(frame.f_globals.get("__name__")).partition(".")[0]
-    return package in ("torch", "pyascend") or frame.f_code.co_filename.startswith(_GENERATED_CODE)
+class _NewData(threading.local):
+    """`torch.tensor(array, dtype=...)` wraps the array and then converts it, always on the CPU."""
+
+    last: tuple[int, int, int] | None = None
+
+    @staticmethod
+    def _identify(tensor: torch.Tensor, frame: FrameType) -> tuple[int, int, int]:
+        return tensor._cdata, id(frame), frame.f_lasti
+
+    def note(self, tensor: torch.Tensor) -> None:
+        self.last = self._identify(tensor, calling_frame())
+
+    def is_converted_by(self, call: NpuCall, frame: FrameType) -> bool:
+        return call.op == CAST and self.last == self._identify(call.inputs[0], frame)
 
 
-def _site_of(call: AtenCall) -> Site:
-    frame = sys._getframe()
-    while frame.f_back is not None and _is_library_code(frame):
-        frame = frame.f_back
-    return Site(frame.f_code.co_filename, frame.f_lineno, call.operator.name)
+def _uses_bf16(aten: AtenCall) -> bool:
+    leaves = pytree.arg_tree_leaves(*aten.args, **aten.kwargs)
+    return any(getattr(leaf, "dtype", leaf) is torch.bfloat16 for leaf in leaves)
 
 
-def _with_inputs_copied(call: AtenCall) -> AtenCall:
-    a, b = (x.clone() if isinstance(x, torch.Tensor) else x for x in (call.a, call.b))
-    return call._replace(a=a, b=b)
+def _with_inputs_copied(call: NpuCall) -> NpuCall:
+    inputs = (x.clone() if isinstance(x, torch.Tensor) else x for x in call.inputs)
+    return replace(call, inputs=tuple(inputs))
+
+
+def _differences(theirs: torch.Tensor, chips: torch.Tensor) -> torch.Tensor | None:
+    """Where two results differ, if they do. A NaN equals a NaN here."""
+    if torch.equal(theirs, chips):
+        return None
+    differs = (theirs != chips) & ((theirs == theirs) | (chips == chips))
+    return differs if differs.any() else None
 
 
 class _Auditor(Interceptor):
-    def __init__(self, chips: tuple[Platform, ...], report: Report) -> None:
+    def __init__(self, chips: tuple[Platform, ...], ignored: Patterns, report: Report) -> None:
         super().__init__()
-        self.chips, self.report = chips, report
+        self.chips, self.ignored, self.report = chips, ignored, report
+        self.chips_without_bf16 = [chip for chip in chips if not chip.available([BF16])]
+        self.new_data = _NewData()
 
-    def intercept(self, call: AtenCall, run_in_torch: Callable[[], torch.Tensor]) -> torch.Tensor:
-        site = _site_of(call)
-        with _disable_current_modes():  # other modes must not see the audit's own work
-            accepted = self._check_verdicts(call, site)
+    def note_child_process(self) -> None:
+        frame = calling_frame()
+        self.report._note_child_process(users_place(frame) or place_of(frame))
+
+    def intercept(self, aten: AtenCall) -> Any:
+        _origins.attach_waiting_note()
+        chips = self.chips
+        call = aten.on_an_npu()
+        if self.chips_without_bf16 and _uses_bf16(aten):
+            self._refuse_bf16(aten, call)
+            chips = tuple(chip for chip in chips if chip not in self.chips_without_bf16)
+        is_hidden = call is not None and is_cpu_only()
+        result = aten.run() if call is None or is_hidden else self._run_checked(aten, call, chips)
+        if aten.traits.name == "lift_fresh":
+            self.new_data.note(result)
+        _origins.note_forward_call(aten, result, is_hidden)
+        return result
+
+    def _sight(self, op: str, elements: int, frame: FrameType, forward: Any) -> Sighting | None:
+        """None if the user has asked to ignore it."""
+        place, caller = place_of(frame), users_place(frame)
+        if self.ignored.match(place, caller, forward and forward.place):
+            return None
+        origin = Origin(forward.operator, *forward.place) if forward and forward.place else None
+        return Sighting(Site(*place, op, origin), caller, elements)
+
+    def _refuse_bf16(self, aten: AtenCall, call: NpuCall | None) -> None:
+        name = aten.traits.name
+        tensors = [x for x in pytree.tree_leaves(aten.args) if isinstance(x, torch.Tensor)]
+        elements = max((x.numel() for x in tensors if not x._has_symbolic_sizes_strides), default=0)
+        frame = calling_frame()
+        op = name if call is None else call.op
+        if sighting := self._sight(op, elements, frame, _origins.find_forward_call(frame)):
+            for chip in self.chips_without_bf16:
+                word = partial(_messages.word_no_bf16, name if call is None else str(call))
+                self.report._add("refused", chip.name, sighting, word, by_line=False)
+
+    def _run_checked(self, aten: AtenCall, call: NpuCall, chips: tuple[Platform, ...]) -> Any:
+        frame = calling_frame()
+        forward = _origins.find_forward_call(frame)
+        if (forward and forward.is_cpu_only) or self.new_data.is_converted_by(call, frame):
+            return aten.run()
+        sighting = self._sight(call.op, call.elements() if call.is_modelled else 0, frame, forward)
+        self.report._count_call(is_ignored=sighting is None, is_modelled=call.is_modelled)
+        if sighting is None or not call.is_modelled or call.shape is None:
+            return aten.run()
+
+        with unseen_by_other_modes():
+            cases = [Case(call, chip, examine_call(call, chip), forward) for chip in chips]
+            accepted = [case for case in cases if self._check_verdict(case, sighting)]
+            if not call.gives_result:
+                accepted = []
             if accepted and not call.has_data:
-                self.report._calls_without_data += 1
+                self.report._count_call_without_data()
+                accepted = []
+            if not call.converts_values:
                 accepted = []
             if accepted and call.out is not None:  # the call may overwrite them
                 call = _with_inputs_copied(call)
-        result = run_in_torch()
-        with _disable_current_modes():
-            for examination in accepted:
-                self._check_answers(call, site, examination, result)
+        result = aten.run()
+        with unseen_by_other_modes():
+            for case in accepted:
+                self._check_answers(case._replace(call=call), sighting, result)
         return result
 
-    def _check_verdicts(self, call: AtenCall, site: Site) -> list[Examination]:
-        """Returns the examinations by those chips that take the call."""
-        self.report.calls += 1
-        if not call.is_modelled:
-            self.report.unchecked_calls += 1
-            return []
-        if call.shape() is None:
-            return []
-        accepted = []
-        for chip in self.chips:
-            examination = examine_call(call, chip)
-            add = partial(self.report._add, chip.name, site)
-            if (refusal := why_refused(call, examination)) is not None:
-                add("refused", partial(_messages.word_refused, call, examination, refusal))
-                continue
-            if any_on_aicpu(examination.stages):
-                add("aicpu", partial(_messages.word_aicpu, call, examination))
-            if examination.is_unlisted:
-                add("unlisted", partial(_messages.word_unlisted, call, examination))
-            accepted.append(examination)
-        return accepted
+    def _check_verdict(self, case: Case, sighting: Sighting) -> bool:
+        """Returns whether the chip takes the call."""
+        examination = case.examination
+        add = partial(self.report._add, chip=case.chip.name, sighting=sighting)
+        if (refusal := why_refused(case.call, examination)) is not None:
+            add("refused", word=partial(_messages.word_refused, case, refusal))
+            return False
+        if any_on_aicpu(examination.stages):
+            add("aicpu", word=partial(_messages.word_aicpu, case))
+        if examination.is_unlisted:
+            word = partial(_messages.word_unlisted, case)
+            add("unlisted", word=word, omitted=_messages.omitted_operator(case))
+        return True
 
-    def _check_answers(
-        self, call: AtenCall, site: Site, examination: Examination, result: torch.Tensor
-    ) -> None:
-        chip = examination.call.chip
-        answers = chip_answers(call, chip)
-        if not torch.equal(result, answers):
-            word = partial(_messages.word_differs, call, examination, result, answers)
-            elements = int((result != answers).count_nonzero())
-            self.report._add(chip.name, site, "differs", word, elements)
+    def _check_answers(self, case: Case, sighting: Sighting, result: torch.Tensor) -> None:
+        answers = chip_answers(case.call, case.chip)
+        if answers is not None and (differs := _differences(result, answers)) is not None:
+            word = partial(_messages.word_differs, case, differs, result, answers)
+            count = int(differs.count_nonzero())
+            self.report._add("differs", case.chip.name, sighting, word, differing_elements=count)
 
 
 @contextmanager
-def _auditing(chips: tuple[Platform, ...]) -> Iterator[Report]:
+def _auditing(chips: tuple[Platform, ...], ignored: Patterns) -> Iterator[Report]:
     report = Report(chips)
-    with nullcontext() if COMPILES_UNDER_MODES else eager_kernels, _Auditor(chips, report):
+    stance = nullcontext() if COMPILES_UNDER_MODES else eager_kernels
+    with stance, following_threads(_Auditor(chips, ignored, report)):
         yield report
 
 
-def audit(*platforms: str) -> AbstractContextManager[Report]:
-    """In a `with` block, checks torch's <, <=, >, >=, ==, !=, | and & against these chips.
+def audit(
+    *platforms: str, ignore: Iterable[str | os.PathLike[str]] = ()
+) -> AbstractContextManager[Report]:
+    """In a `with` block, checks torch's comparisons, mask operators and casts against these chips.
 
     The chips are Ascend910B and Ascend950 unless you name others. The block gives a Report, and
-    the program runs as it would without. Only this thread's eager calls are seen. Tensors on the
-    meta device get every check but the one for answers that differ.
+    the program runs as it would without. The eager calls of this thread are seen, and those of the
+    threads that the block starts. Tensors on the meta device get every check but the one for
+    answers that differ.
+
+    `ignore` holds shell patterns for files, each with an optional line, such as "*/model.py:120".
+    A call whose line, caller or origin matches one is counted, and gives no finding.
     """
-    return _auditing(tuple(dict.fromkeys(map(find_chip, platforms or _DEFAULT_CHIPS))))
+    chips = tuple(dict.fromkeys(map(find_chip, platforms or _DEFAULT_CHIPS)))
+    return _auditing(chips, Patterns(ignore))

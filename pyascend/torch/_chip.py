@@ -1,11 +1,11 @@
-"""What a chip does with an aten call: the verdict on it, and its answers."""
+"""What a chip does with a call: the verdict on it, and its answers."""
 
 from __future__ import annotations
 
+import math
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 
 from pyascend import _dtypes
@@ -15,7 +15,7 @@ from pyascend._interop.torch import view
 from pyascend._rules.constants import aclnnStatus
 from pyascend._rules.platforms import CHIPS, HOST, Family, Platform, find_platform
 from pyascend._verdict.examination import Examination, examine
-from pyascend.torch._aten import AtenCall
+from pyascend.torch._npu_call import CAST, NpuCall
 
 
 class DeviceRefusal(NamedTuple):
@@ -62,25 +62,47 @@ def _operand(value: Any) -> Any:
     return describe(_dtypes.from_user(value.dtype), value.shape, strides, None, 0)
 
 
-@lru_cache(maxsize=64, typed=True)  # typed, since 1, 1.0 and True are different scalars
-def _examine(op: str, a: _Layout, b: Any, out: Any, dtype: Any, chip: str) -> Examination:
-    return examine(op, _operand(a), _operand(b), out=_operand(out), dtype=dtype, platform=chip)
+class _Options(NamedTuple):
+    out: _Layout | None = None
+    dtype: torch.dtype | None = None
+    reduction: tuple[tuple[str, Any], ...] = ()  # its keywords
 
 
-def examine_call(call: AtenCall, chip: Platform, *, with_result_dtype: bool = True) -> Examination:
+@lru_cache(maxsize=128, typed=True)  # typed, since 1, 1.0 and True are different scalars
+def _examine(op: str, chip: str, options: _Options, *inputs: Any) -> Examination:
+    out, dtype, reduction = options
+    operands = map(_operand, inputs)
+    return examine(op, *operands, out=_operand(out), dtype=dtype, platform=chip, **dict(reduction))
+
+
+def _new_result(call: NpuCall, dtype: torch.dtype | None) -> _Options:
+    """The options that ask for a new, contiguous result in that dtype."""
+    reduction = (("axis", call.axes), ("keepdims", call.keepdims)) if call.reduces else ()
+    if (
+        dtype is None
+        or call.op == CAST
+        or call.op not in ("any", "all", "masked_fill", "bitwise_not")
+    ):
+        return _Options(None, dtype, reduction)
+    shape = call.shape or ()
+    strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+    return _Options(_Layout(dtype, shape, strides), None, reduction)
+
+
+def examine_call(call: NpuCall, chip: Platform, *, with_result_dtype: bool = True) -> Examination:
     """torch_npu casts nothing, and makes nothing contiguous. It only resizes `out`."""
-    op, out, dtype = call.operator.name, None, None
+    op, options = call.op, _new_result(call, None)
     if call.in_place:
         op += "_"
-    elif call.out is not None and call.out.shape == call.shape():
-        out = _layout(call.out)
-    elif call.out is not None or with_result_dtype:
-        dtype = call.result_dtype()
-    return _examine(op, _layout(call.a), _layout(call.b), out, dtype, chip.name)
+    elif call.out is not None and call.out.shape == call.shape:
+        options = options._replace(out=_layout(call.out))
+    elif call.out is not None or call.op == CAST or with_result_dtype:
+        options = _new_result(call, call.result_dtype())
+    return _examine(op, chip.name, options, *map(_layout, call.inputs))
 
 
-def why_refused(call: AtenCall, examination: Examination) -> DeviceRefusal | None:
-    if isinstance(call.b, int) and call.b > np.iinfo(np.int64).max:
+def why_refused(call: NpuCall, examination: Examination) -> DeviceRefusal | None:
+    if any(isinstance(x, int) and x >= 2**63 for x in call.inputs):
         return _NO_SUCH_SCALAR
     if examination.device_refusal is None:
         return None
@@ -88,17 +110,26 @@ def why_refused(call: AtenCall, examination: Examination) -> DeviceRefusal | Non
     return DeviceRefusal(cause, aclnnStatus.ACLNN_ERR_PARAM_INVALID)
 
 
-def chip_answers(call: AtenCall, chip: Platform) -> torch.Tensor:
-    """A new tensor in the result's dtype, for a call that has data and that the chip takes."""
-    op, dtype = call.operator.name, call.result_dtype()
-    examination = _examine(op, _layout(call.a), _layout(call.b), None, dtype, chip.name)
-    if examination.call.is_empty:
-        return call.a.new_empty(call.shape(), dtype=dtype)
-    assert examination.answering_call is not None
+def chip_answers(call: NpuCall, chip: Platform) -> torch.Tensor | None:
+    """A new tensor in the result's dtype, for a call that has data and that the chip takes.
+
+    None where CANN's source leaves the answers undefined, as for NaN filled into integers.
+    """
+    first, dtype = call.tensors[0], call.result_dtype()
+    if call.shape is None or 0 in (call.shape or ()):
+        return first.new_empty(call.shape, dtype=dtype)
+    options = _new_result(
+        call, dtype if call.op not in ("any", "all", "masked_fill", "bitwise_not") else None
+    )
+    examination = _examine(call.op, chip.name, options, *map(_layout, call.inputs))
+    if examination.answering_call is None:
+        return None
     platform = examination.answering_call.platform.name  # another of its family, if it is unlisted
-    a, b = (view(x.cpu()) if isinstance(x, torch.Tensor) else x for x in (call.a, call.b))
+    inputs = tuple(view(x.cpu()) if isinstance(x, torch.Tensor) else x for x in call.inputs)
     # Not the public function, whose warning of a wrapped scalar the program never asked for.
-    checked = ONE_CALL_SIGNATURES[op].check(a, b, None, dtype, platform)
+    checked = ONE_CALL_SIGNATURES[call.op].check(
+        inputs[0], inputs[1], None, options.dtype, platform
+    )
     answers = checked.allocate(True)
     checked.run()
-    return answers.to(call.a.device)
+    return answers.to(first.device, dtype)

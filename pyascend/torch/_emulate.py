@@ -1,75 +1,91 @@
-"""Makes torch's own comparisons and bitwise operators answer as a chip would."""
+"""Makes torch's own comparisons and mask operators answer as a chip would."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import Any
 
 import torch
-from torch.utils._python_dispatch import _disable_current_modes, _get_current_dispatch_mode_stack
 
 from pyascend._errors import Refusal
 from pyascend._rules.platforms import Platform
-from pyascend.torch._aten import AtenCall
 from pyascend.torch._chip import chip_answers, examine_call, find_chip, why_refused
-from pyascend.torch._interceptor import Interceptor
+from pyascend.torch._composites import is_cpu_only
+from pyascend.torch._interceptor import AtenCall, Interceptor, unseen_by_other_modes
+from pyascend.torch._npu_call import CAST, NpuCall
 from pyascend.torch._stance import eager_kernels
+from pyascend.torch._threads import following_threads
+
+# torch's CPU kernels lack some dtypes that a chip takes, such as uint32 for `<`. They also refuse
+# a fill value that overflows.
+_CPU_ONLY_ERRORS = ("not implemented for", "without overflow")
+
+
+class _Nesting(threading.local):
+    is_answered = False  # by an inner `emulate`, which is passing the call on to torch
+
+
+_nesting = _Nesting()
+
+
+def _run_in_torch(aten: AtenCall) -> Any:
+    _nesting.is_answered = True
+    try:
+        return aten.run()
+    finally:
+        _nesting.is_answered = False
 
 
 class _Emulator(Interceptor):
     def __init__(self, chip: Platform) -> None:
         super().__init__()
         self.chip = chip
-        self.is_shadowed = False  # by an inner `emulate`
 
-    def intercept(self, call: AtenCall, run_in_torch: Callable[[], torch.Tensor]) -> torch.Tensor:
-        with _disable_current_modes():
-            answers = None if self.is_shadowed else self._answers(call)
+    def intercept(self, aten: AtenCall) -> Any:
+        call = aten.on_an_npu()
+        if call is None or call.op == CAST or _nesting.is_answered or is_cpu_only():
+            return aten.run()
+        with unseen_by_other_modes():
+            answers = self._answers(call)
         if answers is None:
-            return run_in_torch()
+            return _run_in_torch(aten)
         # torch runs the call too, so that its checks and the result's layout stay its own.
         try:
-            result = run_in_torch()
+            result = _run_in_torch(aten)
         except RuntimeError as error:
-            # Its CPU kernels lack some dtypes that a chip takes, such as uint32 for `<`.
-            if "not implemented for" not in str(error):
+            if not any(cause in str(error) for cause in _CPU_ONLY_ERRORS):
                 raise
             if call.out is None:
                 return answers
             result = call.out
-        with _disable_current_modes():
+        with unseen_by_other_modes():
             return result.copy_(answers)
 
-    def _answers(self, call: AtenCall) -> torch.Tensor | None:
+    def _answers(self, call: NpuCall) -> torch.Tensor | None:
         """None where torch's result, or its error, is to stand."""
-        if not call.is_modelled or call.shape() is None:
+        if not call.is_modelled or call.shape is None:
             return None
         examination = examine_call(call, self.chip)
         if (refusal := why_refused(call, examination)) is not None:
             cause = f"on {self.chip.name}, {call}: {refusal.cause}"
-            raise Refusal(cause, refusal.status).as_error(call.operator.name)
-        return chip_answers(call, self.chip) if call.has_data else None
+            raise Refusal(cause, refusal.status).as_error(call.op)
+        return chip_answers(call, self.chip) if call.gives_result and call.has_data else None
 
 
 @contextmanager
 def _emulating(chip: Platform) -> Iterator[None]:
-    modes = _get_current_dispatch_mode_stack()
-    outer = [mode for mode in modes if isinstance(mode, _Emulator) and not mode.is_shadowed]
-    for mode in outer:
-        mode.is_shadowed = True
-    try:
-        with eager_kernels, _Emulator(chip):
-            yield
-    finally:
-        for mode in outer:
-            mode.is_shadowed = False
+    with eager_kernels, following_threads(_Emulator(chip)):
+        yield
 
 
 def emulate(platform: str) -> AbstractContextManager[None]:
-    """In a `with` block, torch's <, <=, >, >=, ==, !=, | and & give that chip's answers.
+    """In a `with` block, torch's comparisons and mask operators give that chip's answers.
 
     A call that CANN's source refuses raises AclnnError. Shapes, dtypes and autograd's checks stay
-    torch's, as do calls on complex or sparse tensors. It acts on this thread's eager calls. For
-    the 910, 310B and 310P it models `torch.npu.set_compile_mode(jit_compile=False)`.
+    torch's, as do conversions and calls on complex or sparse tensors. It acts on this thread, and
+    on those that the block starts. For the 910, 310B and 310P it models
+    `torch.npu.set_compile_mode(jit_compile=False)`.
     """
     return _emulating(find_chip(platform))

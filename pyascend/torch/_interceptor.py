@@ -1,23 +1,34 @@
-"""A dispatch mode that hands our operators' aten calls to a subclass, and changes nothing else."""
+"""A dispatch mode that hands aten calls to a subclass, and changes nothing else."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
-from torch._C import DispatchKey
+from torch._C import DispatchKey, DispatchKeySet
 from torch._subclasses import FakeTensor
 from torch._subclasses.functional_tensor import FunctionalTensor
 from torch.utils import _pytree as pytree
-from torch.utils._python_dispatch import TorchDispatchMode, _pop_mode, _push_mode
+from torch.utils._python_dispatch import (
+    TorchDispatchMode,
+    _disable_current_modes,
+    _get_current_dispatch_mode,
+    _pop_mode,
+    _push_mode,
+)
 
-from pyascend.torch._aten import OVERLOADS, AtenCall, read_call
+from pyascend.torch._aten import READERS, Reader
+from pyascend.torch._npu_call import NpuCall
 
 # While a mode runs, torch switches off every dispatch key above it. A kernel that calls other
 # operators needs some of them: without these, a conjugate view that it makes is read as plain.
-_LAZY_TENSOR_KEYS = (DispatchKey.Conjugate, DispatchKey.Negative, DispatchKey.ZeroTensor)
+_LAZY_TENSOR_KEYS = (
+    DispatchKeySet(DispatchKey.Conjugate).add(DispatchKey.Negative).add(DispatchKey.ZeroTensor)
+)
 # These act on a composite's parts, unless they have a kernel for the whole.
 _WRAPPER_KEYS = (DispatchKey.AutocastCPU, DispatchKey.ADInplaceOrView)
 _BACKEND_KEYS = torch._C._dispatch_keyset_full_after(DispatchKey.BackendSelect)
@@ -39,10 +50,24 @@ def _backend_key(tensor: torch.Tensor) -> Any:
     return (torch._C._dispatch_keys(tensor) & _BACKEND_KEYS).highestPriorityTypeId()
 
 
+class Traits(NamedTuple):
+    """What the modes ask of an overload. Most calls are tiny, so it is worked out once."""
+
+    name: str  # of its operator, without the underscore of an in-place form
+    reader: Reader | None  # if it can reach one of our operators
+    is_composite: bool
+    is_view: bool
+
+
+@cache
+def _traits(overload: Any) -> Traits:
+    name = overload.overloadpacket.__name__.removesuffix("_")
+    is_composite = _has_kernel(overload, DispatchKey.CompositeImplicitAutograd)
+    return Traits(name, READERS.get(overload), is_composite, overload.is_view)
+
+
 def _runs_as_composite(overload: Any, types: tuple[type, ...], arguments: Any) -> bool:
     """Autograd takes composites apart. Without it, as in inference_mode, they arrive whole."""
-    if not _has_kernel(overload, DispatchKey.CompositeImplicitAutograd):
-        return False
     if any(cls is not torch.Tensor for cls in types):
         return False
     tensors = [leaf for leaf in pytree.tree_leaves(arguments) if isinstance(leaf, torch.Tensor)]
@@ -56,12 +81,47 @@ def _local_keys() -> tuple[Any, Any]:
     return torch._C._dispatch_tls_local_include_set(), torch._C._dispatch_tls_local_exclude_set()
 
 
-def _switched_on(local_keys: tuple[Any, Any], *keys: DispatchKey) -> Any:
-    """A context with those local keys, but for these, which are no longer excluded."""
-    included, excluded = local_keys
-    for key in keys:
-        excluded = excluded.remove(key)
-    return torch._C._ForceDispatchKeyGuard(included, excluded)
+class AtenCall(NamedTuple):
+    overload: Any
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    traits: Traits
+
+    def run(self) -> Any:
+        """In torch, or in the next mode."""
+        if self.traits.is_view:  # it reads no element
+            return self.overload(*self.args, **self.kwargs)
+        included, excluded = _local_keys()
+        with torch._C._ForceDispatchKeyGuard(included, excluded - _LAZY_TENSOR_KEYS):
+            return self.overload(*self.args, **self.kwargs)
+
+    def on_an_npu(self) -> NpuCall | None:
+        """The call that torch_npu makes for it, if that is one that we model."""
+        # A mode gets a plain number in place of a tensor that torch has made from one, on the CPU.
+        if self.traits.reader is None or not any(map(torch.is_tensor, self.args)):
+            return None
+        return self.traits.reader(*self.args, **self.kwargs)
+
+
+def unseen_by_other_modes() -> AbstractContextManager[object]:
+    """For a mode's own work on tensors."""
+    return _disable_current_modes() if torch._C._len_torch_dispatch_stack() else nullcontext()
+
+
+def _leave_closed_modes_soon() -> None:
+    """For a thread that has outlived its block.
+
+    Only the thread itself can leave a mode, and not while that mode runs, since torch then puts it
+    back. A profile function is the one hook that runs in this thread just after that.
+    """
+
+    def leave(*event: object) -> None:
+        while isinstance(mode := _get_current_dispatch_mode(), Interceptor) and not mode.is_open:
+            _pop_mode()
+            sys.setprofile(None)
+
+    if sys.getprofile() is None:
+        sys.setprofile(leave)
 
 
 class Interceptor(TorchDispatchMode):  # type: ignore[misc]
@@ -69,6 +129,7 @@ class Interceptor(TorchDispatchMode):  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__()
+        self.is_open = True  # until its block ends
         if not hasattr(TorchDispatchMode, "supports_higher_order_operators"):
             # In an older torch, each higher-order operator needs a rule for each kind of mode.
             for operator in torch._ops._higher_order_ops.values():
@@ -81,15 +142,20 @@ class Interceptor(TorchDispatchMode):  # type: ignore[misc]
         _push_mode(self)
 
     def __exit__(self, *exception: object) -> None:
-        _pop_mode()
+        if _get_current_dispatch_mode() is self:  # a closed mode may have been left already
+            _pop_mode()
 
     @classmethod
     def ignore_compile_internals(cls) -> bool:
         """Or torch.compile would give up on a function for good, and with fullgraph raise."""
         return True
 
-    def intercept(self, call: AtenCall, run_in_torch: Callable[[], torch.Tensor]) -> torch.Tensor:
+    def intercept(self, aten: AtenCall) -> Any:
+        """Gives the result of any aten call that is not taken apart."""
         raise NotImplementedError
+
+    def note_child_process(self) -> None:
+        """Called when the block starts one."""
 
     def __torch_dispatch__(
         self,
@@ -99,17 +165,18 @@ class Interceptor(TorchDispatchMode):  # type: ignore[misc]
         kwargs: dict[str, Any] | None = None,
     ) -> Any:
         kwargs = kwargs or {}
-        if overload in OVERLOADS:
-            if not all(cls in _UNWRAPPED_BY_TORCH for cls in types):
-                return NotImplemented  # the subclass goes first, and its plain calls come here
-            call = read_call(overload, args, kwargs)
-            return self.intercept(call, partial(overload, *args, **kwargs))
         if isinstance(overload, torch._ops.HigherOrderOperator):
             return self._higher_order(overload, self, *args, **kwargs)
-        if _runs_as_composite(overload, types, (args, kwargs)):
+        aten = AtenCall(overload, args, kwargs, _traits(overload))
+        if not self.is_open:
+            _leave_closed_modes_soon()
+            return aten.run()
+        if aten.traits.reader is not None:
+            if not all(cls in _UNWRAPPED_BY_TORCH for cls in types):
+                return NotImplemented  # the subclass goes first, and its plain calls come here
+        elif aten.traits.is_composite and _runs_as_composite(overload, types, (args, kwargs)):
             return self._decompose(overload, args, kwargs)
-        with _switched_on(_local_keys(), *_LAZY_TENSOR_KEYS):
-            return overload(*args, **kwargs)
+        return self.intercept(aten)
 
     @staticmethod
     def _higher_order(operator: Any, mode: Interceptor, /, *args: Any, **kwargs: Any) -> Any:
@@ -122,15 +189,14 @@ class Interceptor(TorchDispatchMode):  # type: ignore[misc]
             return branch(*args)
 
     def _decompose(self, overload: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        here = _local_keys()
+        included, excluded = _local_keys()
+        excluded = (excluded - _LAZY_TENSOR_KEYS).remove(DispatchKey.PythonTLSSnapshot)
         with torch.overrides.enable_reentrant_dispatch():  # brings back the caller's keys
             _, excluded_by_caller = _local_keys()
-            wrappers = [
-                key
-                for key in _WRAPPER_KEYS
-                if not excluded_by_caller.has(key) and not _has_kernel(overload, key)
-            ]
-            with _switched_on(here, *_LAZY_TENSOR_KEYS, *wrappers, DispatchKey.PythonTLSSnapshot):
+            for key in _WRAPPER_KEYS:
+                if not excluded_by_caller.has(key) and not _has_kernel(overload, key):
+                    excluded = excluded.remove(key)
+            with torch._C._ForceDispatchKeyGuard(included, excluded):
                 # Not overload.decompose(), which prefers Python versions that round otherwise.
                 kernel = partial(overload._op_dk, DispatchKey.CompositeImplicitAutograd, **kwargs)
                 return self._within(kernel, *args)

@@ -3,81 +3,171 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
-from pyascend._rules.platforms import Platform
+from pyascend._rules.platforms import Family, Platform
 from pyascend._rules.units import AICPU
 from pyascend._verdict.advice import Advice
 from pyascend._verdict.examination import Examination
-from pyascend.torch._aten import AtenCall
 from pyascend.torch._chip import DeviceRefusal, examine_call
+from pyascend.torch._npu_call import CAST, NpuCall, dtype_name
+from pyascend.torch._origins import ForwardCall
 
 
-def _find_advice(call: AtenCall, chip: Platform) -> Advice | None:
-    # A rewrite changes the dtype that torch gives a new result, so that must not be held fixed.
-    return examine_call(call, chip, with_result_dtype=False).advice(in_torch=True)
+class Case(NamedTuple):
+    """One call on one chip."""
+
+    call: NpuCall
+    chip: Platform
+    examination: Examination
+    forward: ForwardCall | None  # if the call is part of its derivative
 
 
-def _advice(call: AtenCall, examination: Examination) -> Iterator[str]:
-    chip = examination.call.chip
-    listed = examination.answering_call if examination.is_unlisted else None
-    advice = _find_advice(call, chip)
-    if advice is None and listed is not None and listed.platform.family is chip.family:
+# ---- Advice ----
+
+
+def _find_advice(case: Case) -> Advice | None:
+    def on(chip: Platform) -> Advice | None:
+        # A rewrite changes the dtype that torch gives a new result, so that must not be fixed.
+        return examine_call(case.call, chip, with_result_dtype=False).advice(in_torch=True)
+
+    listed = case.examination.answering_call if case.examination.is_unlisted else None
+    advice = on(case.chip)
+    if advice is None and listed is not None and listed.platform.family is case.chip.family:
         # No rewrite makes an operator listed, but its family's advice still spares the AICPU.
-        advice = _find_advice(call, listed.platform)
-    if advice is None:
+        return on(listed.platform)
+    return advice
+
+
+def _word_scalar(scalar: Any) -> str:
+    value = scalar.item() if isinstance(scalar, np.ndarray) else scalar
+    number = repr(value) if np.isfinite(value) else f"float('{value}')"
+    if isinstance(scalar, np.ndarray):
+        return f"torch.tensor({number}, dtype=torch.{scalar.dtype.name}, device=a.device)"
+    return number
+
+
+def _advice_for_forward_call(call: NpuCall, forward: ForwardCall, advice: Advice) -> Iterator[str]:
+    """A derivative is torch's own code, so only the forward call's arguments can be changed."""
+    scalar = call.inputs[-1]
+    if advice.dtype is None or advice.swaps or call.op == CAST:
+        return
+    dtype = advice.dtype.numpy_name
+    steps = []
+    if any(x.dtype != torch.bool and dtype_name(x.dtype) != dtype for x in call.tensors):
+        steps.append(f"use {dtype} tensors")
+    if advice.scalar is not None:
+        if forward.place is not None and scalar not in forward.numbers:
+            yield f"The scalar is the derivative's own, and is no argument of {forward.operator}."
+            return
+        steps.append(f"pass {_word_scalar(advice.scalar)} in place of {scalar!r}")
+    if steps:
+        answers = "Answers can differ from" if advice.changes_answers else "That gives"
+        whose = "torch's." if advice.changes_answers else "torch's answers."
+        yield f"In the forward call, {' and '.join(steps)}. {answers} {whose}"
+
+
+def _advice(case: Case) -> Iterator[str]:
+    call, forward = case.call, case.forward
+    in_derivative = forward is not None and forward.is_builtin
+    if forward is not None and forward.place is None:
+        yield (
+            f"It is part of {forward.operator}. To get the forward call's line, run the forward "
+            "pass inside the audit too."
+        )
+    if (advice := _find_advice(case)) is None:
+        return
+    if call.part_of is not None and (advice.scalar is not None or advice.swaps):
+        return  # torch_npu writes that call, and the user only chooses its tensors
+    if forward is not None and in_derivative:
+        yield from _advice_for_forward_call(call, forward, advice)
         return
     yield advice.text
     if isinstance(advice.scalar, np.ndarray):
-        value, dtype = advice.scalar.item(), advice.scalar.dtype.name
-        number = repr(value) if np.isfinite(value) else f"float('{value}')"
-        yield f"That is torch.tensor({number}, dtype=torch.{dtype}, device=a.device)."
+        yield f"That is {_word_scalar(advice.scalar)}."
 
 
-def _doubts(call: AtenCall) -> Iterator[str]:
-    """Where a run on the CPU may not show what the run on an NPU has."""
-    inputs = [value for value in (call.a, call.b) if isinstance(value, torch.Tensor)]
-    if any(tensor.ndim == 0 for tensor in inputs):
-        yield "A 0-d tensor is taken to be on the NPU; one left on the CPU goes as a scalar."
-    if any(tensor.dtype == torch.float64 for tensor in call.tensors):
+# ---- Doubts: where a run on the CPU may not show what the run on an NPU has ----
+
+
+def _zero_d_doubt(case: Case) -> Iterator[str]:
+    """Other operators copy such a tensor to the NPU with its dtype, which changes no verdict."""
+    call = case.call
+    if len(call.inputs) != 2 or call.part_of or call.op.startswith("logical"):
+        return
+    if case.forward is not None and case.forward.is_builtin:
+        return
+    if any(isinstance(x, torch.Tensor) and x.ndim == 0 for x in call.inputs):
+        doubt = "A 0-d tensor is taken to be on the NPU. One left on the CPU "
+        if not all(isinstance(x, torch.Tensor) for x in call.inputs):
+            yield doubt + "is computed there."
+        elif call.operator.compares and case.chip.family is Family.A950:
+            yield doubt + "is copied there from CANN 9.1 on, and goes as a scalar before that."
+        else:
+            yield doubt + "goes as a scalar."
+
+
+def _doubts(case: Case) -> Iterator[str]:
+    yield from _zero_d_doubt(case)
+    if any(tensor.dtype == torch.float64 for tensor in case.call.tensors):
         yield "On an NPU, .double() gives float32, so this float64 may not arise there."
 
 
-def word_refused(call: AtenCall, examination: Examination, refusal: DeviceRefusal) -> list[str]:
-    advice = _advice(call, examination) if examination.device_refusal else ()
-    return [f"{call}: {refusal.cause}.", *advice, *_doubts(call)]
+# ---- The findings ----
 
 
-def word_aicpu(call: AtenCall, examination: Examination) -> list[str]:
-    stages = [f"{stage.name} {stage.detail}" for stage in examination.stages if stage.unit == AICPU]
-    found = f"{call}: the AICPU runs {' and '.join(stages)}."
-    return [found, *_advice(call, examination), *_doubts(call)]
+def word_refused(case: Case, refusal: DeviceRefusal) -> list[str]:
+    advice = _advice(case) if case.examination.device_refusal else ()
+    return [f"{case.call}: {refusal.cause}.", *advice, *_doubts(case)]
 
 
-def word_unlisted(call: AtenCall, examination: Examination) -> list[str]:
-    operator, chip = call.operator, examination.call.chip
-    omitted = operator.cann_name if chip.name in operator.unlisted_on else "these dtypes"
-    found = (
-        f"{call}: CANN's documents do not list {omitted} there, though its source takes the call."
-    )
-    return [found, *_doubts(call)]
+def word_no_bf16(first_call: str) -> list[str]:
+    return [
+        f"{first_call}: this chip has no bfloat16.",
+        "This one finding stands for every call with that dtype, and shows the first.",
+        "Run the model in float16 or float32, and audit it again.",
+    ]
+
+
+def word_aicpu(case: Case) -> list[str]:
+    stages = [stage for stage in case.examination.stages if stage.unit == AICPU]
+    listed = " and ".join(f"{stage.name} {stage.detail}" for stage in stages)
+    return [f"{case.call}: the AICPU runs {listed}.", *_advice(case), *_doubts(case)]
+
+
+def omitted_operator(case: Case) -> str | None:
+    """Its name in CANN, if the documents omit the whole operator for that chip."""
+    if case.call.op == CAST or case.chip.name not in case.call.operator.unlisted_on:
+        return None
+    return case.call.operator.cann_name
+
+
+def word_unlisted(case: Case) -> list[str]:
+    omitted = omitted_operator(case) or "these dtypes"
+    found = f"CANN's documents do not list {omitted} there, though its source takes the call."
+    return [f"{case.call}: {found}", *_doubts(case)]
 
 
 def word_differs(
-    call: AtenCall, examination: Examination, theirs: torch.Tensor, chips: torch.Tensor
+    case: Case, differs: torch.Tensor, theirs: torch.Tensor, chips: torch.Tensor
 ) -> list[str]:
-    """With the first pair of elements on which torch's result and the chip's differ."""
-    first = (theirs != chips).flatten().to(torch.uint8).argmax()
+    """With the first elements on which torch's result and the chip's differ."""
+    call = case.call
+    first = differs.flatten().to(torch.uint8).argmax()
     index = tuple(map(int, np.unravel_index(int(first), theirs.shape)))
-    a, b = (
-        value.expand(theirs.shape)[index].item() if isinstance(value, torch.Tensor) else value
-        for value in (call.a, call.b)
+    if call.reduces:
+        example = f"at index {index}"
+    else:
+        values = (
+            x.expand(theirs.shape)[index].item() if isinstance(x, torch.Tensor) else x
+            for x in call.inputs
+        )
+        example = f"for {call.word(list(map(repr, values)))}"
+    found = (
+        f"{call}: {example} torch gives {theirs[index].item()}, but the chip computes in "
+        f"{case.examination.dtypes.compute.numpy_name} and gives {chips[index].item()}."
     )
-    example = (
-        f"{call}: for {a!r} {call.operator.symbol} {b!r} torch gives {theirs[index].item()}, but "
-        f"the chip computes in {examination.dtypes.compute.numpy_name} and gives "
-        f"{chips[index].item()}."
-    )
-    return [example, *_doubts(call)]
+    return [found, *_advice(case), *_doubts(case)]

@@ -1,101 +1,150 @@
-"""An audit's findings, kept by source line, and the text that a user reads."""
+"""An audit's counts and findings, kept by source line."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+import os
+import threading
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from pyascend._findings import KINDS
-from pyascend._rules.operators import OPERATORS
 from pyascend._rules.platforms import Platform
+from pyascend.torch import _layout
 from pyascend.torch._chip import needs_jit_off
+from pyascend.torch._finding import Finding, Site
+from pyascend.torch._layout import Entry, count
+from pyascend.torch._places import Place
 
-_MAX_GROUPS_OF_A_KIND = 8
-_MAX_LINES_IN_A_GROUP = 5
+# Several threads fill one report. A fork waits for the lock, or the child might find it held.
+_lock = threading.RLock()
+os.register_at_fork(
+    before=_lock.acquire,
+    after_in_parent=_lock.release,
+    after_in_child=_lock._at_fork_reinit,  # type: ignore[attr-defined]
+)
+
+Wording = Callable[[], list[str]]
 
 
-class Site(NamedTuple):
-    file: str
-    line: int
-    op: str
+class Sighting(NamedTuple):
+    """One call."""
 
-
-class Finding(NamedTuple):
-    """What one chip does with one operator's calls from one source line."""
-
-    kind: str  # "refused", "differs", "aicpu" or "unlisted"
-    platform: str
-    op: str  # such as "lt", also for in-place forms and aliases
-    file: str
-    line: int
-    calls: int  # how many of the line's calls it holds for
-    message: str  # about the first of them
+    site: Site
+    caller: Place | None
+    elements: int
 
 
 @dataclass
 class _Tally:
+    first: Sighting
     sentences: list[str]
+    omitted: str | None
     calls: int = 0
+    elements: int = 0
     differing_elements: int = 0
 
-    @property
-    def message(self) -> tuple[str, ...]:
-        if not self.differing_elements:
-            return tuple(self.sentences)
-        return (f"{_count(self.differing_elements, 'element')} differed.", *self.sentences)
+    def entry(self, kind: str, chip: str) -> Entry:
+        sentences = self.sentences
+        if self.differing_elements:
+            sentences = [f"{count(self.differing_elements, 'element')} differed.", *sentences]
+        (file, line, op, origin), caller, _ = self.first
+        finding = Finding(kind, chip, op, file, line, self.calls, " ".join(sentences))._replace(
+            elements=self.elements, caller=caller and tuple(caller), origin=origin and tuple(origin)
+        )
+        return Entry(finding, tuple(sentences), self.omitted)
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
-
-
-def _word_site(site: Site, calls: int) -> str:
-    file = site.file if site.file.isprintable() else repr(site.file)
-    return f"{file}:{site.line}: {site.op}, {_count(calls, 'call')}"
+def _rank(entry: Entry) -> tuple[int, int, int, str, int]:
+    finding = entry.finding
+    return KINDS.index(finding.kind), -finding.elements, -finding.calls, finding.file, finding.line
 
 
 class Report:
     """What `audit` found. It fills while the block runs. Print it to read it.
 
-    `calls` is how many calls of our operators were seen, and `unchecked_calls` how many of those
-    had operands that are not modelled. `platforms` names the chips.
+    `calls` is how many calls of the audited operators were seen. Of those, `ignored_calls` matched
+    a pattern to ignore, and `unchecked_calls` had operands that are not modelled. `platforms` names
+    the chips.
     """
 
     def __init__(self, chips: Sequence[Platform]) -> None:
         self.platforms = tuple(chip.name for chip in chips)
         self.calls = 0
+        self.ignored_calls = 0
         self.unchecked_calls = 0
         self._calls_without_data = 0
+        self._first_child_process: Place | None = None
         self._older_chips = [chip.name for chip in chips if needs_jit_off(chip)]
-        self._tallies: dict[tuple[str, Site, str], _Tally] = {}
+        self._tallies: dict[tuple[str, str, Site | None], _Tally] = {}
+
+    def _count_call(self, *, is_ignored: bool, is_modelled: bool) -> None:
+        with _lock:
+            self.calls += 1
+            self.ignored_calls += is_ignored
+            self.unchecked_calls += not (is_ignored or is_modelled)
+
+    def _count_call_without_data(self) -> None:
+        with _lock:
+            self._calls_without_data += 1
+
+    def _note_child_process(self, place: Place) -> None:
+        self._first_child_process = self._first_child_process or place
 
     def _add(
-        self, chip: str, site: Site, kind: str, word: Callable[[], list[str]], elements: int = 0
+        self,
+        kind: str,
+        chip: str,
+        sighting: Sighting,
+        word: Wording,
+        *,
+        differing_elements: int = 0,
+        omitted: str | None = None,
+        by_line: bool = True,
     ) -> None:
-        """Only a line's first call is worded, since finding advice is slow."""
-        key = kind, site, chip
-        if key not in self._tallies:
-            self._tallies[key] = _Tally(word())
-        self._tallies[key].calls += 1
-        self._tallies[key].differing_elements += elements
+        """Only a finding's first call is worded, since finding advice is slow."""
+        key = kind, chip, sighting.site if by_line else None
+        tally = self._tallies.get(key) or _Tally(sighting, word(), omitted)
+        with _lock:
+            tally = self._tallies.setdefault(key, tally)
+            tally.calls += 1
+            tally.elements += sighting.elements
+            tally.differing_elements += differing_elements
+
+    def _entries(self) -> list[Entry]:
+        with _lock:
+            entries = [tally.entry(kind, chip) for (kind, chip, _), tally in self._tallies.items()]
+        return sorted(entries, key=_rank)
 
     @property
     def findings(self) -> list[Finding]:
-        """One for each kind, chip, operator and source line, worst kind first."""
-        findings = [
-            Finding(kind, chip, site.op, site.file, site.line, tally.calls, " ".join(tally.message))
-            for (kind, site, chip), tally in self._tallies.items()
-        ]
-        return sorted(findings, key=lambda f: (KINDS.index(f.kind), -f.calls, f.file, f.line))
+        """One for each kind, chip, operator and source line: worst kind, then most elements."""
+        return [entry.finding for entry in self._entries()]
 
     @property
-    def notes(self) -> list[str]:
-        """Sentences on what the audit does not speak for."""
+    def _checked_calls(self) -> int:
+        return self.calls - self.ignored_calls - self.unchecked_calls
+
+    def _warnings(self) -> list[str]:
+        """Why a report with no findings may be no all-clear."""
+        warnings = []
+        if self._checked_calls == 0:
+            why = "The audit saw no comparison, mask operator or conversion"
+            why += " that it models and was not told to ignore." if self.calls else "."
+            warnings.append(f"Nothing was checked. {why}")
+        if self._first_child_process is not None:
+            warnings.append(
+                f"Child processes were not checked; the first started at "
+                f"{self._first_child_process}. Run their work in this process, as with "
+                "num_workers=0, or audit it inside them."
+            )
+        return warnings
+
+    def _limits(self) -> list[str]:
         notes = [
-            f"Only {', '.join(operator.name for operator in OPERATORS)} are checked, in the "
-            "calling thread's eager calls.",
+            "Only comparisons, logical and bitwise operators, where, masked_fill, any, all and "
+            "dtype conversions are checked, in the eager calls of the calling thread and of those "
+            "it starts.",
             "The rules come from CANN's and torch_npu's source, and were not compared on an NPU.",
         ]
         if self._older_chips:
@@ -103,51 +152,40 @@ class Report:
                 f"For {', '.join(self._older_chips)} this models torch.npu.set_compile_mode("
                 "jit_compile=False), not the aclop path that torch_npu may take by default."
             )
+        if self.ignored_calls:
+            notes.append(f"Ignored as asked: {count(self.ignored_calls, 'call')}.")
         if self.unchecked_calls:
             notes.append(
-                f"Not checked: {_count(self.unchecked_calls, 'call')} with complex, sparse, "
+                f"Not checked: {count(self.unchecked_calls, 'call')} with complex, sparse, "
                 "nested, quantized or symbolic operands."
             )
         if self._calls_without_data:
             notes.append(
-                f"Not checked for answers that differ: {_count(self._calls_without_data, 'call')} "
+                f"Not checked for answers that differ: {count(self._calls_without_data, 'call')} "
                 "on meta or fake tensors, which have no data."
             )
         return notes
 
-    def _groups(self, kind: str) -> dict[tuple[str, tuple[str, ...]], list[tuple[Site, int]]]:
-        """The lines that share their chips and their message, most called first."""
-        chips = defaultdict(list)
-        for (its_kind, site, chip), tally in self._tallies.items():
-            if its_kind == kind:
-                chips[-tally.calls, site, tally.message].append(chip)
-        groups = defaultdict(list)
-        for (negated_calls, site, message), names in sorted(chips.items()):
-            groups[", ".join(names), message].append((site, -negated_calls))
-        return groups
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on what the audit does not speak for, the gravest first."""
+        return self._warnings() + self._limits()
 
-    def _paragraphs(self, kind: str) -> Iterator[str]:
-        groups = list(self._groups(kind).items())
-        for (chips, message), sites in groups[:_MAX_GROUPS_OF_A_KIND]:
-            lines = [_word_site(*site) for site in sites[:_MAX_LINES_IN_A_GROUP]]
-            if hidden := len(sites[_MAX_LINES_IN_A_GROUP:]):
-                lines.append(f"and {_count(hidden, 'more line')}")
-            lines += [f"  {sentence}" for sentence in message]
-            yield "\n  ".join([f"{kind} on {chips}", *lines])
-        if rest := groups[_MAX_GROUPS_OF_A_KIND:]:
-            hidden = len({site for _, sites in rest for site, _ in sites})
-            yield f"{kind} on {_count(hidden, 'more line')}: see the report's findings, or --json"
-
-    def _summary(self) -> str:
-        checked = _count(self.calls - self.unchecked_calls, "call")
-        kinds = [kind for kind, _, _ in self._tallies]
+    def _page(self) -> _layout.Page:
+        entries = self._entries()
+        kinds = [entry.finding.kind for entry in entries]
         found = ", ".join(f"{kinds.count(kind)} {kind}" for kind in KINDS if kind in kinds)
-        return (
-            f"Checked {checked} against {', '.join(self.platforms)}. Findings: {found or 'none'}."
+        summary = (
+            f"Checked {count(self._checked_calls, 'call')} against {', '.join(self.platforms)}. "
+            f"Findings: {found or 'none'}."
         )
+        return _layout.Page([*self._warnings(), summary], entries, self._limits())
 
     def __str__(self) -> str:
-        paragraphs = [paragraph for kind in KINDS for paragraph in self._paragraphs(kind)]
-        return "\n\n".join([self._summary(), *paragraphs, "\n".join(self.notes)])
+        return self._page().as_text()
 
     __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        """For a notebook."""
+        return self._page().as_html()

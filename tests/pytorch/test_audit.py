@@ -6,7 +6,6 @@ import itertools
 import operator
 import re
 import sys
-import threading
 import weakref
 
 import pytest
@@ -100,7 +99,9 @@ def test_scalars_are_as_torch_npu_passes_them():
     x = torch.ones(2, dtype=torch.float16)
     assert kinds(lambda: x > model.DTYPE["f32"].type(0.1), A2) == {"aicpu"}  # widened to f64
     (finding,) = findings(lambda: x > torch.tensor(0.5, dtype=torch.float64), A2)
-    assert "0-d tensor is taken to be on the NPU" in finding.message
+    assert "One left on the CPU goes as a scalar" in finding.message
+    (finding,) = findings(lambda: x.double() > torch.tensor(0.5, dtype=torch.float64), A950)
+    assert "One left on the CPU is copied there from CANN 9.1" in finding.message
 
 
 @pytest.mark.skipif(torch.__version__ < "2.8", reason="this torch hands no mode such an int")
@@ -147,29 +148,22 @@ def test_findings_follow_the_verdict_and_their_advice_works(op, chip):
     for a, b, dtype in calls_of_every_dtype(op):
         found = messages(op, a, b, chip)
         verdict = pyascend.verdict(op, a, b, dtype=dtype, platform=chip)
+        if chip == P310 and torch.bfloat16 in (a.dtype, getattr(b, "dtype", None)):
+            assert list(found) == ["refused"]
+            continue
         assert ("refused" in found) == (verdict.device_status != 0)
         assert ("aicpu" in found) == verdict.uses_aicpu
         message = found.get("refused") or found.get("aicpu") or ""
-        if "Answers" in message:
+        if "torch's" in message:
             assert not messages(*as_advised(op, a, b, message), chip), message
-
-
-def test_the_backward_pass_is_seen_at_its_call():
-    x = torch.ones(2, dtype=torch.float16, requires_grad=True)
-    loss = x.clamp(min=0.1).sum()
-    with audit(A2) as report:
-        line, _ = sys._getframe().f_lineno, loss.backward()
-    (finding,) = report.findings
-    assert (finding.kind, finding.line) == ("aicpu", line)
-    assert finding.op in ("ge", "gt")  # it depends on torch's version
 
 
 def test_composites_are_taken_apart_under_inference_mode():
     x = torch.ones(2, dtype=torch.float64)
     with audit() as outside:
-        torch.isclose(x, x)
+        torch.nanmean(x)
     with torch.inference_mode(), audit() as inside:
-        torch.isclose(x, x)
+        torch.nanmean(x)
     assert inside.calls == outside.calls > 0
 
 
@@ -224,14 +218,6 @@ def test_nested_audits_do_not_see_each_others_work():
         x.lt(1)
     assert (inner.calls, outer.calls) == (1, 2)
     assert inner.findings == outer.findings != []
-
-
-def test_other_threads_are_not_seen():
-    with audit() as report:
-        thread = threading.Thread(target=torch.ones(2).lt, args=[1])
-        thread.start()
-        thread.join()
-    assert report.calls == 0
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")

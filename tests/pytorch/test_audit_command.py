@@ -1,5 +1,7 @@
 """`pyascend audit` runs a script as `python` does, and then reports on it."""
 
+import doctest
+import importlib.util
 import json
 import os
 import re
@@ -27,13 +29,24 @@ def audited(*arguments, cwd=None):
 
 
 @pytest.mark.heavy
-def test_the_porting_page_shows_the_real_report(tmp_path):
+def test_the_porting_page_shows_the_real_report():
+    pytest.importorskip("transformers")
     page = (DOCS / "porting.md").read_text("utf-8")
     command = re.search(r"^python -m pyascend audit (.*)$", page, re.MULTILINE)[1]
-    options = "--json", tmp_path / "report.json", "--fail-on", "differs"
-    done = audited(*options, *command.split(), cwd=DOCS.parent)
+    done = audited(*command.split(), cwd=DOCS.parent)
+    assert done.returncode == 0, done.stderr
+    shown = re.search(r"```text\n(.*?)```", page, re.DOTALL)[1]
+    # These numbers change with the version of transformers.
+    shown = re.sub(r"(?<=modeling_phimoe.py:)\d+|(?<=Checked )\d+", "...", shown)
+    assert doctest.OutputChecker().check_output(shown, done.stdout, doctest.ELLIPSIS), done.stdout
+
+
+@pytest.mark.heavy
+def test_the_example_has_one_fault_of_each_kind(tmp_path):
+    options = "--platform", "Ascend910B", "--platform", "Ascend310P", "--fail-on", "differs"
+    script = DOCS / "examples" / "planted_faults.py"
+    done = audited(*options, "--json", tmp_path / "report.json", script)
     assert (done.returncode, done.stderr) == (1, "")
-    assert f"```text\n{done.stdout.replace(str(DOCS.parent), '...')}```" in page
     findings = json.loads((tmp_path / "report.json").read_text())["findings"]
     planted = {("refused", 9), ("differs", 10), ("aicpu", 12), ("unlisted", 13)}
     assert {(finding["kind"], finding["line"]) for finding in findings} == planted
@@ -64,8 +77,8 @@ sys.stdout.close()
     done = audited("--json", "report.json", "--fail-on", "aicpu", *argv, cwd=tmp_path)
     assert (done.returncode, done.stderr) == (plain.returncode, plain.stderr)
     assert "ZeroDivisionError" in done.stderr
-    assert done.stdout.startswith(f"{plain.stdout}Checked 1 call ")
-    assert done.stdout.count("Checked") == 1
+    assert done.stdout.startswith(f"{plain.stdout}Child processes were not checked")
+    assert done.stdout.count("Checked 1 call ") == 1
     (finding,) = json.loads((tmp_path / "report.json").read_text())["findings"]
     assert (finding["file"], finding["line"]) == (str(folder / "neighbour.py"), 1)
 
@@ -79,7 +92,7 @@ def test_a_neighbour_may_have_the_name_of_a_module_that_torch_loads(tmp_path, st
     (folder / "script.py").write_text("print('first'); import torch, profile")
     done = audited(folder / "script.py", cwd=tmp_path / start)
     assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout.startswith("first\nown\nChecked ")
+    assert done.stdout.startswith("first\nown\nNothing was checked")
 
 
 @pytest.mark.heavy
@@ -96,6 +109,46 @@ atexit.register(lambda: [os.write(log, b"x") for log in logs])
     assert (done.returncode, (tmp_path / "log").read_text()) == (0, "x" * 32)
     assert ("Checked 1 call " in done.stdout) == (first_closed > 1)
     assert json.loads((tmp_path / "report.json").read_text())["calls"] == 1
+
+
+@pytest.mark.heavy
+def test_a_module_runs_as_under_python(tmp_path):
+    (tmp_path / "package").mkdir()
+    (tmp_path / "package" / "__main__.py").write_text(
+        "import sys; print(sys.argv, sys.path[0], __name__, __spec__.name, sorted(globals()))\n"
+        f"{FAULT}sys.exit(3)"
+    )
+    argv = "-m", "package", "--json", "--", "-m", "x"
+    plain, done = python(*argv, cwd=tmp_path), audited(*argv, cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (3, "")
+    assert done.stdout.startswith(f"{plain.stdout}Checked 1 call ")
+
+
+@pytest.mark.heavy
+def test_a_test_suite_is_audited(tmp_path):
+    (tmp_path / "test_model.py").write_text(f"def test_it():\n    {FAULT}")
+    options = "--json", "report.json", "--fail-on", "aicpu"
+    done = audited(*options, "-m", "pytest", "-q", cwd=tmp_path)
+    assert (done.returncode, "1 passed" in done.stdout) == (1, True)
+    (finding,) = json.loads((tmp_path / "report.json").read_text())["findings"]
+    place = [str(tmp_path / "test_model.py"), 2]
+    assert (finding["caller"], finding["elements"], finding["origin"]) == (place, 2, None)
+
+
+@pytest.mark.heavy
+def test_the_report_waits_for_the_scripts_threads(tmp_path):
+    (tmp_path / "script.py").write_text(
+        f"""import threading, concurrent.futures
+def late():
+    threading.main_thread().join()
+    {FAULT}
+threading.Thread(target=late).start()
+pool = concurrent.futures.ThreadPoolExecutor()
+pool.submit(int)
+"""
+    )
+    done = audited("--fail-on", "aicpu", "script.py", cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (1, "")
 
 
 @pytest.fixture
@@ -127,8 +180,34 @@ def in_this_process(tmp_path, monkeypatch):
 def test_the_exit_status(in_this_process, capfd, ending, fail_on, status, error):
     assert in_this_process(FAULT + ending, "--fail-on", "unlisted", "--fail-on", fail_on) == status
     printed = capfd.readouterr()
-    assert printed.out.startswith("Checked ")
+    assert printed.out.startswith("Nothing was checked" if ending == "def" else "Checked ")
     assert error in printed.err
+
+
+def test_an_ignored_line_does_not_fail(in_this_process):
+    assert in_this_process(FAULT, "--fail-on", "aicpu", "--ignore", "script.py:1") == 0
+    assert in_this_process(FAULT, "--fail-on", "aicpu", "--ignore", "script.py:2") == 1
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "import torch_npu",
+        "from torch_npu.contrib import transfer_to_npu",
+        "torch.ones(1).npu()",
+        "torch.npu.set_device(0)",
+        "torch.ones(1, device='npu:0')",
+        "torch.nn.Linear(1, 1).cuda()",
+        "torch.ones(1, device='cuda')",
+        "torch.cuda.set_device(0)",
+    ],
+)
+def test_a_script_that_asks_for_a_device_gets_one_line(in_this_process, capfd, line):
+    if sys.modules["torch"].cuda.is_available() or importlib.util.find_spec("torch_npu"):
+        pytest.skip("this machine has such a device")
+    assert in_this_process(f"import torch\n{line}\n") == 1
+    (printed,) = capfd.readouterr().err.splitlines()
+    assert re.search("script.py:2 asks for .* run it on the CPU", printed)
 
 
 def test_the_report_is_printed_if_the_json_cannot_be_written(in_this_process, capfd, tmp_path):
@@ -136,7 +215,7 @@ def test_the_report_is_printed_if_the_json_cannot_be_written(in_this_process, ca
     with pytest.raises(SystemExit, match="2"):
         in_this_process(f"import shutil; shutil.rmtree({str(folder)!r})", f"--json={folder}/a.json")
     printed = capfd.readouterr()
-    assert printed.out.startswith("Checked ")
+    assert "Checked 0 calls" in printed.out
     assert "cannot write the JSON report" in printed.err
 
 
@@ -163,6 +242,8 @@ def test_an_interrupt_still_gives_the_report(in_this_process, capfd):
         (["--json", "/no/such/folder/report.json"], "No such file"),
         (["--json", "."], "Is a directory"),
         (["--json", "/no/such/folder/train.py"], "is a script"),
+        (["--ignore", ":12"], "names no file"),
+        (["-m", "no_such_module"], "no module named 'no_such_module'"),
         (["no_such_script.py"], "no_such_script.py"),
     ],
 )

@@ -60,7 +60,8 @@ def test_an_audit_sees_every_call_and_changes_no_token(generate):
         wanted = generate()
     with checks.audit("Ascend910B", "Ascend950", "Ascend310P") as report:
         assert generate() == wanted
-    assert report.calls == sum(counter.calls[op] for op in reference.OPERATORS) > 0
+    seen = (*reference.OPERATORS, "isin", "isinf", "isnan")
+    assert report.calls == sum(counter.calls[op] for op in seen) > 0
     assert report.unchecked_calls == 0
     # The documents do not list Lt for the 310P, so each of its calls must be in a finding.
     unlisted = [finding for finding in report.findings if finding.kind == "unlisted"]

@@ -1,0 +1,147 @@
+"""One call that torch_npu makes into CANN, in terms of torch's tensors."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any
+
+import torch
+from torch._subclasses import FakeTensor
+
+from pyascend._interop.torch import is_tracing
+from pyascend._rules.operators import BY_NAME, Operator
+
+CAST = "cast"
+
+
+def is_plain(tensor: torch.Tensor) -> bool:
+    """Whether it is strided, with plain numbers for sizes."""
+    return tensor.layout == torch.strided and not (
+        tensor.is_nested or tensor.is_quantized or tensor._has_symbolic_sizes_strides
+    )
+
+
+def _is_real(value: Any) -> bool:
+    return not value.is_complex() if torch.is_tensor(value) else isinstance(value, int | float)
+
+
+def dtype_name(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
+def _word_operand(name: str, value: Any) -> str:
+    if not isinstance(value, torch.Tensor):
+        return repr(value)
+    return f"{name} ({'' if value.ndim else '0-d '}{dtype_name(value.dtype)})"
+
+
+@dataclass
+class NpuCall:
+    op: str  # the name of one of our operators, or CAST
+    inputs: tuple[Any, ...]  # tensors and Python numbers
+    out: torch.Tensor | None = None  # the tensor that is written: the first input, in place
+    in_place: bool = False
+    dtype: torch.dtype | None = None  # that a cast gives
+    axes: tuple[int, ...] | None = None  # that a reduction reduces; None for all
+    keepdims: bool = False
+    part_of: str | None = None  # the torch operator that makes this call, if it is another
+    gives_result: bool = True  # false if that operator goes on to compute something else
+
+    @property
+    def operator(self) -> Operator:
+        """A cast has none."""
+        return BY_NAME[self.op]
+
+    @property
+    def reduces(self) -> bool:
+        return self.op in ("any", "all")
+
+    @property
+    def tensors(self) -> list[torch.Tensor]:
+        return [value for value in (*self.inputs, self.out) if isinstance(value, torch.Tensor)]
+
+    @property
+    def has_data(self) -> bool:
+        is_hollow = any(isinstance(x, FakeTensor) or x.is_meta for x in self.tensors)
+        return not (is_hollow or is_tracing())
+
+    @cached_property
+    def is_modelled(self) -> bool:
+        return all(map(_is_real, self.inputs)) and all(map(is_plain, self.tensors))
+
+    @property
+    def converts_values(self) -> bool:
+        """Whether a scalar or two dtypes meet. Only then can a chip's answers leave torch's."""
+        values = self.inputs[1:] if self.op == "where" else self.inputs
+        if self.op == "masked_fill":
+            values = values[::2]
+        return len({getattr(value, "dtype", None) for value in values}) > 1
+
+    def _reduced_shape(self) -> tuple[int, ...] | None:
+        sizes = self.inputs[0].shape
+        rank = len(sizes)
+        axes = range(rank) if self.axes is None else self.axes
+        reduced = {axis % rank for axis in axes if -rank <= axis < rank}
+        if len(reduced) != len(axes):
+            return None
+        if self.keepdims:
+            return tuple(1 if axis in reduced else size for axis, size in enumerate(sizes))
+        return tuple(size for axis, size in enumerate(sizes) if axis not in reduced)
+
+    @cached_property
+    def shape(self) -> tuple[int, ...] | None:
+        """Of the result. None if torch refuses the shapes, which it does on every device."""
+        if self.reduces:
+            return self._reduced_shape()
+        shapes = [x.shape for x in self.inputs if isinstance(x, torch.Tensor)]
+        try:
+            result = tuple(reduce(torch._C._infer_size, shapes))
+        except RuntimeError:
+            return None
+        is_input = any(x is self.out for x in self.inputs)
+        if self.out is not None and is_input and self.out.shape != result:
+            return None  # an input cannot be resized
+        return result
+
+    def elements(self) -> int:
+        """How many it handles."""
+        return math.prod(self.inputs[0].shape if self.reduces else self.shape or ())
+
+    def result_dtype(self) -> torch.dtype | None:
+        """That of the `out` that torch_npu passes. None if torch cannot promote the inputs."""
+        if self.op == CAST:
+            return self.dtype
+        if self.out is not None:
+            return self.out.dtype
+        if self.reduces and self.inputs[0].dtype == torch.uint8:
+            return torch.uint8
+        if self.operator.compares or self.reduces or self.op.startswith("logical"):
+            return torch.bool
+        if self.op in ("bitwise_not", "masked_fill"):
+            return self.inputs[0].dtype
+        try:
+            return torch.result_type(*self.inputs[-2:])
+        except RuntimeError:
+            return None
+
+    def word(self, operands: list[str]) -> str:
+        """The call as Python, with these words for its inputs."""
+        symbol = self.operator.symbol
+        if not symbol:
+            return f"{self.op}({', '.join(operands)})"
+        return f" {symbol} ".join(operands) if len(operands) == 2 else symbol + operands[0]
+
+    def __str__(self) -> str:
+        if self.dtype is not None:
+            return f"{_word_operand('a', self.inputs[0])} to {dtype_name(self.dtype)}"
+        names = "ab"
+        text = self.word(list(map(_word_operand, names, self.inputs)))
+        if self.part_of is not None:
+            return f"{text}, which an NPU runs for {self.part_of}"
+        if self.out is None:
+            return text
+        return (
+            f"{text}, {'in place' if self.in_place else 'into ' + _word_operand('out', self.out)}"
+        )
