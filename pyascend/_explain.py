@@ -5,14 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from pyascend._bindings.float_mode import ieee_mode
 from pyascend._bindings.report import read_decision
 from pyascend._bindings.scalar import cast_scalar
+from pyascend._calls.arguments import Arguments, bind_arguments
 from pyascend._calls.messages import word_wrap
-from pyascend._calls.signature import find_signature
+from pyascend._calls.signature import OpSignature, find_signature
 from pyascend._dtypes import NumpyDType, to_numpy
 from pyascend._errors import Refusal
 from pyascend._interop import dask
+from pyascend._interop.basics import Use
 from pyascend._rules.dtypes import FLOATS, INTEGERS, PRECISION, holds
+from pyascend._rules.operators import Role
 from pyascend._rules.platforms import HOST
 from pyascend._settings import get_isa
 from pyascend._verdict.examination import Verdict, refuse_out_in_place, verdict
@@ -28,7 +32,7 @@ class _Fields(NamedTuple):
     workspace_size: int
     platform: str
     strategy: str
-    routes: tuple[tuple[str, ...], ...]  # the steps between the kernel and each of a, b and out
+    routes: tuple[tuple[str, ...], ...]  # the steps between the kernel and each input and out
     threads: int
     text: str
 
@@ -47,9 +51,9 @@ class Explanation(_Fields):
         return self.text
 
 
-def _cast_note(call: CheckedCall, operand: Operand) -> str:
+def _cast_note(call: CheckedCall, operand: Operand, role: Role) -> str:
     dtype, compute = operand.dtype_code, call.compute_dtype
-    if dtype == compute or call.is_constant:
+    if dtype == compute or role is Role.MASK or call.has_constant_result:
         return ""
     cast = f" -> {compute.numpy_name}"
     if compute not in FLOATS:
@@ -61,17 +65,17 @@ def _cast_note(call: CheckedCall, operand: Operand) -> str:
     return cast
 
 
-def _input_line(call: CheckedCall, operand: Operand) -> str:
+def _input_line(call: CheckedCall, operand: Operand, role: Role) -> str:
     if operand.is_beyond_64_bits:
         return "an int beyond 64 bits"
     found = f"scalar {operand.as_array()}" if operand.is_scalar else operand.shape
-    return f"{operand.dtype} {found}{_cast_note(call, operand)}"
+    return f"{operand.dtype} {found}{_cast_note(call, operand, role)}"
 
 
 def _note(call: CheckedCall, strategy: str) -> str | None:
     if call.wraps:
         return word_wrap(call)
-    if call.is_constant:
+    if call.has_constant_result:
         return "the scalar is outside the tensor's range, so all results are the same"
     if strategy == "narrowed":
         return "the values that the inputs have now all fit int16, so it compares in that"
@@ -83,7 +87,11 @@ def _kernel_lines(call: CheckedCall, decision: dict[str, Any]) -> dict[str, str]
     kernel = f"{call.operator.operation.name.lower()}, {decision['form']}"
     if call.operator.swaps_operands:
         kernel += ", operands swapped"
-    routes = zip(("a", "b", "out"), decision["routes"], strict=True)
+    routes = zip(
+        (*(parameter.name for parameter in call.operator.inputs), "out"),
+        decision["routes"],
+        strict=True,
+    )
     return {
         "merged axes": f"{decision['axes']}, {tiles}",
         "kernel": kernel,
@@ -95,11 +103,12 @@ def _plan_lines(
     call: CheckedCall, shape: tuple[int, ...], decision: dict[str, Any]
 ) -> dict[str, object]:
     lines: dict[str, object] = {
-        "a": _input_line(call, call.a),
-        "b": _input_line(call, call.b),
-        "out": f"{call.out.dtype} {shape}",
-        "compute": call.compute_dtype.numpy_name,
+        parameter.name: _input_line(call, operand, parameter.role)
+        for parameter, operand in zip(call.operator.inputs, call.inputs, strict=True)
     }
+    if call.operator.reduces:
+        lines["reduced axes"] = call.reduced_axes
+    lines |= {"out": f"{call.out.dtype} {shape}", "compute": call.compute_dtype.numpy_name}
     if note := _note(call, decision["strategy"]):
         lines["note"] = note
     if not call.is_empty:
@@ -128,7 +137,8 @@ def _explain_call(
 ) -> Explanation:
     decision = read_decision(call)
     lines = [] if device is None else list(_device_lines(device))
-    lines += _plan_lines(call, shape, decision).items()
+    with ieee_mode():  # or a subnormal scalar may print as zero
+        lines += _plan_lines(call, shape, decision).items()
     rows = (f"  {key:12} {value}" for key, value in lines)
     explanation = Explanation(
         shape=shape,
@@ -144,23 +154,38 @@ def _explain_call(
     return explanation
 
 
+def _check(signature: OpSignature, arguments: Arguments) -> tuple[CheckedCall, tuple[int, ...]]:
+    refuse_out_in_place(signature, arguments.out, arguments.dtype)
+    if dask.stays_lazy(signature, arguments):
+        return dask.check(signature, arguments)
+    inputs = [
+        value if use is Use.WRITTEN else dask.wrapped_stand_in(dask.stand_in(value, name), name)
+        for value, name, use in zip(
+            arguments.inputs, signature.input_names, signature.uses, strict=True
+        )
+    ]
+    call = signature.check(arguments._replace(inputs=tuple(inputs)))
+    return call, call.shape
+
+
 def explain(
-    op: str, a: Any, b: Any, *, out: Any = None, dtype: Any = None, platform: str | None = None
+    op: str,
+    *operands: Any,
+    out: Any = None,
+    dtype: Any = None,
+    platform: str | None = None,
+    **named: Any,
 ) -> Explanation:
-    """What `op`, such as "lt", would do with these operands. Raises as the call would."""
+    """What `op`, such as "lt", would do with that function's arguments. Raises as it would."""
     signature = find_signature(op)
+    arguments = bind_arguments(signature.operator, operands, named, out, dtype, platform)
     try:
-        refuse_out_in_place(signature, out, dtype)
-        if dask.is_lazy(a) or dask.is_lazy(b):
-            call, shape = dask.check(signature, a, b, out, dtype, platform)
-        else:
-            a = a if signature.in_place else dask.wrapped_stand_in(a, "a")
-            b = dask.wrapped_stand_in(b, "b")
-            call = signature.check(a, b, out, dtype, platform)
-            shape = call.shape
+        call, shape = _check(signature, arguments)
     except Refusal as refusal:
         raise refusal.as_error(op) from refusal.__cause__
     device = None
     if call.platform is not HOST:
-        device = verdict(op, call.a, call.b, out=out, dtype=dtype, platform=call.platform.name)
+        reduction = {"axis": arguments.axis, "keepdims": arguments.keepdims}
+        keywords = {"out": out, "dtype": dtype} | (reduction if call.operator.reduces else {})
+        device = verdict(op, *call.inputs, platform=call.platform.name, **keywords)
     return _explain_call(op, call, shape, device)

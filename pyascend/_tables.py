@@ -13,11 +13,12 @@ from pyascend._interop.reading import read
 from pyascend._rules import ascendc
 from pyascend._rules.dtypes import INPUTS, DType
 from pyascend._rules.faults import Fault
-from pyascend._rules.operators import BY_NAME, OPERATORS, Operator
+from pyascend._rules.operators import BY_NAME, OPERATORS, Operator, Role
 from pyascend._rules.platforms import PLATFORMS, Platform
 from pyascend._rules.resolution import Input, Kind, ResolvedDtypes, ScalarRule, resolve_dtypes
 
 _HEADINGS = [dtype.short_name for dtype in INPUTS]
+_PROMOTING = [op for op in OPERATORS if op.roles.count(Role.PROMOTED) == 2]
 
 
 def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -26,11 +27,16 @@ def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
 
 
+def _listed(operator: Operator, platform: Platform) -> tuple[DType, ...]:
+    """For its first input that is no mask."""
+    return operator.input_dtypes(platform, int(operator.roles[0] is Role.MASK))
+
+
 def support_table() -> str:
     """Which dtypes each operator takes on each platform."""
     rows = []
     for platform in PLATFORMS:
-        taken = {op.cann_name: op.input_dtypes(platform) for op in OPERATORS}
+        taken = {op.cann_name: _listed(op, platform) for op in OPERATORS}
         ors = ascendc.BY_NAME["Ors"].dtypes_on(platform)
         taken["Ors, Ands (count)"] = ors.in_form(masked=False)
         taken["Ors, Ands (mask)"] = ors.in_form(masked=True)
@@ -68,11 +74,11 @@ def _scalar_cell(operator: Operator, platform: Platform, dtype: DType, value: fl
 
 
 def scalar_table(platforms: Sequence[Platform], value: float) -> str:
-    """Every operator's compute dtype for a tensor of each dtype and this Python scalar."""
+    """Each promoting operator's compute dtype for a tensor of each dtype and this Python scalar."""
     rows = []
     for platform in platforms:
         groups: dict[tuple[str, ...], list[str]] = {}
-        for operator in OPERATORS:
+        for operator in _PROMOTING:
             cells = tuple(_scalar_cell(operator, platform, dtype, value) for dtype in INPUTS)
             if set(cells) != {"-"}:
                 groups.setdefault(cells, []).append(operator.cann_name)

@@ -6,34 +6,42 @@ import warnings
 from typing import Any
 
 from pyascend._bindings.call import CheckedCall
+from pyascend._calls.arguments import Arguments
+from pyascend._calls.gradients import refuse_lost_gradients
 from pyascend._calls.messages import word_wrap
 from pyascend._calls.signature import ONE_CALL_SIGNATURES
 from pyascend._errors import Refusal
 from pyascend._interop import dask, torch
 from pyascend._interop.reading import note_write
+from pyascend._rules.operators import FIRST_EIGHT
 
 
 def _warn_of_wrap(name: str, call: CheckedCall) -> None:
-    if call.wraps and call.operator.compares:
+    if call.wraps and not call.operator.is_bitwise:  # where only the bits count, nothing is lost
         # The compiled function between here and the caller has no frame.
         warnings.warn(f"{name}: {word_wrap(call)}", RuntimeWarning, stacklevel=3)
 
 
-def general_path(name: str, a: Any, b: Any, out: Any, dtype: Any, platform: Any) -> Any:
-    signature = ONE_CALL_SIGNATURES[name]
+def general_path(name: str, *passed: Any) -> Any:
+    """Takes the fields of Arguments after the function's name."""
+    signature, arguments = ONE_CALL_SIGNATURES[name], Arguments(*passed)
     try:
-        if (routed := torch.route(signature, a, b, out, dtype, platform)) is not None:
-            return routed
-        if dask.is_lazy(a) or dask.is_lazy(b):
-            call, lazy = dask.apply(signature, a, b, out, dtype, platform)
+        if signature.operator in FIRST_EIGHT:
+            routed = torch.route(signature, *arguments.inputs, *arguments[1:4])
+            if routed is not None:
+                return routed
+        if dask.stays_lazy(signature, arguments):
+            call, lazy = dask.apply(signature, arguments)
             _warn_of_wrap(name, call)
             return lazy
-        call = signature.check(a, b, out, dtype, platform)
+        call = signature.check(arguments)
+        refuse_lost_gradients(signature, arguments.inputs, call)
     except Refusal as refusal:
         raise refusal.as_error(name) from refusal.__cause__
     _warn_of_wrap(name, call)
+    out = arguments.out
     if out is None:
-        out = call.allocate(call.a.torch_tensor is not None or call.b.torch_tensor is not None)
+        out = call.allocate(call.reads_torch)
     else:
         note_write(out)
     call.run()

@@ -2,96 +2,111 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from typing import Any
+
 from pyascend import _dtypes
 from pyascend._bindings.call import CheckedCall, check
 from pyascend._bindings.operand import Operand, describe
 from pyascend._bindings.settings import platform_index
+from pyascend._calls.arguments import Arguments, read_axes, read_flag
 from pyascend._calls.huge_ints import is_huge, read_with_huge_int
-from pyascend._calls.messages import word_fault
 from pyascend._errors import Refusal
 from pyascend._interop.basics import Use
 from pyascend._interop.meaning import check_meanings
 from pyascend._interop.reading import read
+from pyascend._rules.aclnn_forms import CallOption
 from pyascend._rules.constants import aclnnStatus
-from pyascend._rules.operators import OPERATORS, Operator
+from pyascend._rules.operators import FIRST_EIGHT, OPERATORS, Operator
 from pyascend._rules.platforms import HOST, PLATFORMS
 
 
 class OpSignature:
-    """`names` are those of the two inputs and the output. With `borrows`, no input is a copy."""
+    """An interface whose calls do not run at once borrows its inputs: none of them is a copy."""
 
     def __init__(
         self,
         operator: Operator,
         label: str,
-        names: tuple[str, str, str],
+        input_names: tuple[str, ...],
         *,
         in_place: bool,
-        borrows: bool,
+        options: CallOption,
+        axes_name: str = "axis",
     ) -> None:
-        self.operator, self.label, self.names, self.in_place = operator, label, names, in_place
-        self.index = OPERATORS.index(operator)
-        self.is_one_call = not borrows
-        self.input_use = Use.BORROWED if borrows else Use.COPYABLE
+        self.operator, self.label, self.in_place = operator, label, in_place
+        self.input_names, self.axes_name = input_names, axes_name
+        self.out_name = input_names[0] if in_place else "out"
+        self.index, self.options = OPERATORS.index(operator), options.value
+        self.is_one_call = CallOption.RUNS_AT_ONCE in options
+        use = Use.COPYABLE if self.is_one_call else Use.BORROWED
+        self.uses = (Use.WRITTEN if in_place else use, *(use for _ in input_names[1:]))
 
-    def _read_inputs(self, a: object, b: object, platform: int) -> tuple[Operand, Operand]:
-        a_name, b_name, _ = self.names
-        if a is None or b is None:
-            raise Refusal(
-                f"{a_name if a is None else b_name} is None; pass a tensor or a scalar",
-                aclnnStatus.ACLNN_ERR_PARAM_NULLPTR,
-            )
-        a_use = Use.WRITTEN if self.in_place else self.input_use
-        if (is_huge(a) or is_huge(b)) and self._takes_huge_ints(platform):
-            return read_with_huge_int(a, b, self.names, a_use)
-        return read(a, a_name, a_use), read(b, b_name, self.input_use)
+    def _read_inputs(self, inputs: tuple[object, ...], platform: int) -> tuple[Operand, ...]:
+        for value, name in zip(inputs, self.input_names, strict=True):
+            if value is None:
+                raise Refusal(
+                    f"{name} is None; pass a tensor or a scalar",
+                    aclnnStatus.ACLNN_ERR_PARAM_NULLPTR,
+                )
+        if any(map(is_huge, inputs)) and self._takes_huge_ints(platform):
+            return read_with_huge_int(inputs[0], inputs[1], self.input_names, self.uses[0])
+        return tuple(map(read, inputs, self.input_names, self.uses))
 
     def _takes_huge_ints(self, platform: int) -> bool:
         return self.is_one_call and self.operator.compares and PLATFORMS[platform] is HOST
 
-    def check(
-        self,
-        a: object,
-        b: object,
-        out: object = None,
-        dtype: object = None,
-        platform: object = None,
-    ) -> CheckedCall:
+    def check(self, arguments: Any, *rest: Any, **named: Any) -> CheckedCall:
         """Reads and checks the arguments, or raises Refusal. With no `out`, the result is new."""
-        index, names = platform_index(platform), self.names
-        first, second = self._read_inputs(a, b, index)
-        target = None
+        if rest:  # as check(a, b, out, dtype, platform)
+            arguments = Arguments((arguments, rest[0]), *rest[1:], **named)
+        operator, out_name = self.operator, self.out_name
+        platform = platform_index(arguments.platform if "platform" in operator.keywords else "Host")
+        inputs = self._read_inputs(arguments.inputs, platform)
+        out = None
         if self.in_place:
-            target = first
-        elif out is not None:
-            target = read(out, names[2], Use.WRITTEN)
-        is_new = target is None
-        if first.meaning or second.meaning or (target is not None and target.meaning):
-            check_meanings(
-                self.operator, first, second, target, names, may_read_elements=self.is_one_call
-            )
-        if dtype is not None:
-            wanted = _dtypes.from_user(dtype)
-            if target is None:
-                target, names = describe(wanted, (), (), None, 0), (*names[:2], "the result")
-            elif wanted != target.dtype:
+            out = inputs[0]
+        elif arguments.out is not None:
+            out = read(arguments.out, out_name, Use.WRITTEN)
+        is_new = out is None
+        if arguments.dtype is not None:
+            wanted = _dtypes.from_user(arguments.dtype)
+            if out is None:
+                out, out_name = describe(wanted, (), (), None, 0), "the result"
+            elif wanted != out.dtype:
                 raise Refusal(
-                    f"dtype is {wanted} but {names[2]} has dtype {target.dtype}; "
-                    "they must be the same"
+                    f"dtype is {wanted} but {out_name} has dtype {out.dtype}; they must be the same"
                 )
-        call = check(self.index, index, first, second, target, is_new)
+        axes, keepdims = None, False
+        if operator.reduces:
+            axes = read_axes(arguments.axis, self.axes_name)
+            keepdims = read_flag(arguments.keepdims, "keepdims")
+        call = check(self.index, platform, inputs, out, is_new, axes, keepdims, self.options)
+        if any(operand.meaning for operand in inputs) or (out is not None and out.meaning):
+            check_meanings(call, self.input_names, out_name, may_read_elements=self.is_one_call)
         if call.is_refused:
-            raise Refusal(word_fault(call, names))
+            raise Refusal(call.word_fault(self.input_names, out_name, self.axes_name))
         return call
 
+    def check_fill_value(self, call: CheckedCall) -> None:
+        """For a call that was checked earlier and runs now, so that its value can be read."""
+        options = self.options | CallOption.RUNS_AT_ONCE
+        platform = PLATFORMS.index(call.platform)
+        call = check(self.index, platform, call.inputs, call.out, options=options)
+        if call.is_refused:
+            raise Refusal(call.word_fault(self.input_names, self.out_name))
 
-def _one_call_signature(operator: Operator, in_place: bool) -> OpSignature:
-    label, out_name = (f"{operator.name}_", "a") if in_place else (operator.name, "out")
-    return OpSignature(operator, label, ("a", "b", out_name), in_place=in_place, borrows=False)
+
+def _one_call_signatures() -> Iterator[OpSignature]:
+    at_once = CallOption.RUNS_AT_ONCE
+    for operator in FIRST_EIGHT:
+        names = tuple(parameter.name for parameter in operator.inputs)
+        yield OpSignature(operator, operator.name, names, in_place=False, options=at_once)
+        if operator.has_in_place:
+            yield OpSignature(operator, f"{operator.name}_", names, in_place=True, options=at_once)
 
 
-_ALL = [_one_call_signature(op, in_place) for op in OPERATORS for in_place in (False, True)]
-ONE_CALL_SIGNATURES = {signature.label: signature for signature in _ALL}
+ONE_CALL_SIGNATURES = {signature.label: signature for signature in _one_call_signatures()}
 
 
 def find_signature(op: object) -> OpSignature:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from pyascend._dtypes import to_numpy
 from pyascend._rules import dtypes
 from pyascend._rules.dtypes import BOOL, F64, FLOATS, I64, INPUTS, DType
-from pyascend._rules.operators import OPERATORS, Operator
+from pyascend._rules.operators import FIRST_EIGHT, Operator
 
 Shape = tuple[int, ...]
 
@@ -184,7 +184,7 @@ def _mixed(edges: NDArray[Any], shared: NDArray[Any]) -> NDArray[Any]:
 def make_cases(seed: int) -> Iterator[Case]:
     maker = _Maker(seed)
     forms = product((False, True), (False, True))  # in place, and with a scalar
-    for form, operator in product(forms, OPERATORS):
+    for form, operator in product(forms, FIRST_EIGHT):
         _, takes_scalar = form
         for x, y in product(INPUTS, INPUTS):
             is_usual = x == y or (takes_scalar and y in (I64, F64))

@@ -3,30 +3,35 @@
 from __future__ import annotations
 
 import math
-import sys
 from collections.abc import Callable
+from itertools import combinations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from pyascend._bindings.operand import Operand, describe
+from pyascend._calls.arguments import Arguments
+from pyascend._calls.gradients import refuse_lost_gradients
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._errors import Refusal
 from pyascend._interop import xarray
-from pyascend._interop.basics import Use
+from pyascend._interop.basics import Use, is_instance
 from pyascend._interop.borrowing import borrow
 from pyascend._interop.meaning import Meaning, combined, without_axes
 from pyascend._interop.reading import read
 from pyascend._interop.snapshot import Snapshot, repeats_elements
+from pyascend._rules.limits import SIZE_LIMIT
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall
 
-_MAX_STRIDE = 2**56  # a stand-in's must not overflow, though they address nothing
-
 
 def is_lazy(value: object) -> bool:
-    return isinstance(value, getattr(sys.modules.get("dask.array"), "Array", ()))
+    return is_instance(value, "dask.array", "Array")
+
+
+def stays_lazy(signature: OpSignature, arguments: Arguments) -> bool:
+    return any(map(is_lazy, arguments.inputs)) and not signature.operator.reduces
 
 
 def stand_in(value: Any, name: str) -> Any:
@@ -36,7 +41,7 @@ def stand_in(value: Any, name: str) -> Any:
     block = read(value._meta, name, Use.COPYABLE)  # refuses masked blocks, and other devices'
     shape = tuple(1 if math.isnan(size) else int(size) for size in value.shape)
     strides = tuple(
-        min(math.prod(shape[axis + 1 :]) * value.dtype.itemsize, _MAX_STRIDE)
+        min(math.prod(shape[axis + 1 :]) * value.dtype.itemsize, SIZE_LIMIT)
         for axis in range(len(shape))
     )
     operand = describe(value.dtype, shape, strides, None, 0)
@@ -73,7 +78,8 @@ class _BlockCall(NamedTuple):
     platform: str  # the caller's, since a worker's own may be another
     dtype: Any
     inputs: tuple[_Input, ...]
-    unknown_axes: tuple[int, ...]  # on which blocks are paired without knowing their sizes
+    # Two inputs' indices, and an axis on which their blocks are paired without knowing their sizes.
+    unknown_axes: tuple[tuple[int, int, int], ...]
 
     def __call__(self, *blocks: Any) -> Any:
         try:
@@ -85,20 +91,23 @@ class _BlockCall(NamedTuple):
         return result
 
     def _check(self, blocks: list[Any]) -> CheckedCall:
-        a, b = (x.operand(blocks.pop(0)) if x.scalar is None else x.scalar for x in self.inputs)
-        if any(a.shape[axis] != b.shape[axis] for axis in self.unknown_axes):
-            raise Refusal(
-                f"a and b have chunks of unknown size, and two of them, of shapes {a.shape} and "
-                f"{b.shape}, do not line up; call compute_chunk_sizes() on both first"
-            )
-        return ONE_CALL_SIGNATURES[self.label].check(a, b, None, self.dtype, self.platform)
+        inputs = [x.operand(blocks.pop(0)) if x.scalar is None else x.scalar for x in self.inputs]
+        for i, j, axis in self.unknown_axes:
+            if inputs[i].shape[axis] != inputs[j].shape[axis]:
+                raise Refusal(
+                    f"{self.inputs[i].name} and {self.inputs[j].name} have chunks of unknown size, "
+                    f"and two of them, of shapes {inputs[i].shape} and {inputs[j].shape}, do not "
+                    "line up; call compute_chunk_sizes() on both first"
+                )
+        arguments = Arguments(tuple(inputs), dtype=self.dtype, platform=self.platform)
+        return ONE_CALL_SIGNATURES[self.label].check(arguments)
 
 
-def _unknown_axes(a: Any, b: Any) -> tuple[int, ...]:
-    if not (is_lazy(a) and is_lazy(b)):
-        return ()
+def _unknown_axes(inputs: tuple[Any, ...]) -> tuple[tuple[int, int, int], ...]:
+    lazy = [(index, value) for index, value in enumerate(inputs) if is_lazy(value)]
     return tuple(
-        axis
+        (i, j, axis)
+        for (i, a), (j, b) in combinations(lazy, 2)
         for axis in range(-min(a.ndim, b.ndim), 0)
         if all(math.isnan(x.shape[axis]) and x.numblocks[axis] > 1 for x in (a, b))
     )
@@ -126,50 +135,43 @@ def _never_computed(array: Any, beside: Any) -> Any:
 
 
 def _build(
-    signature: OpSignature,
-    operands: tuple[Any, Any],
-    out: Any,
-    dtype: Any,
-    platform: str | None,
-    make_lazy: Callable[[Any, Any], Any],
+    signature: OpSignature, arguments: Arguments, make_lazy: Callable[[Any, Any], Any]
 ) -> tuple[CheckedCall, Any]:
     import dask.array as da
 
-    if out is not None or signature.in_place:
+    if arguments.out is not None or signature.in_place:
         raise Refusal(
             "a Dask operand gives a new, lazy result, so there can be no out and no in-place "
             "form; use dtype=, or compute the operand first"
         )
-    a, b = operands
-    call = signature.check(stand_in(a, "a"), stand_in(b, "b"), None, dtype, platform)
+    values, names = arguments.inputs, signature.input_names
+    call = signature.check(arguments._replace(inputs=tuple(map(stand_in, values, names))))
+    refuse_lost_gradients(signature, values, call)
     axes, dtype = tuple(range(call.out.ndim)), call.out.dtype
-    inputs, arguments = [], []
-    for name, value, operand, other in (("a", a, call.a, b), ("b", b, call.b, a)):
+    inputs, blocks = [], []
+    for name, value, operand in zip(names, values, call.inputs, strict=True):
         inputs.append(_Input(name, value if operand.is_scalar else None, without_axes(operand)))
         if not operand.is_scalar:
             if not is_lazy(value):
-                value = make_lazy(borrow(operand, name, Use.COPYABLE).array, other)
-            arguments += [value, axes[len(axes) - value.ndim :]]
-    task = _BlockCall(signature.label, call.platform.name, dtype, (*inputs,), _unknown_axes(a, b))
+                array = borrow(operand, name, Use.COPYABLE).array
+                value = make_lazy(array, next(filter(is_lazy, values)))
+            blocks += [value, axes[len(axes) - value.ndim :]]
+    task = _BlockCall(signature.label, call.platform.name, dtype, (*inputs,), _unknown_axes(values))
     meta = np.empty((0,) * len(axes), dtype)
     try:
-        result = da.blockwise(task, axes, *arguments, token=signature.label, dtype=dtype, meta=meta)
+        result = da.blockwise(task, axes, *blocks, token=signature.label, dtype=dtype, meta=meta)
         _ = result.chunks  # with query planning, they are not aligned until they are asked for
     except ValueError as error:
-        raise Refusal(f"the chunks of a and b cannot be aligned: {error}") from None
+        raise Refusal(f"the chunks of {' and '.join(names)} cannot be aligned: {error}") from None
     return call, result
 
 
-def apply(
-    signature: OpSignature, a: Any, b: Any, out: Any, dtype: Any, platform: str | None
-) -> tuple[CheckedCall, Any]:
+def apply(signature: OpSignature, arguments: Arguments) -> tuple[CheckedCall, Any]:
     """Returns the call that was checked, and the lazy result."""
-    return _build(signature, (a, b), out, dtype, platform, _copied)
+    return _build(signature, arguments, _copied)
 
 
-def check(
-    signature: OpSignature, a: Any, b: Any, out: Any, dtype: Any, platform: str | None
-) -> tuple[CheckedCall, tuple[int, ...]]:
+def check(signature: OpSignature, arguments: Arguments) -> tuple[CheckedCall, tuple[int, ...]]:
     """Raises as `apply` would, but copies nothing. Returns the call and the result's shape."""
-    call, result = _build(signature, (a, b), out, dtype, platform, _never_computed)
+    call, result = _build(signature, arguments, _never_computed)
     return call, result.shape

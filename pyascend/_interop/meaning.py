@@ -5,14 +5,17 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Hashable, Sequence
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyascend._bindings.call import CheckedCall
+from pyascend._bindings.float_mode import ieee_mode
 from pyascend._bindings.operand import Operand
 from pyascend._errors import Refusal
 from pyascend._rules.dtypes import INPUTS
-from pyascend._rules.operators import Operator
+from pyascend._rules.operators import Operator, Role
 
 
 class Axis(NamedTuple):
@@ -127,7 +130,8 @@ def _is_the_same_in_any_unit(operand: Operand, may_read_elements: bool) -> bool:
     values: Any = operand.as_array()
     if values is None:
         return False
-    return not values.any() or (values.ndim == 0 and not math.isfinite(values))
+    with ieee_mode():
+        return not values.any() or (values.ndim == 0 and not math.isfinite(values))
 
 
 def check_pair(
@@ -153,21 +157,52 @@ def check_pair(
         )
 
 
+def _check_unit(operator: Operator, role: Role, meaning: Meaning, name: str) -> None:
+    """For an input that is not compared with another."""
+    if meaning.unit is None:
+        return
+    if operator.selects and role is not Role.MASK:
+        raise Refusal(
+            f"{name} has the unit '{meaning.unit}', which the result would lose; pass plain numbers"
+        )
+    if meaning.needs_unit and not _zero_is_universal(meaning.unit):
+        raise Refusal(
+            f"{name} has the unit '{meaning.unit}', whose zero is not zero in other units, so it "
+            "has no truth value; compare it with a quantity first"
+        )
+
+
+def _reduced(meaning: Meaning, call: CheckedCall) -> Meaning:
+    """Without the axes that the call reduces."""
+    rank = call.inputs[0].ndim
+    axes = enumerate(meaning.axes, rank - len(meaning.axes))
+    if len(call.shape) == rank:
+        kept = (Axis(axis.name) if i in call.reduced_axes else axis for i, axis in axes)
+    else:
+        kept = (axis for i, axis in axes if i not in call.reduced_axes)
+    return meaning._replace(axes=tuple(kept))
+
+
 def check_meanings(
-    operator: Operator,
-    a: Operand,
-    b: Operand,
-    out: Operand | None,
-    names: Sequence[str],
-    *,
-    may_read_elements: bool,
+    call: CheckedCall, names: Sequence[str], out_name: str, *, may_read_elements: bool
 ) -> None:
     """Raises Refusal if the answer for the operands' bytes is not the answer for the operands."""
-    check_pair(a, names[0], b, names[1], may_read_elements=may_read_elements)
-    result = NO_MEANING if out is None else out.meaning or NO_MEANING
-    for operand, name in ((a, names[0]), (b, names[1])):
+    operator, named = call.operator, list(zip(call.inputs, names, strict=True))
+    shares_a_scale = operator.compares or operator.is_bitwise
+    for (x, x_name), (y, y_name) in combinations(named, 2):
+        if shares_a_scale:
+            check_pair(x, x_name, y, y_name, may_read_elements=may_read_elements)
+        else:
+            _check_axes(x.meaning or NO_MEANING, x_name, y.meaning or NO_MEANING, y_name)
+    result = (call.out and call.out.meaning) or NO_MEANING
+    for (operand, name), role in zip(named, operator.roles, strict=True):
         meaning = operand.meaning or NO_MEANING
-        _check_axes(meaning, name, result, names[2])
+        if not shares_a_scale:
+            _check_unit(operator, role, meaning, name)
+        if not operator.reduces:
+            _check_axes(meaning, name, result, out_name)
+        elif not call.is_refused:
+            _check_axes(_reduced(meaning, call), f"the reduced {name}", result, out_name)
         if meaning.has_own_order and operator.name in ("lt", "le", "gt", "ge"):
             raise Refusal(
                 f"{name} has ordered categories that are not in numeric order; pass its codes "
@@ -175,6 +210,6 @@ def check_meanings(
             )
     if result.needs_unit:
         raise Refusal(
-            f"{names[2]} has the unit '{result.unit}', but the result has none; "
+            f"{out_name} has the unit '{result.unit}', but the result has none; "
             "write it to a plain array"
         )

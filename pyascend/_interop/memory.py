@@ -9,6 +9,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
+from pyascend._bindings.float_mode import ieee_mode
 from pyascend._bindings.operand import Operand, from_array
 from pyascend._errors import Refusal
 from pyascend._interop import dlpack
@@ -42,7 +43,8 @@ def _check_declared_dtype(value: object, found: Any, name: str) -> None:
 
 def convert(value: object, name: str, use: Use) -> Any:
     """As an ndarray, of whichever subclass the value chooses."""
-    array = np.asanyarray(value)
+    with ieee_mode():  # joining a list may cast its items
+        array = np.asanyarray(value)
     _check_declared_dtype(value, array.dtype, name)
     # A second conversion lands elsewhere if conversions copy.
     if use is not Use.COPYABLE and (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 from pyascend._errors import Refusal
@@ -19,6 +20,10 @@ def contents(tensor: Any, name: str) -> Contents:
         return Contents(tensor)
     # Paddle exports no tensor that needs a gradient.
     return Contents(tensor.detach(), why_read_only="requires grad (pass its .detach())")
+
+
+def records_gradient(tensor: Any) -> bool:
+    return not tensor.stop_gradient and bool(sys.modules["paddle"].is_grad_enabled())
 
 
 def note_write(tensor: Any) -> None:

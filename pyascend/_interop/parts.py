@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pyascend._bindings.float_mode import ieee_mode
 from pyascend._bindings.operand import Operand
 from pyascend._errors import Refusal
 from pyascend._rules.dtypes import INPUTS
@@ -34,7 +35,8 @@ def arrays_in(parts: Sequence[Any]) -> Iterator[Any]:
 def join_columns(columns: Sequence[Operand], as_objects: Any) -> Any:
     """For a table that converts to objects, as pandas does with nullable or bool columns."""
     if all(column.dtype_code in INPUTS for column in columns):
-        return np.array([column.as_array() for column in columns]).T
+        with ieee_mode():
+            return np.array([column.as_array() for column in columns]).T
     return as_objects
 
 

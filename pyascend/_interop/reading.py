@@ -42,8 +42,8 @@ def _general_contents(value: Any, name: str, use: Use) -> Contents:
     """For an array whose library has no file here."""
     if memory.is_read_item_by_item(value):
         return Contents(value, parts=list(value))
-    dask = sys.modules.get("dask")
-    if dask and hasattr(value, "__array__") and dask.is_dask_collection(value):
+    dask = sys.modules.get("dask")  # perhaps a mock, whose answers are mocks too
+    if dask and hasattr(value, "__array__") and dask.is_dask_collection(value) is True:
         if use is not Use.COPYABLE:
             raise Refusal(
                 f"{name} is a lazy Dask array, which has no memory to use; compute it first"

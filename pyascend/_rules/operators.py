@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from . import promotion
 from .dtypes import (
+    ALL,
     BF16,
     BOOL,
     BOOL_AND_INTEGERS,
+    COMPLEX,
     F16,
     F32,
     F64,
@@ -19,18 +21,23 @@ from .dtypes import (
     I32,
     I64,
     INPUTS,
+    SIGNED,
     U8,
     U16,
     U32,
     U64,
+    WIDE_UNSIGNED,
     DType,
 )
-from .platforms import Family, Platform
+from .platforms import PLATFORMS, Family, Platform, find_platform
 from .promotion import ScalarPromotion
+
+DTypes = tuple[DType, ...]
+Listing = Mapping[Platform, DTypes]  # the dtypes that an operand may have on each platform
 
 
 class Operation(IntEnum):
-    """What a kernel does to a pair of elements."""
+    """What a kernel does."""
 
     LESS = 0
     LESS_EQUAL = 1
@@ -38,147 +45,343 @@ class Operation(IntEnum):
     NOT_EQUAL = 3
     OR = 4
     AND = 5
+    XOR = 6
+    NOT = 7
+    SELECT = 8  # of a mask, the value where it is true, and the value where it is false
+    ANY = 9
+    ALL = 10
+    COUNT_NONZERO = 11
+    COPY = 12  # the engine's own, for workspaces and fills
 
 
 COMPARISONS = (Operation.LESS, Operation.LESS_EQUAL, Operation.EQUAL, Operation.NOT_EQUAL)
+BIT_OPERATIONS = (Operation.OR, Operation.AND, Operation.XOR, Operation.NOT)
+REDUCTIONS = (Operation.ANY, Operation.ALL, Operation.COUNT_NONZERO)
+
+
+class Role(IntEnum):
+    """What an input has to do with the compute dtype."""
+
+    PROMOTED = 0  # the inputs with this role choose it together, and are cast to it
+    TRUTH = 1  # it is cast to bool, which means "not zero", whatever the other inputs are
+    MASK = 2  # it is not cast: any byte but 0 is true
+    VALUE = 3  # it is a scalar or a 0-d tensor that is converted to the other inputs' dtype
+
+
+def _listing(
+    base: DTypes, *, old: DTypes = (), a2: DTypes = (), a950: DTypes = (), host: DTypes = ()
+) -> Listing:
+    """Each platform takes `base`, and what its family adds."""
+    added = {Family.OLD: old, Family.A2: a2, Family.A950: a950, Family.HOST: host}
+    return {
+        platform: tuple(dtype for dtype in ALL if dtype in (*base, *added[platform.family]))
+        for platform in PLATFORMS
+    }
+
+
+def _available(dtypes: DTypes) -> Listing:
+    return {platform: platform.available(dtypes) for platform in PLATFORMS}
+
+
+class Parameter(NamedTuple):
+    """One of an operator's inputs."""
+
+    name: str  # in the one-call function
+    role: Role
+    dtypes: Listing  # as a tensor
 
 
 class Operator(NamedTuple):
     name: str  # of the one-call function
     cann_name: str
-    symbol: str
+    formula: str  # for the docs, with {0} for the first input, and so on
     operation: Operation
-    mirror: str  # the operator whose rules apply when the scalar is on the left
-    dtypes: Mapping[Family, tuple[DType, ...]]  # that it takes as tensors
-    unlisted_on: tuple[str, ...]  # the chips for which CANN's documents do not list it
-    scalar_before_950: ScalarPromotion
-    # a > b runs as b < a. Negating an ordering instead would be wrong for NaN.
-    swaps_operands: bool = False
+    inputs: tuple[Parameter, ...]
+    result: DType | None = None  # None for the compute dtype
+    # The index in `inputs` of each of the kernel's inputs, if the kernel has another order.
+    kernel_order: tuple[int, ...] | None = None
+    symbol: str = ""  # Python's, if it has one
+    opposite: str | None = None  # gives the same answers with its two inputs exchanged
+    scalar_dtypes: Listing = _available(INPUTS)
+    out_dtypes: Listing = _available(ALL)
+    scalar_promotion: ScalarPromotion = promotion.as_in_torch  # on Host
+    scalar_on_950: ScalarPromotion | None = None  # where it differs from Host's
+    scalar_before_950: ScalarPromotion | None = None
+    unlisted_on: tuple[str, ...] = ()  # the chips on which it is refused, as CANN's documents say
+    keywords: tuple[str, ...] = ("out", "dtype", "platform")  # of the one-call function
+    has_in_place: bool = True  # whether a second function, such as `lt_`, writes into `inputs[0]`
 
     @property
     def compares(self) -> bool:
         return self.operation in COMPARISONS
 
-    def input_dtypes(self, platform: Platform) -> tuple[DType, ...]:
-        """The tensor dtypes that it takes there: none if it is not listed."""
+    @property
+    def is_bitwise(self) -> bool:
+        return self.operation in BIT_OPERATIONS and self.inputs[0].role is Role.PROMOTED
+
+    @property
+    def selects(self) -> bool:
+        """Whether its results are its inputs' own values, which may have a unit or a gradient."""
+        return self.operation is Operation.SELECT
+
+    @property
+    def reduces(self) -> bool:
+        return self.operation in REDUCTIONS
+
+    @property
+    def mirror(self) -> str:
+        """The operator whose rules apply when a scalar is on the left."""
+        return self.opposite or self.name
+
+    @property
+    def swaps_operands(self) -> bool:
+        return self.kernel_order == (1, 0)
+
+    @property
+    def roles(self) -> tuple[Role, ...]:
+        return tuple(parameter.role for parameter in self.inputs)
+
+    def input_dtypes(self, platform: Platform, index: int = 0) -> DTypes:
+        """The dtypes that an input may have there as a tensor: none if it is not listed."""
         if platform.name in self.unlisted_on:
             return ()
-        return self.dtypes[platform.family]
+        return self.inputs[index].dtypes[platform]
 
-    def scalar_promotion(self, platform: Platform) -> ScalarPromotion:
-        if platform.family in (Family.A2, Family.OLD):
-            return self.scalar_before_950
-        if not self.compares:
-            return promotion.bitwise_on_host_and_950
-        if platform.family is Family.A950:
-            return promotion.compare_on_950
-        return promotion.compare_on_host
+    def listed_relative(self, platform: Platform) -> Platform:
+        """The platform itself if it is listed there, or else one of its family where it is."""
+        family = (other for other in PLATFORMS if other.family is platform.family)
+        return next(other for other in (platform, *family) if self.input_dtypes(other))
+
+    def promotion_on(self, platform: Platform) -> ScalarPromotion:
+        """For a scalar beside a tensor."""
+        if platform.family is Family.HOST:
+            return self.scalar_promotion
+        own = self.scalar_on_950 if platform.family is Family.A950 else self.scalar_before_950
+        return own or self.scalar_promotion
 
 
-def _by_family(
-    base: tuple[DType, ...],
+def _pair(role: Role, dtypes: Listing) -> tuple[Parameter, ...]:
+    return Parameter("a", role, dtypes), Parameter("b", role, dtypes)
+
+
+def _comparison(
+    name: str,
+    symbol: str,
+    operation: Operation,
+    dtypes: Listing,
+    scalar_before_950: ScalarPromotion,
     *,
-    old: tuple[DType, ...],
-    a2: tuple[DType, ...],
-    a950: tuple[DType, ...],
-    host: tuple[DType, ...] = INPUTS,
-) -> dict[Family, tuple[DType, ...]]:
-    """Each family takes `base` and its own additions."""
-    added = {Family.OLD: old, Family.A2: a2, Family.A950: a950, Family.HOST: host}
-    return {
-        family: tuple(dtype for dtype in INPUTS if dtype in base or dtype in extra)
-        for family, extra in added.items()
-    }
+    opposite: str | None = None,
+    kernel_order: tuple[int, ...] | None = None,
+    unlisted_on: str = "Ascend310B",
+) -> Operator:
+    return Operator(
+        name=name,
+        cann_name=name.title(),
+        formula=f"{{0}} {symbol} {{1}}",
+        operation=operation,
+        inputs=_pair(Role.PROMOTED, dtypes),
+        result=BOOL,
+        kernel_order=kernel_order,
+        symbol=symbol,
+        opposite=opposite,
+        scalar_promotion=promotion.compare_on_host,
+        scalar_on_950=promotion.compare_on_950,
+        scalar_before_950=scalar_before_950,
+        unlisted_on=(unlisted_on,),
+    )
+
+
+def _bitwise(
+    operation: Operation, symbol: str, dtypes: Listing, scalar_before_950: ScalarPromotion
+) -> Operator:
+    return Operator(
+        name=f"bitwise_{operation.name.lower()}",
+        cann_name=f"Bitwise{operation.name.title()}",
+        formula=f"{{0}} {symbol} {{1}}",
+        operation=operation,
+        inputs=_pair(Role.PROMOTED, dtypes),
+        symbol=symbol,
+        scalar_promotion=promotion.bitwise_on_host_and_950,
+        scalar_before_950=scalar_before_950,
+    )
+
+
+def _logical(operation: Operation, dtypes: Listing, out_dtypes: Listing) -> Operator:
+    word = operation.name.lower()
+    return Operator(
+        name=f"logical_{word}",
+        cann_name=f"Logical{word.title()}",
+        formula=f"{{0}} {word} {{1}}",
+        operation=operation,
+        inputs=_pair(Role.TRUTH, dtypes),
+        result=BOOL,
+        out_dtypes=out_dtypes,
+    )
+
+
+def _any_or_all(operation: Operation) -> Operator:
+    word = operation.name.lower()
+    return Operator(
+        name=word,
+        cann_name=word.title(),
+        formula=f"{word}({{0}})",
+        operation=operation,
+        inputs=(Parameter("a", Role.TRUTH, _LOGICAL),),
+        result=BOOL,
+        out_dtypes=_listing((BOOL, U8)),
+        keywords=("keepdims", "out", "platform"),
+        has_in_place=False,
+    )
 
 
 COMMON = (BOOL, I8, U8, I16, I32, I64, F16, F32, F64)  # every comparison takes these everywhere
-_ORDERING = _by_family((*COMMON, U16, U32, U64), old=(), a2=(BF16,), a950=(BF16,))
+_ORDERED = _available(INPUTS)
+_LOGICAL = _listing(COMMON, a2=(BF16,), a950=(BF16,), host=INPUTS)
+_LOGICAL_WITH_BF16 = _listing((*COMMON, BF16), host=INPUTS)
+_INVERTIBLE = _listing((BOOL, U8, *SIGNED), a950=WIDE_UNSIGNED, host=WIDE_UNSIGNED)
+_FILLED = (BOOL, I8, I32, I64, F16, F32)
+
+
+def _without_bf16_on_910(dtypes: DTypes) -> Listing:
+    """Unlike its family's other chips, the Ascend910 refuses bf16 in SWhere."""
+    chip = find_platform("Ascend910")
+    return {**_listing(dtypes), chip: chip.available(dtypes)}
+
 
 OPERATORS = (  # the core knows an operator by its index here
-    Operator(
-        name="lt",
-        cann_name="Lt",
-        symbol="<",
-        operation=Operation.LESS,
-        mirror="gt",
-        dtypes=_ORDERING,
-        unlisted_on=("Ascend310P",),
-        scalar_before_950=promotion.less_before_950,
+    _comparison(
+        "lt",
+        "<",
+        Operation.LESS,
+        _ORDERED,
+        promotion.less_before_950,
+        opposite="gt",
+        unlisted_on="Ascend310P",
+    ),
+    _comparison(
+        "le",
+        "<=",
+        Operation.LESS_EQUAL,
+        _listing((*COMMON, U16), a2=(BF16,), a950=(BF16, U64), host=INPUTS),
+        promotion.less_equal_before_950,
+        opposite="ge",
+    ),
+    # a > b runs as b < a. Negating an ordering instead would be wrong for NaN.
+    _comparison(
+        "gt",
+        ">",
+        Operation.LESS,
+        _ORDERED,
+        promotion.greater_before_950,
+        opposite="lt",
+        kernel_order=(1, 0),
+    ),
+    _comparison(
+        "ge",
+        ">=",
+        Operation.LESS_EQUAL,
+        _ORDERED,
+        promotion.greater_before_950,
+        opposite="le",
+        kernel_order=(1, 0),
+    ),
+    _comparison(
+        "eq",
+        "==",
+        Operation.EQUAL,
+        _listing(COMMON, old=(U32, U64), a2=(BF16,), a950=(BF16, U64), host=INPUTS),
+        promotion.equal_before_950,
+    ),
+    _comparison(
+        "ne",
+        "!=",
+        Operation.NOT_EQUAL,
+        _listing(COMMON, a2=(BF16,), a950=(BF16, U64), host=INPUTS),
+        promotion.not_equal_before_950,
+    ),
+    _bitwise(
+        Operation.OR, "|", _listing(BOOL_AND_INTEGERS), promotion.bitwise_or_before_950
+    )._replace(unlisted_on=("Ascend310B",)),
+    _bitwise(
+        Operation.AND,
+        "&",
+        _listing((BOOL, U8, U16, *SIGNED), host=(U32, U64)),
+        promotion.bitwise_and_before_950,
+    )._replace(unlisted_on=("Ascend310B",)),
+    _bitwise(Operation.XOR, "^", _INVERTIBLE, promotion.bitwise_or_before_950)._replace(
+        scalar_dtypes=_INVERTIBLE
     ),
     Operator(
-        name="le",
-        cann_name="Le",
-        symbol="<=",
-        operation=Operation.LESS_EQUAL,
-        mirror="ge",
-        dtypes=_by_family((*COMMON, U16), old=(), a2=(BF16,), a950=(BF16, U64)),
-        unlisted_on=("Ascend310B",),
-        scalar_before_950=promotion.less_equal_before_950,
+        name="bitwise_not",
+        cann_name="BitwiseNot",
+        formula="~{0}",
+        operation=Operation.NOT,
+        inputs=(Parameter("a", Role.PROMOTED, _INVERTIBLE),),
+        symbol="~",
+        keywords=("out", "platform"),
+    ),
+    _logical(Operation.AND, _LOGICAL_WITH_BF16, out_dtypes=_listing(ALL)),
+    _logical(
+        Operation.OR,
+        _LOGICAL,
+        out_dtypes=_listing((*COMMON, *COMPLEX), a2=(BF16,), a950=ALL, host=ALL),
+    ),
+    _logical(
+        Operation.XOR,
+        _LOGICAL,
+        out_dtypes=_listing((*COMMON, *COMPLEX), a2=(BF16,), a950=(BF16,), host=ALL),
     ),
     Operator(
-        name="gt",
-        cann_name="Gt",
-        symbol=">",
-        operation=Operation.LESS,
-        swaps_operands=True,
-        mirror="lt",
-        dtypes=_ORDERING,
-        unlisted_on=("Ascend310B",),
-        scalar_before_950=promotion.greater_before_950,
+        name="logical_not",
+        cann_name="LogicalNot",
+        formula="not {0}",
+        operation=Operation.NOT,
+        inputs=(Parameter("a", Role.TRUTH, _LOGICAL_WITH_BF16),),
+        result=BOOL,
+        out_dtypes=_listing((*COMMON, BF16), host=ALL),
     ),
     Operator(
-        name="ge",
-        cann_name="Ge",
-        symbol=">=",
-        operation=Operation.LESS_EQUAL,
-        swaps_operands=True,
-        mirror="le",
-        dtypes=_ORDERING,
-        unlisted_on=("Ascend310B",),
-        scalar_before_950=promotion.greater_before_950,
-    ),
-    Operator(
-        name="eq",
-        cann_name="Eq",
-        symbol="==",
-        operation=Operation.EQUAL,
-        mirror="eq",
-        dtypes=_by_family(COMMON, old=(U32, U64), a2=(BF16,), a950=(BF16, U64)),
-        unlisted_on=("Ascend310B",),
-        scalar_before_950=promotion.equal_before_950,
-    ),
-    Operator(
-        name="ne",
-        cann_name="Ne",
-        symbol="!=",
-        operation=Operation.NOT_EQUAL,
-        mirror="ne",
-        dtypes=_by_family(COMMON, old=(), a2=(BF16,), a950=(BF16, U64)),
-        unlisted_on=("Ascend310B",),
-        scalar_before_950=promotion.not_equal_before_950,
-    ),
-    Operator(
-        name="bitwise_or",
-        cann_name="BitwiseOr",
-        symbol="|",
-        operation=Operation.OR,
-        mirror="bitwise_or",
-        dtypes=dict.fromkeys(Family, BOOL_AND_INTEGERS),
-        unlisted_on=("Ascend310B",),
-        scalar_before_950=promotion.bitwise_or_before_950,
-    ),
-    Operator(
-        name="bitwise_and",
-        cann_name="BitwiseAnd",
-        symbol="&",
-        operation=Operation.AND,
-        mirror="bitwise_and",
-        dtypes=_by_family(
-            (BOOL, I8, U8, I16, U16, I32, I64), old=(), a2=(), a950=(), host=(U32, U64)
+        name="where",
+        cann_name="SWhere",
+        formula="{1} if {0} else {2}",
+        operation=Operation.SELECT,
+        inputs=(
+            Parameter("condition", Role.MASK, _listing((BOOL, U8))),
+            *_pair(Role.PROMOTED, _without_bf16_on_910(INPUTS)),
         ),
-        unlisted_on=("Ascend310B",),
-        scalar_before_950=promotion.bitwise_and_before_950,
+        scalar_dtypes=_without_bf16_on_910(INPUTS),
+        out_dtypes=_without_bf16_on_910(ALL),
+        has_in_place=False,
+    ),
+    Operator(
+        name="masked_fill",
+        cann_name="MaskedFill",
+        formula="{2} if {1} else {0}",
+        operation=Operation.SELECT,
+        inputs=(
+            Parameter("a", Role.PROMOTED, _listing(_FILLED, a2=(BF16,), a950=(BF16,), host=INPUTS)),
+            Parameter("mask", Role.MASK, _listing((BOOL,), host=(U8,))),
+            Parameter("value", Role.VALUE, _listing((*_FILLED, BF16), host=INPUTS)),
+        ),
+        kernel_order=(1, 2, 0),
+        scalar_dtypes=_listing(INPUTS),
+        keywords=("out", "platform"),
+    ),
+    _any_or_all(Operation.ANY),
+    _any_or_all(Operation.ALL),
+    Operator(  # CANN has no entry point for it, so it always follows Host's rules
+        name="count_nonzero",
+        cann_name="CountNonzero",
+        formula="count_nonzero({0})",
+        operation=Operation.COUNT_NONZERO,
+        inputs=(Parameter("a", Role.TRUTH, _listing(INPUTS)),),
+        result=I64,
+        out_dtypes=_listing((I64,)),
+        keywords=("keepdims",),
+        has_in_place=False,
     ),
 )
 
 BY_NAME = {operator.name: operator for operator in OPERATORS}
+FIRST_EIGHT = OPERATORS[:8]  # for the front ends that do not take the others yet

@@ -122,9 +122,22 @@ def bitwise_and_before_950(tensor: DType, scalar: DType, value: ValueClass) -> D
     return NO_DTYPE if scalar in FLOATS else promote(tensor, scalar)
 
 
+WITHOUT_SCALAR_FORM = (U32, U64)  # before the 950, BitwiseOr takes these beside a tensor only
+
+
 def bitwise_or_before_950(tensor: DType, scalar: DType, value: ValueClass) -> DType:
-    if scalar in FLOATS or tensor in (U32, U64):
+    if scalar in FLOATS or tensor in WITHOUT_SCALAR_FORM:
         return NO_DTYPE
     if scalar == I64 and value is ValueClass.FITS_I32:
         return promote(tensor, I32)
     return promote(tensor, scalar)
+
+
+# ---- Choosing between a tensor and a scalar ----
+
+
+def as_in_torch(tensor: DType, scalar: DType, value: ValueClass) -> DType:
+    """The scalar takes the tensor's dtype unless it is of a higher kind."""
+    if scalar in FLOATS and tensor not in FLOATS:
+        return F32
+    return I64 if tensor == BOOL and scalar != BOOL else tensor

@@ -107,7 +107,7 @@ class WrittenCall(NamedTuple):
         """The core's checks, for the chip or for another platform."""
         indices = OPERATORS.index(self.operator), PLATFORMS.index(platform or self.chip)
         out = self.new_dtype if self.out is None else self.out.operand
-        return check(*indices, self.a.operand, self.b.operand, out, self.out is None)
+        return check(*indices, (self.a.operand, self.b.operand), out, self.out is None)
 
 
 def _unless_contiguous(shape: Shape, strides: Shape) -> Shape | None:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from pyascend._rules import dtypes
 from pyascend._rules.dtypes import DType
 from pyascend._rules.entry_points import ANY, entry_points
-from pyascend._rules.operators import COMMON, OPERATORS
+from pyascend._rules.operators import COMMON, FIRST_EIGHT
 from pyascend._rules.platforms import CHIPS
 from pyascend._rules.units import CASTS, KERNELS
 from pyascend._tables import markdown
@@ -16,7 +16,7 @@ from pyascend._tables import markdown
 def kernel_table() -> str:
     """The compute dtypes for which each operator runs on the AICPU."""
     rows = []
-    for operator in OPERATORS:
+    for operator in FIRST_EIGHT:
         kernel = KERNELS[operator.name]
         name = kernel.name + (f"; {kernel.name_for_bool} for bool" if kernel.name_for_bool else "")
         rows.append([operator.cann_name, name, kernel.old, kernel.a2, kernel.a950 or "none"])

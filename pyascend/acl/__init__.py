@@ -20,6 +20,11 @@ from pyascend.acl._device import (
     aclrtResetDevice as aclrtResetDevice,
     aclrtSetDevice as aclrtSetDevice,
 )
+from pyascend.acl._int_arrays import (
+    aclCreateIntArray as aclCreateIntArray,
+    aclDestroyIntArray as aclDestroyIntArray,
+    aclIntArray as aclIntArray,
+)
 from pyascend.acl._members import *  # noqa: F403
 from pyascend.acl._memory import (
     DeviceMemory as DeviceMemory,

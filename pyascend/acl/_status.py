@@ -10,7 +10,7 @@ from enum import IntEnum
 from functools import update_wrapper
 from typing import Any, ParamSpec, TypeVar
 
-from pyascend._errors import Refusal
+from pyascend._errors import Refusal, shown
 from pyascend._rules.constants import aclError, aclnnStatus
 
 P = ParamSpec("P")
@@ -88,6 +88,13 @@ def integer(value: Any, name: str) -> int:
     if not -(2**63) <= number < 2**64:
         raise Refusal(f"{name} overflows 64 bits")
     return number
+
+
+def integers(values: Any, name: str) -> tuple[int, ...]:
+    try:
+        return tuple(integer(value, f"{name}[{i}]") for i, value in enumerate(values))
+    except TypeError:
+        raise Refusal(f"{name} is {shown(values)}; it must be a sequence of integers") from None
 
 
 def byte_count(value: object, name: str) -> int:

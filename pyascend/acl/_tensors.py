@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from pyascend._bindings.float_mode import ieee_mode
+from pyascend._bindings.layout import BadLayout
 from pyascend._bindings.operand import Operand, describe
 from pyascend._bindings.scalar import cast_scalar
 from pyascend._description import Described, Description
@@ -19,7 +21,7 @@ from pyascend._rules.constants import DTYPES, PRIVATE_FORMATS, aclDataType, aclF
 from pyascend._rules.dtypes import BOOL, COMPLEX, FLOATS, INPUTS, INTEGERS, DType
 from pyascend.acl._layout import Layout
 from pyascend.acl._memory import is_freed, refreshed, region_of
-from pyascend.acl._status import instance, integer, member, returns_status
+from pyascend.acl._status import instance, integer, integers, member, returns_status
 
 
 class Handle(Described):
@@ -58,17 +60,16 @@ class aclScalar(Handle):
 class aclTensor(Handle):
     """What `aclCreateTensor` returns."""
 
-    __slots__ = ("_has_private_format", "_layout")
-    _has_private_format: bool
+    __slots__ = ("_layout",)
     _layout: Layout
 
     def __description__(self, name: str) -> Description:
         operand = self._operand(name)
-        dtype, shape, strides, _ = self._layout
+        dtype, shape, strides = self._layout[:3]
         if isinstance(self._content, Operand) and is_freed(self._content):
             operand = describe(dtype, operand.shape, operand.strides, None, 0, "has freed memory")
         strides = tuple(stride // dtype.itemsize for stride in strides)
-        return Description(operand, shape, strides, self._has_private_format)
+        return Description(operand, shape, strides, self._layout.format in PRIVATE_FORMATS)
 
 
 def _dtype(dataType: int) -> DType:
@@ -78,39 +79,24 @@ def _dtype(dataType: int) -> DType:
     return DTYPES[data_type]
 
 
-def _integers(values: Any, name: str) -> tuple[int, ...]:
-    try:
-        return tuple(integer(value, f"{name}[{i}]") for i, value in enumerate(values))
-    except TypeError:
-        raise Refusal(f"{name} is {shown(values)}; it must be a sequence of integers") from None
-
-
-def _sizes(values: Any, name: str) -> tuple[int, ...]:
-    sizes = _integers(values, name)
-    if min(sizes, default=0) < 0:
-        raise Refusal(f"{name} is {sizes}; no size may be negative")
-    return sizes
-
-
-def _layout(viewDims: Any, dataType: int, strides: Any, offset: int) -> Layout:
-    dtype, shape = to_numpy(_dtype(dataType)), _sizes(viewDims, "viewDims")
+def _layout(
+    viewDims: Any, dataType: int, strides: Any, offset: int, format: int, storageDims: Any
+) -> Layout:
+    dtype, shape = to_numpy(_dtype(dataType)), integers(viewDims, "viewDims")
     if strides is None:
-        strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+        strides = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
     else:
-        strides = _integers(strides, "strides")
+        strides = integers(strides, "strides")
     if len(strides) != len(shape):
         raise Refusal(f"strides is {strides}, but needs one stride for each of viewDims {shape}")
-    item = dtype.itemsize
-    return Layout(dtype, shape, tuple(s * item for s in strides), integer(offset, "offset") * item)
-
-
-def _fault(layout: Layout, format: int, storageDims: Any) -> str | None:
-    if (known := member(aclFormat, format, "format")) in PRIVATE_FORMATS:
-        return f"has the private format {known.name}; convert it to ACL_FORMAT_ND"
-    if storageDims is None:
-        return None
-    storage_bytes = math.prod(_sizes(storageDims, "storageDims")) * layout.dtype.itemsize
-    return layout.outside(storage_bytes, "storage")
+    return Layout(
+        dtype,
+        shape,
+        strides=tuple(stride * dtype.itemsize for stride in strides),
+        offset=integer(offset, "offset") * dtype.itemsize,
+        format=member(aclFormat, format, "format"),
+        storage_shape=None if storageDims is None else integers(storageDims, "storageDims"),
+    )
 
 
 def aclCreateTensor(
@@ -128,12 +114,14 @@ def aclCreateTensor(
     first phase without memory. This never fails: the first phase reports a bad description.
     """
     try:
-        layout = _layout(viewDims, dataType, strides, offset)
+        layout = _layout(viewDims, dataType, strides, offset, format, storageDims)
         region = None if data is None else region_of(data, "data")
-        tensor = aclTensor(layout.over(region, _fault(layout, format, storageDims)))
+        tensor = aclTensor(layout.over(region))
+    except BadLayout as error:
+        return aclTensor(f"that {error}")
     except Refusal as refusal:
         return aclTensor(f"whose {refusal}")
-    tensor._layout, tensor._has_private_format = layout, format in PRIVATE_FORMATS
+    tensor._layout = layout
     return tensor
 
 
@@ -158,7 +146,8 @@ def _cast(value: Any, code: DType) -> Any:
 def aclCreateScalar(value: object, dataType: int) -> aclScalar:
     """`value`, cast to `dataType`. This never fails: the first phase reports a bad scalar."""
     try:
-        return aclScalar(read(_cast(value, _dtype(dataType)), "value", Use.COPYABLE))
+        with ieee_mode():
+            return aclScalar(read(_cast(value, _dtype(dataType)), "value", Use.COPYABLE))
     except Refusal as refusal:
         return aclScalar(f"whose {refusal}")
 

@@ -10,15 +10,17 @@ from collections.abc import Sequence
 from pyascend._bindings.call import CheckedCall
 from pyascend._bindings.executor import Binding, connect
 from pyascend._bindings.operand import Operand
+from pyascend._calls.arguments import Arguments, read_flag
+from pyascend._calls.gradients import refuse_lost_gradients
 from pyascend._calls.signature import OpSignature
 from pyascend._errors import Refusal
 from pyascend._interop.basics import Use
 from pyascend._interop.reading import read
+from pyascend._rules.aclnn_forms import Form, Takes
 from pyascend._rules.constants import aclnnStatus
+from pyascend.acl._int_arrays import read_int_array
 from pyascend.acl._memory import DeviceMemory, is_freed, refreshed
 from pyascend.acl._tensors import Handle, aclScalar, aclTensor
-
-OUTPUT = 2  # the slot after the two inputs
 
 connect(aclTensor, aclScalar, DeviceMemory)
 
@@ -27,9 +29,10 @@ def null(cause: str) -> Refusal:
     return Refusal(cause, aclnnStatus.ACLNN_ERR_PARAM_NULLPTR)
 
 
-def _use(signature: OpSignature, slot: int) -> Use:
-    written = 0 if signature.in_place else OUTPUT
-    return Use.WRITTEN if slot == written else Use.BORROWED
+def slots(signature: OpSignature) -> list[tuple[str, Use]]:
+    """The name and use of each of a binding's operands: the inputs, and then any `out`."""
+    inputs = list(zip(signature.input_names, signature.uses, strict=True))
+    return inputs if signature.in_place else [*inputs, (signature.out_name, Use.WRITTEN)]
 
 
 def _read(argument: object, name: str, use: Use, is_scalar: bool) -> Operand:
@@ -44,46 +47,59 @@ def _read(argument: object, name: str, use: Use, is_scalar: bool) -> Operand:
     return operand
 
 
-def check_operands(
-    signature: OpSignature, operands: Sequence[Operand], platform: str | None
-) -> CheckedCall:
-    out = None if signature.in_place else operands[OUTPUT]
-    return signature.check(operands[0], operands[1], out, platform=platform)
+def _arguments(signature: OpSignature, operands: Sequence[Operand]) -> Arguments:
+    if signature.in_place:
+        return Arguments(tuple(operands))
+    return Arguments(tuple(operands[:-1]), out=operands[-1])
+
+
+def check_on(signature: OpSignature, binding: Binding, operands: Sequence[Operand]) -> CheckedCall:
+    """The binding's call, for other operands."""
+    arguments = _arguments(signature, operands)._replace(
+        platform=binding.call.platform.name, axis=binding.axes, keepdims=binding.keepdims
+    )
+    return signature.check(arguments)
 
 
 def _check_not_freed(signature: OpSignature, operands: Sequence[Operand]) -> None:
-    for operand, name in zip(operands, signature.names, strict=False):
+    for operand, (name, _) in zip(operands, slots(signature), strict=True):
         if is_freed(operand):
             raise Refusal(f"{name}'s memory was freed")
 
 
-def bind(signature: OpSignature, takes_scalar: bool, arguments: tuple[object, ...]) -> Binding:
+def bind(form: Form, signature: OpSignature, passed: tuple[object, ...]) -> Binding:
     """The first phase."""
-    for argument, name in zip(arguments, signature.names, strict=False):
-        if argument is None:
+    named = dict(zip(form.parameters, passed, strict=True))
+    for name, argument in named.items():
+        if argument is None and form.parameters[name] is not Takes.FLAG:
             raise null(f"{name} is None")
+    arguments = tuple(named[name] for name, _ in slots(signature))
     operands = [
-        _read(argument, signature.names[slot], _use(signature, slot), takes_scalar and slot == 1)
-        for slot, argument in enumerate(arguments)
+        _read(named[name], name, use, form.parameters[name] is Takes.SCALAR)
+        for name, use in slots(signature)
     ]
-    call = check_operands(signature, operands, None)
+    axes, keepdims = None, False
+    if form.operator.reduces:
+        axes = read_int_array(named["dim"], "dim") or None  # an empty one means every axis
+        keepdims = read_flag(named["keepdim"], "keepdim")
+    call = signature.check(_arguments(signature, operands)._replace(axis=axes, keepdims=keepdims))
+    refuse_lost_gradients(signature, arguments, call)
     _check_not_freed(signature, operands)
-    return Binding(arguments, call)
+    return Binding(arguments, call, axes, keepdims)
 
 
 def check_again(signature: OpSignature, binding: Binding) -> CheckedCall:
     """For the second phase: the call on the operands as they are now."""
     bound = binding.operands.copy()  # another thread may move one meanwhile
-    for operand, name in zip(bound, signature.names, strict=False):
-        if not operand.has_memory and not binding.call.is_empty:
+    for operand, (name, _) in zip(bound, slots(signature), strict=True):
+        if not (operand.has_memory or binding.call.is_empty):
             raise null(f"{name} has no data yet; give it an address first")
     _check_not_freed(signature, bound)
     operands = [
-        refreshed(operand, signature.names[slot], _use(signature, slot))
-        for slot, operand in enumerate(bound)
+        refreshed(operand, *slot) for operand, slot in zip(bound, slots(signature), strict=True)
     ]
-    call = check_operands(signature, operands, binding.call.platform.name)
-    if not call.has_memory:  # an empty operand has been resized
+    call = check_on(signature, binding, operands)
+    if not call.has_memory:  # an empty operand has been resized, or has results all the same
         raise null("an operand has no data yet; give it an address first")
     if operands == bound:
         binding.call = call

@@ -72,7 +72,7 @@ __all__ = [
 def aclnnLtTensorGetWorkspaceSize(
     self: object, other: object, out: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `out = self < other`, where `other` is a tensor.
+    """First phase of `out = self < other`.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -81,7 +81,7 @@ def aclnnLtTensorGetWorkspaceSize(
 def aclnnLtTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `out = self < other`, where `other` is a tensor.
+    """Second phase of `out = self < other`.
 
     Runs the executor from `aclnnLtTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -90,7 +90,7 @@ def aclnnLtTensor(
 def aclnnInplaceLtTensorGetWorkspaceSize(
     selfRef: object, other: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `selfRef = selfRef < other`, where `other` is a tensor.
+    """First phase of `selfRef = selfRef < other`.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -99,7 +99,7 @@ def aclnnInplaceLtTensorGetWorkspaceSize(
 def aclnnInplaceLtTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `selfRef = selfRef < other`, where `other` is a tensor.
+    """Second phase of `selfRef = selfRef < other`.
 
     Runs the executor from `aclnnInplaceLtTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -144,7 +144,7 @@ def aclnnInplaceLtScalar(
 def aclnnLeTensorGetWorkspaceSize(
     self: object, other: object, out: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `out = self <= other`, where `other` is a tensor.
+    """First phase of `out = self <= other`.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -153,7 +153,7 @@ def aclnnLeTensorGetWorkspaceSize(
 def aclnnLeTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `out = self <= other`, where `other` is a tensor.
+    """Second phase of `out = self <= other`.
 
     Runs the executor from `aclnnLeTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -162,7 +162,7 @@ def aclnnLeTensor(
 def aclnnInplaceLeTensorGetWorkspaceSize(
     selfRef: object, other: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `selfRef = selfRef <= other`, where `other` is a tensor.
+    """First phase of `selfRef = selfRef <= other`.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -171,7 +171,7 @@ def aclnnInplaceLeTensorGetWorkspaceSize(
 def aclnnInplaceLeTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `selfRef = selfRef <= other`, where `other` is a tensor.
+    """Second phase of `selfRef = selfRef <= other`.
 
     Runs the executor from `aclnnInplaceLeTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -216,7 +216,7 @@ def aclnnInplaceLeScalar(
 def aclnnGtTensorGetWorkspaceSize(
     self: object, other: object, out: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `out = self > other`, where `other` is a tensor.
+    """First phase of `out = self > other`.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -225,7 +225,7 @@ def aclnnGtTensorGetWorkspaceSize(
 def aclnnGtTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `out = self > other`, where `other` is a tensor.
+    """Second phase of `out = self > other`.
 
     Runs the executor from `aclnnGtTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -234,7 +234,7 @@ def aclnnGtTensor(
 def aclnnInplaceGtTensorGetWorkspaceSize(
     selfRef: object, other: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `selfRef = selfRef > other`, where `other` is a tensor.
+    """First phase of `selfRef = selfRef > other`.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -243,7 +243,7 @@ def aclnnInplaceGtTensorGetWorkspaceSize(
 def aclnnInplaceGtTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `selfRef = selfRef > other`, where `other` is a tensor.
+    """Second phase of `selfRef = selfRef > other`.
 
     Runs the executor from `aclnnInplaceGtTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -288,7 +288,7 @@ def aclnnInplaceGtScalar(
 def aclnnGeTensorGetWorkspaceSize(
     self: object, other: object, out: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `out = self >= other`, where `other` is a tensor.
+    """First phase of `out = self >= other`.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -297,7 +297,7 @@ def aclnnGeTensorGetWorkspaceSize(
 def aclnnGeTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `out = self >= other`, where `other` is a tensor.
+    """Second phase of `out = self >= other`.
 
     Runs the executor from `aclnnGeTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -306,7 +306,7 @@ def aclnnGeTensor(
 def aclnnInplaceGeTensorGetWorkspaceSize(
     selfRef: object, other: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `selfRef = selfRef >= other`, where `other` is a tensor.
+    """First phase of `selfRef = selfRef >= other`.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -315,7 +315,7 @@ def aclnnInplaceGeTensorGetWorkspaceSize(
 def aclnnInplaceGeTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `selfRef = selfRef >= other`, where `other` is a tensor.
+    """Second phase of `selfRef = selfRef >= other`.
 
     Runs the executor from `aclnnInplaceGeTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -360,7 +360,7 @@ def aclnnInplaceGeScalar(
 def aclnnEqTensorGetWorkspaceSize(
     self: object, other: object, out: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `out = self == other`, where `other` is a tensor.
+    """First phase of `out = self == other`.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -369,7 +369,7 @@ def aclnnEqTensorGetWorkspaceSize(
 def aclnnEqTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `out = self == other`, where `other` is a tensor.
+    """Second phase of `out = self == other`.
 
     Runs the executor from `aclnnEqTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -378,7 +378,7 @@ def aclnnEqTensor(
 def aclnnInplaceEqTensorGetWorkspaceSize(
     selfRef: object, other: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `selfRef = selfRef == other`, where `other` is a tensor.
+    """First phase of `selfRef = selfRef == other`.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -387,7 +387,7 @@ def aclnnInplaceEqTensorGetWorkspaceSize(
 def aclnnInplaceEqTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `selfRef = selfRef == other`, where `other` is a tensor.
+    """Second phase of `selfRef = selfRef == other`.
 
     Runs the executor from `aclnnInplaceEqTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -432,7 +432,7 @@ def aclnnInplaceEqScalar(
 def aclnnNeTensorGetWorkspaceSize(
     self: object, other: object, out: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `out = self != other`, where `other` is a tensor.
+    """First phase of `out = self != other`.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -441,7 +441,7 @@ def aclnnNeTensorGetWorkspaceSize(
 def aclnnNeTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `out = self != other`, where `other` is a tensor.
+    """Second phase of `out = self != other`.
 
     Runs the executor from `aclnnNeTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -450,7 +450,7 @@ def aclnnNeTensor(
 def aclnnInplaceNeTensorGetWorkspaceSize(
     selfRef: object, other: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `selfRef = selfRef != other`, where `other` is a tensor.
+    """First phase of `selfRef = selfRef != other`.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -459,7 +459,7 @@ def aclnnInplaceNeTensorGetWorkspaceSize(
 def aclnnInplaceNeTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `selfRef = selfRef != other`, where `other` is a tensor.
+    """Second phase of `selfRef = selfRef != other`.
 
     Runs the executor from `aclnnInplaceNeTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -504,7 +504,7 @@ def aclnnInplaceNeScalar(
 def aclnnBitwiseOrTensorGetWorkspaceSize(
     self: object, other: object, out: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `out = self | other`, where `other` is a tensor.
+    """First phase of `out = self | other`.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -513,7 +513,7 @@ def aclnnBitwiseOrTensorGetWorkspaceSize(
 def aclnnBitwiseOrTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `out = self | other`, where `other` is a tensor.
+    """Second phase of `out = self | other`.
 
     Runs the executor from `aclnnBitwiseOrTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -522,7 +522,7 @@ def aclnnBitwiseOrTensor(
 def aclnnInplaceBitwiseOrTensorGetWorkspaceSize(
     selfRef: object, other: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `selfRef = selfRef | other`, where `other` is a tensor.
+    """First phase of `selfRef = selfRef | other`.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -531,7 +531,7 @@ def aclnnInplaceBitwiseOrTensorGetWorkspaceSize(
 def aclnnInplaceBitwiseOrTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `selfRef = selfRef | other`, where `other` is a tensor.
+    """Second phase of `selfRef = selfRef | other`.
 
     Runs the executor from `aclnnInplaceBitwiseOrTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -576,7 +576,7 @@ def aclnnInplaceBitwiseOrScalar(
 def aclnnBitwiseAndTensorGetWorkspaceSize(
     self: object, other: object, out: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `out = self & other`, where `other` is a tensor.
+    """First phase of `out = self & other`.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -585,7 +585,7 @@ def aclnnBitwiseAndTensorGetWorkspaceSize(
 def aclnnBitwiseAndTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `out = self & other`, where `other` is a tensor.
+    """Second phase of `out = self & other`.
 
     Runs the executor from `aclnnBitwiseAndTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -594,7 +594,7 @@ def aclnnBitwiseAndTensor(
 def aclnnInplaceBitwiseAndTensorGetWorkspaceSize(
     selfRef: object, other: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `selfRef = selfRef & other`, where `other` is a tensor.
+    """First phase of `selfRef = selfRef & other`.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -603,7 +603,7 @@ def aclnnInplaceBitwiseAndTensorGetWorkspaceSize(
 def aclnnInplaceBitwiseAndTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `selfRef = selfRef & other`, where `other` is a tensor.
+    """Second phase of `selfRef = selfRef & other`.
 
     Runs the executor from `aclnnInplaceBitwiseAndTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.

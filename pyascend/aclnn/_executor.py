@@ -17,7 +17,7 @@ from pyascend.acl._memory import region_of
 from pyascend.acl._status import byte_count, instance
 from pyascend.acl._streams import aclrtStream
 from pyascend.acl._tensors import aclTensor
-from pyascend.aclnn._binding import OUTPUT, check_again, check_operands, null
+from pyascend.aclnn._binding import check_again, check_on, null, slots
 
 
 class aclOpExecutor:
@@ -48,11 +48,18 @@ class aclOpExecutor:
         except IndexError:
             raise self._spent() from None
 
+    def _move_input(self, index: int, tensor: object, addr: object) -> None:
+        last = len(self._signature.input_names) - 1
+        if not 0 <= index <= last:
+            raise Refusal(f"index is {index}; the last input is {last}")
+        self._move(index, tensor, addr)
+
+    def _move_output(self, tensor: object, addr: object) -> None:
+        self._move(0 if self._signature.in_place else -1, tensor, addr)
+
     def _move(self, slot: int, tensor: object, addr: object) -> None:
         signature, binding = self._signature, self._binding()
-        name = signature.names[slot]
-        if signature.in_place and slot == OUTPUT:
-            slot = 0
+        name, _ = slots(signature)[slot]
         operands = binding.operands.copy()
         before = operands[slot]
         if before.is_scalar or tensor is not binding.arguments[slot]:
@@ -64,7 +71,7 @@ class aclOpExecutor:
             layout = Layout.of(before)
         moved = operands[slot] = layout.over(region_of(addr, "addr"))
         moved.meaning = before.meaning
-        binding.call = check_operands(signature, operands, binding.call.platform.name)
+        binding.call = check_on(signature, binding, operands)
         binding.operands[slot] = moved
 
     def _workspace(self, call: CheckedCall, workspace: object, size: object) -> Operand | None:
@@ -74,15 +81,10 @@ class aclOpExecutor:
         # An overlap that the first phase could not see is the call's to provide for.
         if region is None or not self._workspace_size:
             return None
-        needed = max(self._workspace_size, call.workspace_size)
-        if min(size, region.bytes.size) < needed:
-            raise Refusal(
-                f"the workspace is too small: it has {region.bytes.size} bytes and workspaceSize "
-                f"is {size}, but {needed} are needed"
-            )
-        used = read(region.bytes[:needed], "workspace", Use.WRITTEN).within(region.whole)
-        if call.touches(used):
-            raise Refusal("the workspace overlaps an operand; it needs memory of its own")
+        used = read(region.bytes, "workspace", Use.WRITTEN).within(region.whole)
+        names = (self._signature.out_name, *self._signature.input_names)
+        if cause := call.why_unfit_workspace(used, size, self._workspace_size, names):
+            raise Refusal(cause)
         return used
 
     def _launch(
@@ -103,9 +105,9 @@ class aclOpExecutor:
             if ready is None or block is not None:  # only then can another library own them
                 _note_writes([call.out, block])
             if stream is None:
-                call.run(block)
+                _run(signature, call, block)
             else:
-                work = partial(call.run, block)
+                work = partial(_run, signature, call, block)
                 instance(aclrtStream, stream, "stream")._submit(signature.label, work)
         except (Refusal, MemoryError):
             if taken is not None:
@@ -114,6 +116,12 @@ class aclOpExecutor:
 
     def __repr__(self) -> str:
         return f"<aclOpExecutor for {self._signature.label}{'' if self._live else ', spent'}>"
+
+
+def _run(signature: OpSignature, call: CheckedCall, workspace: Operand | None) -> None:
+    if call.has_value_tensor:
+        signature.check_fill_value(call)
+    call.run(workspace)
 
 
 def _note_writes(operands: Sequence[Operand | None]) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pyascend._errors import Refusal
 from pyascend.acl._status import instance, integer, returns_aclnn_status
-from pyascend.aclnn._binding import OUTPUT, null
+from pyascend.aclnn._binding import null
 from pyascend.aclnn._executor import aclOpExecutor
 
 
@@ -35,11 +35,9 @@ def aclDestroyAclOpExecutor(executor: aclOpExecutor | None) -> None:
 def aclSetInputTensorAddr(
     executor: aclOpExecutor | None, index: int, tensor: object, addr: object
 ) -> None:
-    """Move input `index`, 0 or 1, which the first phase got as `tensor`, to the memory `addr`."""
+    """Move input `index`, which the first phase got as `tensor`, to the memory `addr`."""
     executor = checked(executor, index=index, tensor=tensor, addr=addr)
-    if (slot := integer(index, "index")) not in (0, 1):
-        raise Refusal(f"index is {index}; the inputs are 0 and 1")
-    executor._move(slot, tensor, addr)
+    executor._move_input(integer(index, "index"), tensor, addr)
 
 
 @returns_aclnn_status
@@ -50,4 +48,4 @@ def aclSetOutputTensorAddr(
     executor = checked(executor, index=index, tensor=tensor, addr=addr)
     if integer(index, "index") != 0:
         raise Refusal(f"index is {index}; the only output is 0")
-    executor._move(OUTPUT, tensor, addr)
+    executor._move_output(tensor, addr)

@@ -13,6 +13,7 @@ import torch
 
 from pyascend import _dtypes
 from pyascend._bindings.operand import Operand, describe
+from pyascend._calls.arguments import Arguments
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._errors import Refusal
 from pyascend._interop import torch as interop
@@ -91,14 +92,9 @@ def _overlaps_itself(tensor: torch.Tensor) -> bool:
     if _has_nested_strides(tensor):
         return False
     out = _with_sizes(tensor)
+    source = describe(_dtypes.from_user(bool), out.shape, (0,) * len(out.shape), None, 0)
     try:  # nothing else can be wrong with this call
-        ONE_CALL_SIGNATURES["eq"].check(
-            describe(_dtypes.from_user(bool), out.shape, (0,) * len(out.shape), None, 0),
-            True,
-            out,
-            None,
-            "Host",
-        )
+        ONE_CALL_SIGNATURES["eq"].check(Arguments((source, True), out, platform="Host"))
     except Refusal:
         return True
     return False
@@ -133,11 +129,11 @@ def check(
     values = (*inputs, out)
     with_sizes = not _sizes_surely_fit(inputs, out)
     operands = [stand_in(value, with_sizes=with_sizes) for value in values]
-    for operand, value, name in zip(operands, values, signature.names, strict=True):
+    names = (*signature.input_names, signature.out_name)
+    for operand, value, name in zip(operands, values, names, strict=True):
         if isinstance(value, torch.Tensor):
             operand.fault = _memory_fault(value, name)
     target = operands[0 if signature.in_place else -1]
     if target is not None and target.fault is None:
         _check_target(target, out)
-    a, b, out = operands
-    return signature.check(a, b, out, dtype, platform)
+    return signature.check(Arguments(tuple(operands[:-1]), operands[-1], dtype, platform))

@@ -19,7 +19,7 @@ from pyascend._bindings.float_mode import ieee_mode
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._errors import AclnnError, Refusal
 from pyascend._interop.torch import view
-from pyascend._rules.operators import OPERATORS
+from pyascend._rules.operators import FIRST_EIGHT
 from pyascend.torch._checks import check, one_element, result_device, stand_in, tensors_in
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def _cpu_kernel(
     with _refusals_as_errors(signature):
         operands = [
             view(value, name) if isinstance(value, torch.Tensor) else _narrowed(value, scalar_dtype)
-            for value, name in zip(inputs, signature.names, strict=False)
+            for value, name in zip(inputs, signature.input_names, strict=True)
         ]
     return getattr(pyascend, signature.label)(*operands, **options).contiguous()
 
@@ -142,7 +142,7 @@ def _vmap_rule(
 
 
 def define_operators() -> None:
-    for operator in OPERATORS:
+    for operator in FIRST_EIGHT:
         signature = ONE_CALL_SIGNATURES[operator.name]
         for form, schema in _SCHEMAS.items():
             name = f"{operator.name}.{form}"

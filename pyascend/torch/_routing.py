@@ -49,7 +49,7 @@ def _find_device(signature: OpSignature, inputs: Sequence[Any], out: Any) -> tor
     device = result_device(tensors_in(inputs) or [out])
     if device is not None and (out is None or out.device == device):
         return device
-    named = zip(signature.names, (*inputs, out), strict=True)
+    named = zip((*signature.input_names, signature.out_name), (*inputs, out), strict=True)
     raise off_the_cpu(next(name for name, x in named if getattr(x, "is_meta", False)), "meta")
 
 
@@ -125,7 +125,7 @@ def route(
     if out is not None and not isinstance(out, torch.Tensor):
         return None
 
-    named = dict(zip(signature.names, inputs, strict=False))
+    named = dict(zip(signature.input_names, inputs, strict=True))
     if _dynamo.is_building_graph():
         _dynamo.check_numpy_scalars(named)
         if platform is None:

@@ -39,6 +39,7 @@ cdef extern from "aclnn/aclnn_base.h" nogil:
     # A pointer to one of these is a handle, and is never followed: see ascendcl/handles.pyx.
     ctypedef struct aclTensor
     ctypedef struct aclScalar
+    ctypedef struct aclIntArray
     ctypedef struct aclOpExecutor
 
 

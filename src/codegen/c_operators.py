@@ -1,85 +1,63 @@
 """Writes the operators' C entry points, opapi.c, and their headers in include/aclnnop beside it."""
 
 import sys
-from itertools import product
 from pathlib import Path
-from typing import NamedTuple
 
 from c_constants import guarded
-from tables import NOTICE, operators
+from tables import NOTICE, aclnn_forms, braced, operators, quoted
 
-KINDS = ("Tensor", "Scalar")
-
-# CANN declares `selfRef` const in these, though they write to it. Programs depend on the types.
-CONST_SELF_REF = ("LtTensor", "LtScalar", "EqTensor", "EqScalar", "GtTensor")
+Form = aclnn_forms.Form
 
 
-class Form(NamedTuple):
-    """One pair of phases."""
+def first_phase(form: Form) -> str:
+    parameters = ", ".join(f"{takes.value}{name}" for name, takes in form.parameters.items())
+    return (
+        f"aclnnStatus {form.label}GetWorkspaceSize(\n"
+        f"    {parameters},\n    uint64_t *workspaceSize, aclOpExecutor **executor)"
+    )
 
-    operator: operators.Operator
-    kind: str  # what `other` is
-    in_place: bool
 
-    @property
-    def label(self) -> str:
-        prefix = "aclnnInplace" if self.in_place else "aclnn"
-        return f"{prefix}{self.operator.cann_name}{self.kind}"
-
-    @property
-    def names(self) -> tuple[str, str, str]:
-        return ("selfRef", "other", "selfRef") if self.in_place else ("self", "other", "out")
-
-    @property
-    def first_phase(self) -> str:
-        other = f"const acl{self.kind} *other"
-        if not self.in_place:
-            operands = f"const aclTensor *self, {other}, aclTensor *out"
-        elif self.operator.cann_name + self.kind in CONST_SELF_REF:
-            operands = f"const aclTensor *selfRef, {other}"
-        else:
-            operands = f"aclTensor *selfRef, {other}"
-        return (
-            f"aclnnStatus {self.label}GetWorkspaceSize(\n"
-            f"    {operands},\n    uint64_t *workspaceSize, aclOpExecutor **executor)"
-        )
-
-    @property
-    def second_phase(self) -> str:
-        return (
-            f"aclnnStatus {self.label}(\n"
-            "    void *workspace, uint64_t workspaceSize, "
-            "aclOpExecutor *executor, aclrtStream stream)"
-        )
+def second_phase(form: Form) -> str:
+    stream = "const aclrtStream" if form.operator.reduces else "aclrtStream"  # as CANN has it
+    return (
+        f"aclnnStatus {form.label}(\n"
+        f"    void *workspace, uint64_t workspaceSize, aclOpExecutor *executor, {stream} stream)"
+    )
 
 
 def declarations(form: Form) -> str:
-    a, b, out = form.names
     return f"""\
-/* {out} = {a} {form.operator.symbol} {b}. The first phase checks, and the second runs. */
-{form.first_phase};
-{form.second_phase};
+/* {form.formula}. The first phase checks, and the second runs. */
+{first_phase(form)};
+{second_phase(form)};
 """
 
 
 def definitions(form: Form) -> str:
     signature = f"{form.label}_signature"
-    names = ", ".join(f'"{name}"' for name in form.names)
+    operands = (form.out_name, *form.input_names)
+    axes = "dim, keepdim" if form.operator.reduces else "NULL, 0"
     return f"""\
+static const char *const {form.label}_names[] = {braced(map(quoted, operands))};
 static const OpSignature {signature} = {{
     .first_phase = "{form.label}GetWorkspaceSize",
     .second_phase = "{form.label}",
-    .names = {{{names}}},
+    .names = {form.label}_names,
+    .index = {aclnn_forms.FORMS.index(form)},
     .op = {operators.OPERATORS.index(form.operator)},
-    .takes_scalar = {int(form.kind == "Scalar")},
+    .operand_count = {len(operands)},
+    .options = {form.options.value},
+    .takes_scalar = {int(form.takes_scalar)},
     .in_place = {int(form.in_place)},
+    .reduces = {int(form.operator.reduces)},
 }};
 
-{form.first_phase} {{
-    return pyascend_first_phase(&{signature}, {", ".join(form.names)}, workspaceSize, executor);
+{first_phase(form)} {{
+    const void *operands[] = {braced(operands)};
+    return pyascend_first_phase(&{signature}, operands, {axes}, workspaceSize, executor);
 }}
 
-{form.second_phase} {{
+{second_phase(form)} {{
     return pyascend_second_phase(&{signature}, workspace, workspaceSize, executor, stream);
 }}
 """
@@ -104,9 +82,9 @@ def write(source: Path) -> None:
         '#include "aclnnop/aclnn_ops_math.h"',
         '#include "capi/nnopbase/phases.h"\n',
     ]
-    for operator, kind in product(operators.OPERATORS, KINDS):
-        stem = f"aclnn_{operator.name}_{kind.lower()}"
-        forms = [Form(operator, kind, in_place) for in_place in (False, True)]
+    for header in dict.fromkeys(form.header for form in aclnn_forms.FORMS):
+        stem = header.removesuffix(".h")
+        forms = [form for form in aclnn_forms.FORMS if form.header == header]
         (folder / f"{stem}.h").write_text(operator_header(stem, forms), encoding="utf-8")
         includes.append(f'#include "aclnnop/{stem}.h"')
         code += map(definitions, forms)

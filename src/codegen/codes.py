@@ -4,7 +4,17 @@ import sys
 from enum import IntEnum
 from pathlib import Path
 
-from tables import NOTICE, dtypes, faults, operators, platforms, promotion, resolution
+from tables import (
+    NOTICE,
+    aclnn_forms,
+    dtypes,
+    faults,
+    limits,
+    operators,
+    platforms,
+    promotion,
+    resolution,
+)
 
 COUNTED_ENUMS: dict[str, type[IntEnum]] = {
     "DTYPE_COUNT": dtypes.DType,
@@ -16,6 +26,11 @@ COUNTED_ENUMS: dict[str, type[IntEnum]] = {
 }
 
 
+def membership(name: str, operations: tuple[operators.Operation, ...]) -> str:
+    tests = " || ".join(f"(operation) == {member.name}" for member in operations)
+    return f"#define {name}(operation) ({tests})"
+
+
 def header() -> str:
     lines = [f"/* {NOTICE} */", "#pragma once"]
     for count, enum in COUNTED_ENUMS.items():
@@ -23,12 +38,19 @@ def header() -> str:
         lines.append(f"typedef enum {{ {members} }} {enum.__name__};")
         lines.append(f"#define {count} {len(enum)}")
     itemsizes = ", ".join(str(dtype.itemsize) for dtype in dtypes.DType)
-    comparisons = " || ".join(f"(operation) == {member.name}" for member in operators.COMPARISONS)
+    roles = ", ".join(f"{role.name}_ROLE = {role.value}" for role in operators.Role)
+    options = ", ".join(f"{option.name} = {option.value}" for option in aclnn_forms.CallOption)
     lines += [
+        f"typedef enum {{ {roles} }} Role;",
+        f"typedef enum {{ {options} }} CallOption;",
+        f"#define MAX_RANK {limits.MAX_RANK}",
+        f"#define SIZE_LIMIT_BITS {limits.SIZE_LIMIT_BITS}",
+        f"#define SIZE_LIMIT {limits.SIZE_LIMIT}L",
         f"#define OPERATOR_COUNT {len(operators.OPERATORS)}",
         f"#define PLATFORM_COUNT {len(platforms.PLATFORMS)}",
         f"static const unsigned char ITEMSIZES[] = {{{itemsizes}}};",
-        f"#define is_comparison(operation) ({comparisons})",
+        membership("is_comparison", operators.COMPARISONS),
+        membership("is_reduction", operators.REDUCTIONS),
     ]
     return "\n".join(lines) + "\n"
 

@@ -1,12 +1,57 @@
 """Gives the generators the rule tables, without importing the package that is being built."""
 
+import json
 import sys
+from collections.abc import Iterable, Mapping
+from enum import IntEnum
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[2] / "pyascend"))
 
-from _rules import constants, dtypes, faults, operators, platforms, promotion, resolution
+from _rules import (
+    aclnn_forms,
+    constants,
+    dtypes,
+    faults,
+    limits,
+    operators,
+    platforms,
+    promotion,
+    resolution,
+)
 
-__all__ = ["constants", "dtypes", "faults", "operators", "platforms", "promotion", "resolution"]
+__all__ = [
+    "aclnn_forms",
+    "constants",
+    "dtypes",
+    "faults",
+    "limits",
+    "operators",
+    "platforms",
+    "promotion",
+    "resolution",
+]
 
 NOTICE = "Generated from pyascend/_rules by src/codegen: do not edit."
+
+
+def quoted(text: str) -> str:
+    return json.dumps(text)
+
+
+def braced(items: Iterable[int | str]) -> str:
+    """A C initialiser. A string is taken as code."""
+    return "{" + ",".join(item if isinstance(item, str) else str(int(item)) for item in items) + "}"
+
+
+def lookup(returns: str, name: str, cases: Mapping[int, str], default: str) -> str:
+    """A function of one int."""
+    rows = "".join(f"    case {key}: return {value};\n" for key, value in cases.items())
+    return (
+        f"static inline {returns} {name}(int key) {{\n"
+        f"    switch (key) {{\n{rows}    default: return {default};\n    }}\n}}"
+    )
+
+
+def name_lookup(name: str, members: Iterable[IntEnum]) -> str:
+    return lookup("const char *", name, {m.value: quoted(m.name) for m in members}, "NULL")

@@ -14,11 +14,15 @@ cdef enum:
 cdef class CheckedCall:
     cdef Call call
     cdef Fault fault_code
-    cdef readonly Operand a, b, out
+    cdef readonly tuple inputs
+    cdef readonly Operand out
 
     cpdef int run(self, Operand workspace=*) except -1
 
 
+cpdef CheckedCall check(int op, int platform, tuple inputs, Operand out, bint is_new=*,
+                        tuple axes=*, bint keepdims=*, int options=*)
+cdef int pass_axes(Call* call, tuple axes, bint keepdims) except -1
 cdef int run_execution(const Execution* execution) except -1
 
 

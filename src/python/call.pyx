@@ -1,16 +1,23 @@
 """The core's two phases, for operands that the Python layer has read."""
 
 cimport cython
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from libc.stdint cimport int64_t, uint64_t
 
-from codes cimport NO_FAULT
+from codes cimport NO_FAULT, READ_ONLY_OUT, UNSOUND_MEMORY
 from core.call.check cimport (
-    GIVEN_OUT, NEW_RESULT, NEW_RESULT_OF_DTYPE, Call, OperandInfo, check_call, is_constant,
-    scalar_wraps,
+    GIVEN_OUT, NEW_RESULT, NEW_RESULT_OF_DTYPE, NO_SCALAR, Call, OperandInfo, check_call,
+    has_constant_result, has_value_tensor, is_accessed, is_reduced, result_shape, scalar_wraps,
 )
-from core.call.overlap cimport may_share_bytes
-from core.call.view cimport MAX_RANK, OPERANDS, OUT, A, B, View
+from core.call.layout cimport Room
+from core.call.messages cimport Wording, word_fault
+from core.call.reduction cimport EVERY_AXIS, choose_axes
+from core.call.text cimport MESSAGE_BYTES, Text, empty_text
+from core.call.view cimport MAX_RANK, View, element_count
+from core.call.workspace cimport Workspace, check_workspace
 from core.run.execution cimport Execution, execute, plan_call
-from core.run.pool cimport HOST_TEAM, OWN_POOL, Crew
+from core.run.pool cimport OPENMP_TEAM, OWN_POOL, Crew
+from operands cimport FIRST_INPUT, OUT
 from pyascend._bindings.operand cimport Operand, as_tuple, from_plain, new_array
 from pyascend._bindings.torch_tensors cimport mark_written, new_tensor
 
@@ -18,7 +25,9 @@ import numpy as np
 
 from pyascend._rules import dtypes, faults, operators, platforms
 
-cdef int operator_count = len(operators.OPERATORS), platform_count = len(platforms.PLATFORMS)
+cdef int platform_count = len(platforms.PLATFORMS)
+cdef bytes input_counts = bytes([len(operator.inputs) for operator in operators.OPERATORS])
+cdef bytes is_reducer = bytes([operator.reduces for operator in operators.OPERATORS])
 
 
 cdef int run_execution(const Execution* execution) except -1:
@@ -47,28 +56,75 @@ cdef int copy_info(Operand operand, OperandInfo* info) except -1:
     return 0
 
 
-def check(int op, int platform, Operand a not None, Operand b not None, Operand out,
-          bint is_new=False):
+cdef int pass_axes(Call* call, tuple axes, bint keepdims) except -1:
+    """For a reduction. `axes` are ints of up to 64 bits, or None for every axis."""
+    if axes is None:
+        choose_axes(call, NULL, EVERY_AXIS, keepdims)
+        return 0
+    cdef int64_t* values = <int64_t*>PyMem_Malloc(len(axes) * sizeof(int64_t))
+    if values == NULL:
+        raise MemoryError()
+    try:
+        for i, axis in enumerate(axes):
+            values[i] = axis
+        choose_axes(call, values, len(axes), keepdims)
+    finally:
+        PyMem_Free(values)
+    return 0
+
+
+cpdef CheckedCall check(int op, int platform, tuple inputs, Operand out, bint is_new=False,
+                        tuple axes=None, bint keepdims=False, int options=0):
     """The first phase. Look at the result's `fault` before anything else.
 
     Without `out`, the call describes a new result. With `is_new` too, in the dtype of `out`.
     """
     cdef CheckedCall checked = CheckedCall.__new__(CheckedCall)
     cdef Call* call = &checked.call
-    if not (0 <= op < operator_count and 0 <= platform < platform_count):
+    cdef Py_ssize_t i
+    if not (0 <= op < len(input_counts) and 0 <= platform < platform_count):
         raise IndexError("no such operator or platform")
-    call.op, call.platform, call.out_mode = op, platform, NEW_RESULT
-    copy_info(a, &call.operands[A])
-    copy_info(b, &call.operands[B])
+    if len(inputs) != <unsigned char>input_counts[op]:
+        raise TypeError(f"the operator takes {input_counts[op]} inputs")
+    call.op, call.platform, call.options, call.out_mode = op, platform, options, NEW_RESULT
+    for i in range(len(inputs)):
+        copy_info(<Operand?>inputs[i], &call.operands[FIRST_INPUT + i])
     if out is not None:
         call.out_mode = NEW_RESULT_OF_DTYPE if is_new else GIVEN_OUT
         copy_info(out, &call.operands[OUT])
+    if <unsigned char>is_reducer[op]:
+        pass_axes(call, axes, keepdims)
     checked.fault_code = check_call(call)
     if call.out_mode != GIVEN_OUT and checked.fault_code == NO_FAULT:
         out = Operand.__new__(Operand)
         out.info = call.operands[OUT]
-    checked.a, checked.b, checked.out = a, b, out
+    checked.inputs, checked.out = inputs, out
     return checked
+
+
+cdef bint has_torch_input(CheckedCall checked) except -1:
+    for operand in checked.inputs:
+        if (<Operand>operand).torch_tensor is not None:
+            return True
+    return False
+
+
+cdef list name_operands(Wording* wording, const Call* call, object names):
+    """Returns the encoded names, which must be kept for as long as `wording` is."""
+    cdef list encoded = [name.encode() for name in names]
+    cdef int i
+    for i in range(call.operand_count):
+        wording.names[i] = <bytes>encoded[i]
+    return encoded
+
+
+cdef str culprit_detail(CheckedCall checked):
+    cdef Operand culprit = (checked.out, *checked.inputs)[checked.call.culprit]
+    if checked.fault_code == UNSOUND_MEMORY:
+        return culprit.current_fault()
+    if checked.fault_code == READ_ONLY_OUT:
+        return culprit.why_read_only
+    return str(culprit.unknown_dtype)
 
 
 @cython.final
@@ -87,10 +143,26 @@ cdef class CheckedCall:
     def fault(self):
         return faults.Fault(self.fault_code)
 
+    def word_fault(self, input_names, str out_name="out", str axes_name="axis"):
+        """The cause of a refused call, whose arguments have these names."""
+        cdef Wording wording
+        if self.fault_code == NO_FAULT:
+            raise ValueError("the call has no fault")
+        cdef list names = name_operands(&wording, &self.call, (out_name, *input_names, axes_name))
+        cdef bytes detail = culprit_detail(self).encode(errors="backslashreplace")
+        wording.axes_name, wording.detail = <bytes>names[-1], detail
+        cdef bytearray chars = bytearray(MESSAGE_BYTES + len(detail))
+        cdef Text text = empty_text(chars, len(chars))
+        word_fault(&text, &self.call, self.fault_code, &wording)
+        return chars[:text.length].decode(errors="replace")
+
     @property
-    def culprit(self):
-        """The operand that the fault is about: 0 for a, 1 for b, 2 for out."""
-        return self.call.culprit
+    def a(self):
+        return self.inputs[0]
+
+    @property
+    def b(self):
+        return self.inputs[1]
 
     @property
     def operator(self):
@@ -105,22 +177,46 @@ cdef class CheckedCall:
         return dtypes.DType(self.call.compute)
 
     @property
+    def result_dtype(self):
+        """What the operation gives, before any cast to `out`."""
+        return dtypes.DType(self.call.result)
+
+    @property
     def shape(self):
-        """The inputs' broadcast shape."""
-        return as_tuple(self.call.shape, min(self.call.rank, <int>MAX_RANK))
+        """The result's."""
+        cdef int64_t shape[MAX_RANK]
+        cdef int rank = result_shape(&self.call, shape)
+        return as_tuple(shape, rank)
+
+    @property
+    def reduced_axes(self):
+        cdef int axis
+        return tuple([axis for axis in range(self.call.rank) if is_reduced(&self.call, axis)])
 
     @property
     def is_empty(self):
+        """Whether the inputs have no elements. A reduction may still have results."""
         return self.call.count == 0
 
     @property
-    def is_constant(self):
+    def has_constant_result(self):
         """Whether a scalar outside the tensor's range makes every result the same."""
-        return is_constant(&self.call)
+        return has_constant_result(&self.call)
+
+    @property
+    def scalar(self):
+        """The input that is a scalar beside a tensor, or a fill value; None if there is none."""
+        if self.call.scalar_input == NO_SCALAR:
+            return None
+        return self.inputs[self.call.scalar_input - FIRST_INPUT]
+
+    @property
+    def has_value_tensor(self):
+        return has_value_tensor(&self.call)
 
     @property
     def wraps(self):
-        """Whether a scalar wraps into the compute dtype."""
+        """Whether `scalar` wraps into the compute dtype."""
         return scalar_wraps(&self.call)
 
     @property
@@ -128,21 +224,29 @@ cdef class CheckedCall:
         return self.call.workspace_size
 
     @property
+    def reads_torch(self):
+        return has_torch_input(self)
+
+    @property
     def has_memory(self):
         """Whether it can run. A first phase may be given tensors that have no memory yet."""
         cdef int i
-        for i in range(OPERANDS):
-            if self.call.count and self.call.operands[i].view.data == NULL:
+        for i in range(self.call.operand_count):
+            if is_accessed(&self.call, i) and self.call.operands[i].view.data == NULL:
                 return False
         return True
 
-    def touches(self, Operand memory not None):
-        """Whether any operand may share bytes with `memory`."""
-        cdef int i
-        for i in range(OPERANDS):
-            if self.call.count and may_share_bytes(&memory.info.view, &self.call.operands[i].view):
-                return True
-        return False
+    def why_unfit_workspace(self, Operand block not None, uint64_t size, int64_t asked, names):
+        """None if the call can use `block`, which is adjacent bytes. `names` start with out's."""
+        cdef View* view = &block.info.view
+        cdef Workspace workspace = Workspace(view.data, size, Room(0, element_count(view)), asked)
+        cdef Wording wording
+        cdef char chars[MESSAGE_BYTES]
+        cdef Text why_not = empty_text(chars, sizeof(chars))
+        _held = name_operands(&wording, &self.call, names)
+        if check_workspace(&self.call, &workspace, &wording, &why_not):
+            return None
+        return chars.decode(errors="replace")
 
     def allocate(self, bint as_torch_tensor=False):
         """Makes the result of a call that was given no `out`, and returns it."""
@@ -156,9 +260,7 @@ cdef class CheckedCall:
 
         `workspace` is `workspace_size` adjacent bytes, or None to allocate them here.
         """
-        cdef Crew crew = OWN_POOL
-        if self.a.torch_tensor is not None or self.b.torch_tensor is not None:
-            crew = HOST_TEAM
+        cdef Crew crew = OPENMP_TEAM if has_torch_input(self) else OWN_POOL
         mark_written(self.out.torch_tensor)
         if not self.call.workspace_size:
             return run_call(&self.call, NULL, crew)

@@ -6,11 +6,9 @@ Whatever else turns up goes back to pyascend/aclnn, which has the statuses and t
 cimport cython
 
 from codes cimport NO_FAULT
-from pyascend._bindings.call cimport CheckedCall
+from pyascend._bindings.call cimport CheckedCall, check
 from pyascend._bindings.operand cimport Operand, from_plain
 from pyascend._bindings.settings cimport platform_index
-
-from pyascend._bindings.call import check
 
 cdef object tensor_type = None, scalar_type = None, memory_type = None
 
@@ -35,25 +33,28 @@ cdef class Binding:
     A move replaces one item of `operands`. That is atomic, so no thread undoes another's move.
     """
 
-    cdef readonly tuple arguments  # as the first phase got them: two in place, or else three
+    cdef readonly tuple arguments  # the inputs as the first phase got them, and any `out`
     cdef readonly list operands  # one for each argument, at its present address
+    cdef readonly tuple axes  # of a reduction, or None for all
+    cdef readonly bint keepdims
     cdef public CheckedCall call  # the last that was checked, perhaps for other operands
 
-    def __cinit__(self, tuple arguments not None, CheckedCall call not None):
-        self.arguments, self.call = arguments, call
-        self.operands = [call.a, call.b]
-        if len(arguments) == 3:
+    def __cinit__(self, tuple arguments not None, CheckedCall call not None, tuple axes=None,
+                  bint keepdims=False):
+        self.arguments, self.call, self.axes, self.keepdims = arguments, call, axes, keepdims
+        self.operands = list(call.inputs)
+        if len(arguments) > len(call.inputs):
             self.operands.append(call.out)
 
     def ready_call(self):
         """`call` if it can run as it is; None if the operands must be looked at again."""
         cdef CheckedCall call = self.call
         cdef Operand operand
-        if call.a is not self.operands[0] or call.b is not self.operands[1]:
-            return None
-        if len(self.operands) == 3 and call.out is not self.operands[2]:
-            return None
-        for operand in self.operands:
+        cdef Py_ssize_t i
+        for i in range(len(self.operands)):
+            operand = self.operands[i]
+            if operand is not (call.inputs[i] if i < len(call.inputs) else call.out):
+                return None
             if operand.info.view.data == NULL or not is_unchanged(operand):
                 return None
         return call
@@ -72,12 +73,18 @@ cdef Operand plain_operand(object argument, bint is_scalar):
     return operand if operand is not None and operand.info.is_scalar == is_scalar else None
 
 
-def bind_if_plain(int op, bint takes_scalar, tuple arguments not None):
-    """The first phase. Returns None if an argument is not plain, or the call is refused."""
-    cdef Operand a = plain_operand(arguments[0], False)
-    cdef Operand b = plain_operand(arguments[1], takes_scalar)
-    cdef Operand out = plain_operand(arguments[2], False) if len(arguments) == 3 else a
-    if a is None or b is None or out is None:
+def bind_if_plain(int op, int options, bint in_place, bint takes_scalar, tuple arguments not None):
+    """An element-wise first phase. Returns None if an argument is not plain, or it is refused."""
+    cdef Py_ssize_t count = len(arguments) - (not in_place), i
+    cdef list inputs = []
+    for i in range(count):
+        operand = plain_operand(arguments[i], takes_scalar and i == count - 1)
+        if operand is None:
+            return None
+        inputs.append(operand)
+    cdef Operand out = inputs[0] if in_place else plain_operand(arguments[count], False)
+    if out is None:
         return None
-    cdef CheckedCall call = check(op, platform_index(None), a, b, out)
+    cdef CheckedCall call = check(
+        op, platform_index(None), tuple(inputs), out, False, None, False, options)
     return Binding.__new__(Binding, arguments, call) if call.fault_code == NO_FAULT else None

@@ -5,15 +5,18 @@ Every other call goes to the general path, which the Python layer provides.
 """
 
 cimport numpy as cnp
-from libc.stdint cimport uint64_t
+from cpython.object cimport PyObject
+from libc.stdint cimport int64_t, uint64_t
 
-from codes cimport NO_DTYPE, NO_FAULT, DType
+from codes cimport NO_DTYPE, NO_FAULT, RUNS_AT_ONCE, DType
 from core.call.check cimport (
     GIVEN_OUT, NEW_RESULT, NEW_RESULT_OF_DTYPE, Call, OperandInfo, check_call, scalar_wraps,
 )
-from core.call.view cimport OPERANDS, OUT, A, B, View
+from core.call.reduction cimport EVERY_AXIS, choose_axes
+from core.call.view cimport MAX_RANK, View
 from core.run.execution cimport Execution, plan_call
-from core.run.pool cimport HOST_TEAM
+from core.run.pool cimport OPENMP_TEAM
+from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
 from pyascend._bindings.call cimport releases_gil, run_execution
 from pyascend._bindings.operand cimport dtype_code, new_array, read_plain
 from pyascend._bindings.settings cimport platform_index
@@ -25,6 +28,15 @@ from pyascend._bindings.operand import NUMPY_DTYPES
 
 cnp.import_array()
 
+
+cdef struct Inputs:
+    int op  # an index into OPERATORS
+    int count
+    PyObject* values[MAX_OPERANDS]  # borrowed from the caller
+    bint reduces
+    bint selects  # its result has its inputs' gradients
+
+
 cdef object general_path
 cdef dict dtypes_by_spelling = {
     spelling: dtype for dtype in NUMPY_DTYPES for spelling in (dtype.type, dtype.name)
@@ -32,32 +44,53 @@ cdef dict dtypes_by_spelling = {
 
 
 def set_general_path(function):
-    """`function(name, a, b, out, dtype, platform)` takes any call."""
+    """`function(name, inputs, out, dtype, platform, axis, keepdims)` takes any call."""
     global general_path
     general_path = function
 
 
 cdef inline bint read_operand(object value, OperandInfo* info, uint64_t* bits,
-                              bint is_written) except -1:
+                              bint minds_gradient) except -1:
     """Returns False if the value is not plain."""
     if is_plain_tensor(value):
-        return read_plain_tensor(value, info, is_written)
+        return read_plain_tensor(value, info, minds_gradient)
     return read_plain(value, info, bits)
 
 
-cdef inline object run_if_plain(int op, a, b, out, dtype, platform):
+cdef bint read_axes(Call* call, object axis, object keepdims) except -1:
+    """Returns False unless both are plain."""
+    cdef int64_t values[MAX_RANK]
+    cdef int count = 0
+    if type(keepdims) is not bool:
+        return False
+    if axis is None:
+        choose_axes(call, NULL, EVERY_AXIS, keepdims)
+        return True
+    for value in <tuple>axis if type(axis) is tuple else (axis,):
+        if count == MAX_RANK or type(value) is not int or not -MAX_RANK <= value < MAX_RANK:
+            return False
+        values[count] = value
+        count += 1
+    choose_axes(call, values, count, keepdims)
+    return True
+
+
+cdef inline object run_if_plain(const Inputs* inputs, out, dtype, platform, axis, keepdims):
     """Returns the result, or None if the call needs the general path."""
     cdef Call call
     cdef Execution execution
-    cdef uint64_t scalars[OPERANDS]
+    cdef uint64_t scalars[MAX_OPERANDS]
     cdef View* result = &call.operands[OUT].view
-    cdef bint reads_torch = is_plain_tensor(a) or is_plain_tensor(b)
-    cdef bint writes_torch = is_plain_tensor(out)
+    cdef bint reads_torch = False, writes_torch = is_plain_tensor(out)
+    cdef int i
+    for i in range(inputs.count):
+        reads_torch = reads_torch or is_plain_tensor(<object>inputs.values[i])
     if (reads_torch or writes_torch) and not runs_eagerly():
         return None
-    if not (read_operand(a, &call.operands[A], &scalars[A], False)
-            and read_operand(b, &call.operands[B], &scalars[B], False)):
-        return None
+    for i in range(inputs.count):
+        if not read_operand(<object>inputs.values[i], &call.operands[FIRST_INPUT + i],
+                            &scalars[FIRST_INPUT + i], inputs.selects):
+            return None
 
     call.out_mode = NEW_RESULT
     if out is not None:
@@ -68,7 +101,9 @@ cdef inline object run_if_plain(int op, a, b, out, dtype, platform):
         call.out_mode = NEW_RESULT_OF_DTYPE
         result.dtype, result.byte_swapped = plain_dtype_code(dtype), False
 
-    call.op, call.platform = op, platform_index(platform)
+    call.op, call.platform, call.options = inputs.op, platform_index(platform), RUNS_AT_ONCE
+    if inputs.reduces and not read_axes(&call, axis, keepdims):
+        return None
     if check_call(&call) != NO_FAULT or call.workspace_size or scalar_wraps(&call):
         return None
     if out is None:
@@ -77,9 +112,10 @@ cdef inline object run_if_plain(int op, a, b, out, dtype, platform):
         mark_written(out)
     plan_call(&execution, &call, NULL)
     if reads_torch or writes_torch:
-        execution.crew = HOST_TEAM
+        execution.crew = OPENMP_TEAM
         if releases_gil(&execution):
-            _held = (storage_of(a), storage_of(b), storage_of(out) if writes_torch else None)
+            _held = [storage_of(<object>inputs.values[i]) for i in range(inputs.count)]
+            _held.append(storage_of(out) if writes_torch else None)
     run_execution(&execution)
     return out
 
@@ -93,11 +129,13 @@ cdef inline DType plain_dtype_code(object dtype) except *:
     return NO_DTYPE
 
 
-cdef object call_operator(str name, int op, a, b, out, dtype, platform):
-    result = run_if_plain(op, a, b, out, dtype, platform)
-    if result is None:
-        return general_path(name, a, b, out, dtype, platform)
-    return result
+cdef object call_operator(str name, const Inputs* inputs, out, dtype, platform, axis, keepdims):
+    cdef int i
+    result = run_if_plain(inputs, out, dtype, platform, axis, keepdims)
+    if result is not None:
+        return result
+    values = tuple([<object>inputs.values[i] for i in range(inputs.count)])
+    return general_path(name, values, out, dtype, platform, axis, keepdims)
 
 
 include "functions.pxi"

@@ -1,6 +1,6 @@
 """Reads the core's decision on a call out as plain Python values, for `explain`."""
 
-from core.call.check cimport is_constant
+from core.call.check cimport has_constant_result
 from core.call.view cimport OPERANDS, OUT, A, B
 from core.plan.copy cimport Copy
 from core.plan.plan cimport (
@@ -15,6 +15,7 @@ from kernels.table cimport (
     ANY_STEPS, ELEMENTS, INTERLEAVE, REPEAT, RUNS, SCALAR_VECTOR, SHUFFLE, STEP, TRANSPOSE,
     VECTOR_SCALAR, VECTOR_VECTOR, form_of,
 )
+from operands cimport FIRST_INPUT
 from pyascend._bindings.call cimport CheckedCall
 from pyascend._bindings.operand cimport as_tuple
 
@@ -88,12 +89,12 @@ def read_decision(CheckedCall checked not None):
         return {"strategy": "empty", "routes": ((), (), ()), "threads": 1}
     facts = read_row(&execution.row) if execution.path == CONTIGUOUS else read_plan(&execution.plan)
     a, b, out = facts["routes"]
-    if checked.call.swaps_operands:
+    if checked.call.kernel_order[FIRST_INPUT] != FIRST_INPUT:
         a, b = b, a
     if execution.path == THROUGH_WORKSPACE:
         out += ["workspace", *route_of(&execution.copy_out, A), *route_of(&execution.copy_out, OUT)]
     facts["routes"] = (tuple(a), tuple(b), tuple(out))
-    if is_constant(&checked.call):
+    if has_constant_result(&checked.call):
         facts["strategy"] = "constant"
     elif execution.is_narrowed:
         facts["strategy"] = "narrowed"

@@ -9,10 +9,10 @@ from pyascend._rules import promotion
 
 
 def cast_scalar(Operand scalar not None, dtype not None):
-    """A NumPy scalar of `dtype`, or None if no kernel makes that cast."""
+    """One value as a NumPy scalar of `dtype`, or None if no kernel makes that cast."""
     cdef Operand result = Operand.__new__(Operand)
     cdef DType target = dtype_code(dtype)
-    if not (scalar.info.is_scalar and is_real(target)
+    if not (scalar.info.view.rank == 0 and is_real(scalar.info.view.dtype) and is_real(target)
             and cast_value(&scalar.info.view, target, &result.value)):
         return None
     describe_scalar(&result.info, &result.value, target)

@@ -154,7 +154,7 @@ def test_the_workspace_is_checked_and_really_used(device):
         (bytearray(4), size, 161002, "too small"),
         (bytearray(5), 4, 161002, "too small"),
         (bytes(5), size, 161002, "read-only"),
-        (x, size, 161002, "overlaps an operand"),
+        (x, size, 161002, "overlaps out"),
     ]:
         assert failed(run(workspace, given, executor), status, cause)
     assert x.tolist() == [3, 1, 4, 1, 5, 9]

@@ -110,3 +110,11 @@ def test_an_xarray_over_dask_is_not_computed(platform):
     fails = da.zeros((2, 3)).map_blocks(lambda block: 1 / 0, meta=np.zeros((0, 0), "f4"))
     named = xr.DataArray(fails, dims=("x", "y"))
     assert pyascend.explain("lt", named, named, platform=platform).shape == (2, 3)
+
+
+def test_the_operands_may_be_named():
+    x = np.arange(4.0)
+    expected = pyascend.explain("lt", x, 2)
+    assert pyascend.explain("lt", x, b=2) == pyascend.explain(op="lt", a=x, b=2) == expected
+    with pytest.raises(TypeError, match="missing a required argument: 'b'"):
+        pyascend.explain("lt", x)

@@ -113,6 +113,8 @@ cdef const char* type_name(HandleKind kind) noexcept nogil:
         return "aclTensor"
     if kind == SCALAR_HANDLE:
         return "aclScalar"
+    if kind == INT_ARRAY_HANDLE:
+        return "aclIntArray"
     if kind == EXECUTOR_HANDLE:
         return "aclOpExecutor"
     return "internal handle"

@@ -3,7 +3,7 @@
 from capi.acl cimport ACL_ERROR_INVALID_PARAM, ACL_SUCCESS
 from capi.ascendcl.entry cimport enter, start_library, unlock
 from capi.ascendcl.errors cimport refuse
-from capi.tables cimport PLATFORM_TEXTS
+from capi.tables cimport SOC_NAMES
 from core.run.settings cimport SettingError, read_settings
 
 cdef bint has_platform
@@ -38,6 +38,6 @@ cdef const char* aclrtGetSocName() noexcept nogil:
     cdef const char* name = NULL
     enter("aclrtGetSocName")
     if require_settings(ACL_ERROR_INVALID_PARAM) == ACL_SUCCESS:
-        name = PLATFORM_TEXTS[platform].name
+        name = SOC_NAMES[platform]
     unlock()
     return name

@@ -6,24 +6,24 @@ from capi.acl cimport aclnnStatus, aclOpExecutor, aclTensor
 from capi.ascendcl.blocks cimport Pointer
 from capi.nnopbase.tensors cimport Scalar
 from core.call.check cimport Call
-from core.call.view cimport OPERANDS, B
+from operands cimport MAX_OPERANDS
 
 
 cdef extern from "capi/nnopbase/phases.h" nogil:
     ctypedef struct OpSignature:
         const char* first_phase
         const char* second_phase
-        const char* names[3]
-        int op
-        bint takes_scalar, in_place
+        const char* const* names
+        int index, op, operand_count, options
+        bint takes_scalar, in_place, reduces
 
 
 cdef struct Executor:
     # It has copies of all that it needs, so it outlives its tensors and its scalar.
     const OpSignature* signature
     Call call
-    const void* arguments[OPERANDS]  # the handles that the first phase got
-    Pointer storages[OPERANDS]  # where the operands are now; a scalar's has no block
+    const void* arguments[MAX_OPERANDS]  # the handles that the first phase got
+    Pointer storages[MAX_OPERANDS]  # where the operands are now; a scalar's has no block
     Scalar scalar
     int64_t workspace_size  # what the first phase asked for
     bint is_repeatable
@@ -46,5 +46,6 @@ cdef extern nogil:
 
 cdef inline void point_at_own_scalar(Executor* executor) noexcept nogil:
     """Needed after each copy of an executor."""
+    cdef int last = executor.signature.operand_count - 1
     if executor.signature.takes_scalar:
-        executor.call.operands[B].view.data = <char*>executor.scalar.value
+        executor.call.operands[last].view.data = <char*>executor.scalar.value

@@ -10,10 +10,10 @@ from capi.ascendcl.errors cimport refuse
 from capi.ascendcl.handles cimport (
     EXECUTOR_HANDLE, TENSOR_HANDLE, close_handle, find_handle, refuse_handle,
 )
-from capi.nnopbase.messages cimport refuse_flaw
-from capi.nnopbase.tensors cimport NO_FLAW, Tensor, find_flaw, first_element
+from capi.nnopbase.messages cimport refuse_tensor
+from capi.nnopbase.tensors cimport Tensor, first_element, is_sound
 from core.call.check cimport check_call
-from core.call.view cimport INPUTS, OUT, A
+from operands cimport FIRST_INPUT, OUT
 
 
 cdef inline const char* spent() noexcept nogil:
@@ -54,16 +54,12 @@ cdef aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor) noexcept nogil
 
 
 cdef void place(Executor* executor, int operand, const Tensor* tensor) noexcept nogil:
-    executor.storages[operand] = tensor.placement.storage
-    executor.call.operands[operand].view.data = first_element(&tensor.placement)
+    executor.storages[operand] = tensor.storage
+    executor.call.operands[operand].view.data = first_element(tensor)
 
 
-cdef aclnnStatus move_operand(const aclOpExecutor* handle, int operand, const aclTensor* tensor,
+cdef aclnnStatus move_operand(Executor* executor, int operand, const aclTensor* tensor,
                               void* addr) noexcept nogil:
-    cdef Executor* executor
-    cdef aclnnStatus status = find_executor(handle, &executor)
-    if status != ACLNN_SUCCESS:
-        return status
     cdef const char* name = executor.signature.names[operand]
     cdef const Tensor* original = <const Tensor*>find_handle(tensor, TENSOR_HANDLE)
     if original == NULL:
@@ -72,12 +68,12 @@ cdef aclnnStatus move_operand(const aclOpExecutor* handle, int operand, const ac
         return refuse(ACLNN_ERR_PARAM_INVALID,
                       "tensor must be the tensor that the first phase got as %s", name)
     cdef Tensor moved = original[0]
-    moved.placement.storage = locate(addr)
-    if find_flaw(&moved) != NO_FLAW:
-        return refuse_flaw(name, &moved)
+    moved.storage = locate(addr)
+    if not is_sound(&moved):
+        return refuse_tensor(name, &moved)
 
-    if executor.signature.in_place and operand in (A, OUT):
-        place(executor, A, &moved)
+    if executor.signature.in_place and operand in (FIRST_INPUT, OUT):
+        place(executor, FIRST_INPUT, &moved)
         place(executor, OUT, &moved)
     else:
         place(executor, operand, &moved)
@@ -99,21 +95,27 @@ cdef aclnnStatus check_not_null(const aclOpExecutor* executor, const aclTensor* 
 
 cdef aclnnStatus aclSetInputTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor,
                                        void* addr) noexcept nogil:
+    cdef Executor* found
     enter("aclSetInputTensorAddr")
-    cdef aclnnStatus status = check_not_null(executor, tensor, addr)
+    cdef aclnnStatus status = (
+        check_not_null(executor, tensor, addr) or find_executor(executor, &found))
     if status != ACLNN_SUCCESS:
         return leave(status)
-    if index >= INPUTS:
-        return leave(refuse(ACLNN_ERR_PARAM_INVALID, "index is %zu; the inputs are 0 and 1", index))
-    return leave(move_operand(executor, index, tensor, addr))
+    cdef size_t last = found.signature.operand_count - FIRST_INPUT - 1
+    if index > last:
+        return leave(refuse(ACLNN_ERR_PARAM_INVALID, "index is %zu; the last input is %zu",
+                            index, last))
+    return leave(move_operand(found, FIRST_INPUT + index, tensor, addr))
 
 
 cdef aclnnStatus aclSetOutputTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor,
                                         void* addr) noexcept nogil:
+    cdef Executor* found
     enter("aclSetOutputTensorAddr")
-    cdef aclnnStatus status = check_not_null(executor, tensor, addr)
+    cdef aclnnStatus status = (
+        check_not_null(executor, tensor, addr) or find_executor(executor, &found))
     if status != ACLNN_SUCCESS:
         return leave(status)
     if index != 0:
         return leave(refuse(ACLNN_ERR_PARAM_INVALID, "index is %zu; the only output is 0", index))
-    return leave(move_operand(executor, OUT, tensor, addr))
+    return leave(move_operand(found, OUT, tensor, addr))

@@ -3,17 +3,20 @@
 
 #include "aclnn/aclnn_base.h"
 
-/* One form of an operator: Tensor or Scalar, in place or not. */
+/* One pair of phases, as pyascend/_rules/aclnn_forms.py has them. */
 typedef struct {
     const char *first_phase, *second_phase; /* the functions' names */
-    const char *names[3];                   /* of the two inputs and the output */
+    const char *const *names;               /* of the operands: the output, then the inputs */
+    int index;                              /* into FORMS */
     int op;                                 /* an index into OPERATORS */
-    int takes_scalar, in_place;
+    int operand_count, options;
+    int takes_scalar; /* as its last input */
+    int in_place, reduces;
 } OpSignature;
 
-/* In place, `out` is `self`. */
-aclnnStatus pyascend_first_phase(const OpSignature *signature, const void *self, const void *other,
-                                 const void *out, uint64_t *workspaceSize,
+/* `operands` are in the order of `names`. Only a reduction has a `dim`. */
+aclnnStatus pyascend_first_phase(const OpSignature *signature, const void *const *operands,
+                                 const aclIntArray *dim, int keepdim, uint64_t *workspaceSize,
                                  aclOpExecutor **executor);
 
 aclnnStatus pyascend_second_phase(const OpSignature *signature, void *workspace,

@@ -1,31 +1,34 @@
 """The second phase: checks what may have changed since the first, and has the core run the call."""
 
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport uint64_t
 from libc.stdlib cimport free, malloc
 
 from capi.acl cimport (
     ACLNN_ERR_PARAM_INVALID, ACLNN_ERR_PARAM_NULLPTR, ACLNN_ERR_RUNTIME_ERROR, ACLNN_SUCCESS,
     aclnnStatus, aclOpExecutor, aclrtStream,
 )
-from capi.ascendcl.blocks cimport Block, Pointer, has_room, is_freed, locate, pin, unpin
+from capi.ascendcl.blocks cimport Block, Pointer, is_freed, locate, pin, unpin
 from capi.ascendcl.entry cimport enter, leave, lock, unlock
 from capi.ascendcl.errors cimport refuse
 from capi.ascendcl.streams cimport check_stream
 from capi.nnopbase.executor cimport (
     Executor, OpSignature, find_executor, mark_spent, point_at_own_scalar,
 )
-from codes cimport U8
-from core.call.check cimport Call
-from core.call.overlap cimport may_share_bytes
-from core.call.view cimport OPERANDS, View, make_flat
+from capi.nnopbase.messages cimport refuse_fault, wording_for
+from capi.nnopbase.tensors cimport room_of
+from codes cimport NO_FAULT, RUNS_AT_ONCE, Fault
+from core.call.check cimport Call, check_call, has_value_tensor, is_accessed
+from core.call.messages cimport Wording
+from core.call.text cimport MESSAGE_BYTES, Text, empty_text
+from core.call.workspace cimport Workspace, check_workspace
 from core.run.execution cimport Execution, execute, plan_call
+from operands cimport MAX_OPERANDS
 
 
 cdef aclnnStatus check_owner(const Executor* executor, const OpSignature* caller) noexcept nogil:
-    # By value, as libopapi and libopapi_math each have their own signatures.
+    # By index, as libopapi and libopapi_math each have their own signatures.
     cdef const OpSignature* owner = executor.signature
-    if (owner.op != caller.op or owner.takes_scalar != caller.takes_scalar
-            or owner.in_place != caller.in_place):
+    if owner.index != caller.index:
         return refuse(ACLNN_ERR_PARAM_INVALID, "the executor belongs to another operator, %s",
                       owner.second_phase)
     return ACLNN_SUCCESS
@@ -33,10 +36,8 @@ cdef aclnnStatus check_owner(const Executor* executor, const OpSignature* caller
 
 cdef aclnnStatus check_has_data(const Executor* executor) noexcept nogil:
     cdef int i
-    if executor.call.count == 0:
-        return ACLNN_SUCCESS
-    for i in range(OPERANDS):
-        if executor.call.operands[i].view.data == NULL:
+    for i in range(executor.call.operand_count):
+        if is_accessed(&executor.call, i) and executor.call.operands[i].view.data == NULL:
             return refuse(ACLNN_ERR_PARAM_NULLPTR, "%s has no data yet (its pointer is null); give "
                           "it an address first", executor.signature.names[i])
     return ACLNN_SUCCESS
@@ -44,38 +45,40 @@ cdef aclnnStatus check_has_data(const Executor* executor) noexcept nogil:
 
 cdef aclnnStatus check_not_freed(const Executor* executor) noexcept nogil:
     cdef int i
-    for i in range(OPERANDS):
+    for i in range(executor.call.operand_count):
         if is_freed(&executor.storages[i]):
             return refuse(ACLNN_ERR_PARAM_INVALID, "%s's memory was freed",
                           executor.signature.names[i])
     return ACLNN_SUCCESS
 
 
-cdef aclnnStatus check_workspace(const Executor* executor, const Pointer* workspace,
-                                 uint64_t size) noexcept nogil:
-    cdef int64_t needed = executor.workspace_size
-    cdef View used
-    cdef int i
-    if is_freed(workspace):
+cdef aclnnStatus check_given_workspace(const Executor* executor, const Pointer* given,
+                                       uint64_t size) noexcept nogil:
+    if is_freed(given):
         return refuse(ACLNN_ERR_PARAM_INVALID, "workspace is memory that was freed")
-    if needed == 0:
+    if executor.workspace_size == 0:
         return ACLNN_SUCCESS
-    if workspace.address == NULL:
+    if given.address == NULL:
         return refuse(ACLNN_ERR_PARAM_NULLPTR, "workspace is null, but %ld bytes are needed",
-                      needed)
-    if size < <uint64_t>needed:
-        return refuse(ACLNN_ERR_PARAM_INVALID, "the workspace is too small: workspaceSize is %lu, "
-                      "but %ld bytes are needed", size, needed)
-    if not has_room(workspace, needed):
-        return refuse(ACLNN_ERR_PARAM_INVALID, "the workspace is too small: %ld bytes are needed, "
-                      "which from byte %ld reach outside its block of %ld bytes",
-                      needed, workspace.offset, workspace.block_size)
-    make_flat(&used, workspace.address, U8, needed)
-    for i in range(OPERANDS):
-        if may_share_bytes(&used, &executor.call.operands[i].view):
-            return refuse(ACLNN_ERR_PARAM_INVALID, "the workspace overlaps %s; it needs memory of "
-                          "its own", executor.signature.names[i])
-    return ACLNN_SUCCESS
+                      executor.workspace_size)
+    cdef Workspace workspace = Workspace(
+        data=given.address, size=size, room=room_of(given), asked=executor.workspace_size)
+    cdef Wording wording = wording_for(executor.signature)
+    cdef char chars[MESSAGE_BYTES]
+    cdef Text why_not = empty_text(chars, sizeof(chars))
+    if check_workspace(&executor.call, &workspace, &wording, &why_not):
+        return ACLNN_SUCCESS
+    return refuse(ACLNN_ERR_PARAM_INVALID, "%s", chars)
+
+
+cdef aclnnStatus check_fill_value(const Executor* executor) noexcept nogil:
+    """A value that is in a tensor could not be read until now."""
+    if not has_value_tensor(&executor.call):
+        return ACLNN_SUCCESS
+    cdef Executor copy = executor[0]
+    copy.call.options |= RUNS_AT_ONCE
+    cdef Fault fault = check_call(&copy.call)
+    return ACLNN_SUCCESS if fault == NO_FAULT else refuse_fault(&copy, fault)
 
 
 cdef bint run_call(const Call* call, char* workspace) noexcept nogil:
@@ -97,15 +100,15 @@ cdef bint run_executor(const Executor* executor, char* workspace) noexcept nogil
 
 cdef bint run_unlocked(const Executor* executor, const Pointer* workspace) noexcept nogil:
     """Other threads may free its memory meanwhile, so that is pinned."""
-    cdef Block* blocks[OPERANDS]
+    cdef Block* blocks[MAX_OPERANDS]
     cdef Block* workspace_block = pin(workspace)
     cdef int i
-    for i in range(OPERANDS):
+    for i in range(executor.call.operand_count):
         blocks[i] = pin(&executor.storages[i])
     unlock()
     cdef bint has_run = run_executor(executor, workspace.address)
     lock()
-    for i in range(OPERANDS):
+    for i in range(executor.call.operand_count):
         unpin(blocks[i])
     unpin(workspace_block)
     return has_run
@@ -136,8 +139,9 @@ cdef aclnnStatus second_phase(const OpSignature* signature, void* address, uint6
     cdef Pointer workspace = locate(address)
     cdef aclnnStatus status = (
         find_executor(handle, &executor) or check_owner(executor, signature)
-        or check_has_data(executor) or check_workspace(executor, &workspace, workspaceSize)
-        or check_not_freed(executor) or check_stream(ACLNN_ERR_PARAM_INVALID, stream))
+        or check_has_data(executor) or check_given_workspace(executor, &workspace, workspaceSize)
+        or check_not_freed(executor) or check_stream(ACLNN_ERR_PARAM_INVALID, stream)
+        or check_fill_value(executor))
     if status != ACLNN_SUCCESS:
         return leave(status)
     if executor.is_repeatable:

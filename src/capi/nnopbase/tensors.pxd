@@ -1,35 +1,16 @@
 from libc.stdint cimport int64_t, uint64_t
 
 from capi.acl cimport aclDataType, aclFormat, aclnnStatus, aclScalar, aclTensor
-from capi.ascendcl.blocks cimport Pointer
-from core.call.view cimport Span, View, shifted
-
-
-cdef enum Flaw:  # what is wrong with a tensor, beyond what the core checks
-    NO_FLAW
-    NEGATIVE_SIZE
-    NEGATIVE_STORAGE_SIZE
-    UNKNOWN_FORMAT
-    PRIVATE_FORMAT
-    TOO_LARGE  # a size or a reach overflows
-    OUTSIDE_STORAGE  # as storageDims gives it
-    OUTSIDE_BLOCK
-    FREED
-
-
-cdef struct Placement:
-    # Where a tensor's elements are. The numbers are bytes from `storage`.
-    Pointer storage  # aclCreateTensor's `data`
-    int64_t offset  # of the element whose indices are all 0
-    Span reach  # (0, 0) if it is empty
+from capi.ascendcl.blocks cimport Pointer, is_freed
+from codes cimport NO_FAULT
+from core.call.layout cimport UNKNOWN_SIZE, Layout, Room, check_layout
+from core.call.view cimport shifted
 
 
 cdef struct Tensor:
-    View view
-    Placement placement
-    int64_t storage_size  # in bytes; negative if storageDims was not given
+    Layout layout
+    Pointer storage  # aclCreateTensor's `data`
     int data_type, format  # as they were given
-    Flaw flaw  # one that does not depend on its memory
 
 
 cdef struct Scalar:
@@ -48,12 +29,18 @@ cdef extern from "aclnn/aclnn_base.h" nogil:
     aclnnStatus aclGetRawTensorAddr(const aclTensor* tensor, void** addr) noexcept
 
 
-cdef extern nogil:
-    Flaw find_flaw(const Tensor* tensor) noexcept
+cdef inline Room room_of(const Pointer* pointer) noexcept nogil:
+    return Room(pointer.offset, UNKNOWN_SIZE if pointer.block == NULL else pointer.block_size)
 
 
-cdef inline char* first_element(const Placement* placement) noexcept nogil:
+cdef inline bint is_sound(const Tensor* tensor) noexcept nogil:
+    """In its description, and in its memory as that is now."""
+    cdef Room room = room_of(&tensor.storage)
+    return check_layout(&tensor.layout, room) == NO_FAULT and not is_freed(&tensor.storage)
+
+
+cdef inline char* first_element(const Tensor* tensor) noexcept nogil:
     """NULL if it has no memory yet."""
-    if placement.storage.address == NULL:
+    if tensor.storage.address == NULL:
         return NULL
-    return shifted(placement.storage.address, placement.offset)
+    return shifted(tensor.storage.address, tensor.layout.offset)

@@ -1,13 +1,16 @@
 # A call, as a front end describes it and as `check_call` completes it.
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
 
 from codes cimport DType, Fault, Operation, ScalarRule
-from core.call.view cimport MAX_RANK, OPERANDS, View
+from core.call.view cimport MAX_RANK, View
+from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
 
 
 cdef enum:
     NO_SCALAR = -1
+    NO_MASK = -1
+    ND_FORMAT = 2  # ACL_FORMAT_ND, which every plain array has
 
 
 cdef struct OperandInfo:
@@ -16,6 +19,7 @@ cdef struct OperandInfo:
     bint is_read_only
     bint is_unsound  # the front end has found fault with its memory
     int overflow  # 1 or -1 for an integer scalar above or below all of 64 bits; else 0
+    int format  # an aclFormat
 
 
 cdef enum OutMode:
@@ -28,23 +32,37 @@ cdef struct Call:
     # ---- From the front end ----
     int op  # an index into OPERATORS
     int platform  # an index into PLATFORMS
+    int options  # each CallOption that applies
     OutMode out_mode
-    OperandInfo operands[OPERANDS]
+    OperandInfo operands[MAX_OPERANDS]  # the inputs are in the one-call function's order
+
+    # ---- From `choose_axes`, which the front end calls for a reduction ----
+    uint32_t reduced_axes  # a bit for each axis of the input; 0 for any other call
+    bint keeps_dims
+    Fault axis_fault  # for `check_call` to report in its turn
+    int64_t bad_axis
 
     # ---- From `check_call` ----
-    int culprit  # the operand that a fault is about
+    int operand_count  # with `out`
     Operation operation
-    bint swaps_operands  # the kernel takes b first
-    DType compute
+    uint8_t kernel_order[MAX_OPERANDS]  # the kernel's operand k is operands[kernel_order[k]]
+    DType compute  # every input but a mask is cast to it
     DType result  # what the operation gives, before any cast to `out`
-    ScalarRule scalar_rule
     int rank
     int64_t shape[MAX_RANK]  # the inputs' broadcast shape
-    int64_t count  # of results
-    int scalar_side  # the input that is cast once, as a scalar; or NO_SCALAR
-    int scalar_excess  # 1 or -1 if that is an integer above or below the range that it meets
-    bint is_flat  # `out` is one row of adjacent elements, and each input is too, or is one element
+    int64_t count  # of the elements in that shape
+    int64_t result_count  # the same, unless the call reduces
+    int mask_input  # or NO_MASK
+    int scalar_input  # a scalar beside a tensor, or a fill value; else NO_SCALAR
+    ScalarRule scalar_rule  # for that input
+    int scalar_excess  # 1 or -1 if that input is above or below the integer range that it meets
+    bint is_flat  # each operand is one row of adjacent elements, or an input of one element
     int64_t workspace_size  # in bytes; 0 unless `out` may overwrite an input before it is read
+
+    # ---- From `check_call`, to word a fault ----
+    int culprit  # the operand that it is about
+    int rival  # if it is about two inputs, the earlier
+    uint16_t allowed_dtypes  # for UNFIT_OUT, as a set of bits
 
 
 cdef extern nogil:
@@ -54,20 +72,77 @@ cdef extern nogil:
 cdef inline void describe_tensor(OperandInfo* operand, bint is_read_only) noexcept nogil:
     """For an operand whose view is a tensor over sound memory."""
     operand.is_scalar, operand.is_read_only = False, is_read_only
-    operand.is_unsound, operand.overflow = False, 0
+    operand.is_unsound, operand.overflow, operand.format = False, 0, ND_FORMAT
 
 
 cdef inline void describe_scalar(OperandInfo* operand, void* value, DType dtype) noexcept nogil:
     operand.view.data, operand.view.dtype = <char*>value, dtype
     operand.view.byte_swapped, operand.view.rank = False, 0
-    operand.is_scalar, operand.is_read_only = True, True
-    operand.is_unsound, operand.overflow = False, 0
+    describe_tensor(operand, True)
+    operand.is_scalar = True
 
 
-cdef inline bint is_constant(const Call* call) noexcept nogil:
-    """Whether a scalar outside the tensor's range makes every result the same."""
+cdef inline Fault blame(Call* call, int operand, Fault fault) noexcept nogil:
+    call.culprit = operand
+    return fault
+
+
+cdef inline int other_input(int operand) noexcept nogil:
+    """For a call with two inputs."""
+    return 2 * FIRST_INPUT + 1 - operand
+
+
+cdef inline bint is_cast_once(const Call* call, int operand) noexcept nogil:
+    """Whether an input is one value, which `cast_input` converts before any result is written."""
+    if operand == call.mask_input:
+        return False
+    return call.operands[operand].is_scalar or operand == call.scalar_input
+
+
+cdef inline bint is_accessed(const Call* call, int operand) noexcept nogil:
+    """Whether running the call reads or writes any of the operand's elements."""
+    return (call.result_count if operand == OUT else call.count) > 0
+
+
+cdef inline bint has_value_tensor(const Call* call) noexcept nogil:
+    """Whether a fill value is in a tensor. A second phase must then check the call again."""
+    return call.scalar_input != NO_SCALAR and not call.operands[call.scalar_input].is_scalar
+
+
+cdef inline bint has_constant_result(const Call* call) noexcept nogil:
+    """Whether a scalar outside the tensor's range makes every result of a comparison the same."""
     return call.scalar_excess != 0 and call.scalar_rule == ScalarRule.BY_VALUE
 
 
 cdef inline bint scalar_wraps(const Call* call) noexcept nogil:
     return call.scalar_excess != 0 and call.scalar_rule != ScalarRule.BY_VALUE
+
+
+cdef inline bint is_reduced(const Call* call, int axis) noexcept nogil:
+    return call.reduced_axes >> axis & 1
+
+
+cdef inline int result_shape(const Call* call, int64_t* shape) noexcept nogil:
+    """Fills in `shape`, and returns its rank."""
+    cdef int axis, rank = 0
+    for axis in range(call.rank):
+        if not is_reduced(call, axis) or call.keeps_dims:
+            shape[rank] = 1 if is_reduced(call, axis) else call.shape[axis]
+            rank += 1
+    return rank
+
+
+cdef inline void view_out_at_input_rank(const Call* call, View* view) noexcept nogil:
+    """A reduction's `out`, with extent 1 on each reduced axis. The input must not be empty."""
+    cdef const View* out = &call.operands[OUT].view
+    cdef int axis, out_axis = 0
+    view.data, view.dtype, view.byte_swapped = out.data, out.dtype, out.byte_swapped
+    view.rank = call.rank
+    for axis in range(call.rank):
+        view.shape[axis], view.strides[axis] = 1, 0
+        # Axes of one element are skipped on both sides, so it is no matter which `out` has.
+        if not is_reduced(call, axis) and call.shape[axis] != 1:
+            while out.shape[out_axis] == 1:
+                out_axis += 1
+            view.shape[axis], view.strides[axis] = call.shape[axis], out.strides[out_axis]
+            out_axis += 1

@@ -1,6 +1,6 @@
-"""Whether views share memory. None of the views may be empty.
+"""Whether views share memory. None of the views may be empty. One with no data shares none.
 
-Each question becomes: can sum(step * count), with every count from 0 to its bound, land in a
+Each question becomes: can sum(step * count), with every count from 0 to its bound, fall in a
 window? Ordinary views answer in a few tries. A search that runs too long answers "they may".
 """
 
@@ -45,8 +45,9 @@ cdef int64_t gcd(int64_t x, int64_t y) noexcept nogil:
     return x
 
 
-cdef bint lands(const Term* terms, int count, int64_t low, int64_t high,
-                int64_t* tries) noexcept nogil:
+cdef bint can_sum_to(const Term* terms, int count, int64_t low, int64_t high,
+                     int64_t* tries) noexcept nogil:
+    """Whether the terms can add up to something from `low` to `high`. With no tries left, yes."""
     cdef int64_t reach = 0, divisor = 0, step, bound, first, times
     cdef int i
     for i in range(count):
@@ -66,7 +67,9 @@ cdef bint lands(const Term* terms, int count, int64_t low, int64_t high,
     first = max(0, (low - (reach - step * bound) + step - 1) // step)
     for times in range(first, min(bound, high // step) + 1):
         tries[0] -= 1
-        if tries[0] < 0 or lands(terms, count, low - times * step, high - times * step, tries):
+        if tries[0] < 0:
+            return True
+        if can_sum_to(terms, count, low - times * step, high - times * step, tries):
             return True
     return False
 
@@ -85,12 +88,14 @@ cdef bint may_share_bytes(const View* x, const View* y) noexcept nogil:
     sum.count = 0
     add_axes(&sum, x)
     add_axes(&sum, y)
-    return lands(sum.terms, sum.count, gap - slack, gap, &tries)
+    return can_sum_to(sum.terms, sum.count, gap - slack, gap, &tries)
 
 
 cdef bint clobbers(const View* out, const View* source) noexcept nogil:
     """Whether `out` may overlap `source` other than element for element."""
     cdef int axis
+    if out.data == NULL or source.data == NULL:
+        return False
     if out.data == source.data and itemsize_of(out.dtype) == itemsize_of(source.dtype):
         for axis in range(out.rank):
             if stride_within(out, out.rank, axis) != stride_within(source, out.rank, axis):
@@ -110,7 +115,7 @@ cdef bint overlaps_itself(const View* view) noexcept nogil:
     for i in reversed(range(sum.count)):
         step, bound = sum.terms[i].step, sum.terms[i].bound
         sum.terms[i].bound = bound - 1  # this axis moves by 1 to bound
-        if step <= finer + slack and lands(
+        if step <= finer + slack and can_sum_to(
                 &sum.terms[i], sum.count - i, finer - step - slack, finer - step + slack, &tries):
             return True
         sum.terms[i].bound = 2 * bound  # a finer one moves by -bound to bound

@@ -2,4 +2,4 @@ from core.call.view cimport View
 
 
 cdef extern nogil:
-    void lay_out_like(View* out, const View* a, const View* b) noexcept
+    void lay_out_like(View* out, const View** models, int model_count) noexcept

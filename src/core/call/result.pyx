@@ -15,18 +15,28 @@ cdef int compare_axes(const View* view, int rank, int axis, int other) noexcept 
     return 1 if x < y else -1
 
 
-cdef void lay_out_like(View* out, const View* a, const View* b) noexcept nogil:
-    """Dense strides in NumPy's "K" order: the inputs' order, and row-major where they disagree."""
+cdef int consensus(const View** views, int count, int rank, int axis, int other) noexcept nogil:
+    """The same for several views, of which any one can say -1."""
+    cdef int found = 0, order, i
+    for i in range(count):
+        order = compare_axes(views[i], rank, axis, other)
+        if order < 0:
+            return -1
+        found |= order
+    return found
+
+
+cdef void lay_out_like(View* out, const View** models, int model_count) noexcept nogil:
+    """Dense strides in NumPy's "K" order: the models' order, and row-major where they disagree."""
     cdef int order[MAX_RANK]  # innermost first
-    cdef int count, axis, place, i, from_a, from_b
+    cdef int count, axis, place, i, is_inside
     for count in range(out.rank):
         axis, place = out.rank - 1 - count, count
         for i in reversed(range(count)):
-            from_a = compare_axes(a, out.rank, axis, order[i])
-            from_b = compare_axes(b, out.rank, axis, order[i])
-            if from_a < 0 or from_b < 0:
+            is_inside = consensus(models, model_count, out.rank, axis, order[i])
+            if is_inside < 0:
                 break
-            if from_a or from_b:
+            if is_inside:
                 place = i
         for i in reversed(range(place, count)):
             order[i + 1] = order[i]

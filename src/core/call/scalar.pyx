@@ -1,36 +1,103 @@
 """Casts and range checks on one value, by the same kernels that cast arrays."""
 
-from libc.math cimport fabs, isinf
-from libc.stdint cimport int64_t, uint64_t
+from libc.float cimport DBL_EPSILON, FLT_EPSILON
+from libc.math cimport fabs, isinf, trunc
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from codes cimport (
-    ANY_VALUE, BOOL, CLOSE, F64, FITS_I32, I32, I64, INFINITE, U8, DType, ValueClass, is_float,
-    is_signed_integer, itemsize_of,
+    ANY_VALUE, BOOL, CLOSE, F64, FITS_I32, I32, I64, INFINITE, NOT_TINY, U64, DType, ValueClass,
+    is_float, is_integer, is_signed_integer, itemsize_of,
 )
-from core.call.view cimport View
+from core.call.check cimport Call
+from core.call.view cimport View, make_scalar
 from core.run.dispatch cimport active_kernels
 from kernels.table cimport CastKernel
 from machine cimport enter_ieee_mode, leave_ieee_mode
 
 
+cdef inline uint64_t load(const View* scalar) noexcept nogil:
+    """Its bytes in this CPU's order. A tensor that has no data yet counts as zero."""
+    cdef uint64_t bits = 0
+    cdef long size = itemsize_of(scalar.dtype), i
+    if scalar.data != NULL:
+        for i in range(size):
+            (<char*>&bits)[i] = scalar.data[size - 1 - i if scalar.byte_swapped else i]
+    return bits
+
+
+cdef double to_double(const View* scalar) noexcept nogil:
+    cdef double value
+    cast_value(scalar, F64, <uint64_t*>&value)
+    return value
+
+
+cdef bint is_true(const View* scalar, bint drops_tiny) noexcept nogil:
+    """Not zero. With `drops_tiny`, as CANN's host code has it: NaN and tiny floats are false."""
+    cdef uint64_t mode = enter_ieee_mode()
+    cdef double size = fabs(to_double(scalar))
+    cdef bint truth = size != 0
+    if drops_tiny:
+        truth = size >= (DBL_EPSILON if scalar.dtype == F64 else FLT_EPSILON)
+    leave_ieee_mode(mode)
+    return truth
+
+
 cdef bint cast_value(const View* scalar, DType target, uint64_t* bits) noexcept nogil:
-    """Casts to a real dtype; to bool, only a 0 or 1. Returns False if no kernel makes the cast."""
+    """Casts to a real dtype. Returns False for a float to an integer, which no kernel does."""
     if target == BOOL:
-        target = U8
+        (<uint8_t*>bits)[0] = is_true(scalar, False)
+        return True
     cdef CastKernel cast = active_kernels().cast[<int>scalar.dtype][<int>target]
     if cast == NULL:
         return False
-    cdef uint64_t mode = enter_ieee_mode()
-    cast(scalar.data, bits, 1)
+    cdef uint64_t source = load(scalar), mode = enter_ieee_mode()
+    cast(&source, bits, 1)
     leave_ieee_mode(mode)
     return True
 
 
+cdef int truncate(const View* scalar, View* whole, uint64_t* bits) noexcept nogil:
+    """Makes `whole` the scalar's integer part, as an i64 or a u64 that is held in `bits`.
+
+    Returns -1 or 1, and makes it zero, if it is below or above both their ranges. NaN is above.
+    """
+    cdef double value, two_to_63 = <double>(<uint64_t>1 << 63)
+    if not is_float(scalar.dtype):
+        cast_value(scalar, I64, bits)
+        make_scalar(whole, bits, I64 if is_signed_integer(scalar.dtype) else U64)
+        return 0
+    value, bits[0] = trunc(to_double(scalar)), 0
+    make_scalar(whole, bits, I64 if value < 0 else U64)
+    if not -two_to_63 <= value < 2 * two_to_63:
+        return -1 if value < 0 else 1
+    bits[0] = <uint64_t><int64_t>value if value < 0 else <uint64_t>value
+    return 0
+
+
+cdef void cast_input(const Call* call, int operand, DType target, uint64_t* bits) noexcept nogil:
+    """For an input that `is_cast_once`. If it has the target's dtype, it keeps its bits."""
+    cdef const View* scalar = &call.operands[operand].view
+    cdef View whole
+    cdef uint64_t whole_bits
+    if target == BOOL:
+        (<uint8_t*>bits)[0] = is_true(scalar, call.scalar_rule == NOT_TINY)
+    elif target == scalar.dtype:
+        bits[0] = load(scalar)
+    elif is_float(scalar.dtype) and is_integer(target):
+        truncate(scalar, &whole, &whole_bits)
+        cast_value(&whole, target, bits)
+    else:
+        cast_value(scalar, target, bits)
+
+
 cdef int side_of(const View* scalar, int64_t lowest, uint64_t highest) noexcept nogil:
+    cdef View whole
     cdef uint64_t bits
-    active_kernels().cast[<int>scalar.dtype][<int>I64](scalar.data, &bits, 1)
-    if is_signed_integer(scalar.dtype) and <int64_t>bits < 0:
+    cdef int side = truncate(scalar, &whole, &bits)
+    if side:
+        return side
+    if whole.dtype == I64 and <int64_t>bits < 0:
         return -1 if <int64_t>bits < lowest else 0
     return 1 if bits > highest else 0
 
@@ -44,7 +111,7 @@ cdef inline int64_t signed_maximum(DType dtype) noexcept nogil:
 
 
 cdef int side_of_range(const View* scalar, DType dtype) noexcept nogil:
-    """-1, 0 or 1 as an integer or bool scalar is below, within or above such a dtype's range."""
+    """-1, 0 or 1 as its integer part is below, within or above an integer dtype's range."""
     if is_signed_integer(dtype):
         return side_of(scalar, -signed_maximum(dtype) - 1, signed_maximum(dtype))
     return side_of(scalar, 0, 1 if dtype == BOOL else unsigned_maximum(dtype))
@@ -63,7 +130,7 @@ cdef ValueClass classify_double(const char* data, DType tensor) noexcept nogil:
         return INFINITE
     active_kernels().cast[<int>F64][<int>tensor](&value, &bits, 1)
     active_kernels().cast[<int>tensor][<int>F64](&bits, &rounded, 1)
-    return CLOSE if fabs(rounded - value) <= 1.0 / (1 << 23) else ANY_VALUE
+    return CLOSE if fabs(rounded - value) <= FLT_EPSILON else ANY_VALUE
 
 
 cdef ValueClass classify_value(const View* scalar, DType tensor) noexcept nogil:

@@ -5,8 +5,11 @@ from libc.stdint cimport int64_t
 from codes cimport DType, itemsize_of
 
 
-cdef enum:
-    MAX_RANK = 8
+cdef extern from "codes.h" nogil:  # pyascend/_rules/limits.py explains them
+    enum:
+        MAX_RANK
+        SIZE_LIMIT_BITS
+    const int64_t SIZE_LIMIT
 
 
 cdef enum:  # a call's operands, as indices
@@ -55,6 +58,12 @@ cdef inline int64_t element_count(const View* view) noexcept nogil:
     for axis in range(view.rank):
         count *= view.shape[axis]
     return count
+
+
+cdef inline int64_t extent_within(const View* view, int rank, int axis) noexcept nogil:
+    """The view's extent along `axis` once it is given `rank` axes."""
+    axis -= rank - view.rank
+    return view.shape[axis] if axis >= 0 else 1
 
 
 cdef inline int64_t stride_within(const View* view, int rank, int axis) noexcept nogil:

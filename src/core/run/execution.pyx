@@ -3,15 +3,16 @@
 from libc.stdint cimport uint8_t
 
 from codes cimport BOOL, BY_VALUE, I16, OR, U8, DType
-from core.call.check cimport NO_SCALAR, Call, is_constant
+from core.call.check cimport Call, has_constant_result, is_cast_once
 from core.call.result cimport lay_out_like
-from core.call.scalar cimport cast_value
+from core.call.scalar cimport cast_input
 from core.call.view cimport INPUTS, OPERANDS, OUT, A, B, View, make_scalar
 from core.plan.narrowing cimport can_narrow
 from core.plan.plan cimport make_plan
 from core.run.contiguous cimport plan_row, row_cycles, run_row
 from core.run.pool cimport OWN_POOL, Crew
 from core.run.tiled cimport run_plan
+from operands cimport FIRST_INPUT, OUT as CALL_OUT
 
 
 cdef DType choose_kernel_dtype(const Call* call) noexcept nogil:
@@ -19,8 +20,8 @@ cdef DType choose_kernel_dtype(const Call* call) noexcept nogil:
     cdef int side
     if call.compute != U8:
         return call.compute
-    for side in range(INPUTS):
-        if side == call.scalar_side and call.scalar_rule == BY_VALUE:
+    for side in range(FIRST_INPUT, call.operand_count):
+        if side == call.scalar_input and call.scalar_rule == BY_VALUE:
             continue  # it is cast to the other input's dtype
         if call.operands[side].view.dtype != BOOL:
             return U8
@@ -29,8 +30,8 @@ cdef DType choose_kernel_dtype(const Call* call) noexcept nogil:
 
 cdef void stand_in_for_inputs(Execution* execution, const Call* call, View* views) noexcept nogil:
     """For a constant result: any two bytes in the inputs' order give the same answer."""
-    cdef int greater = call.scalar_side if call.scalar_excess > 0 else 1 - call.scalar_side
-    cdef int side
+    cdef int side = call.scalar_input - FIRST_INPUT
+    cdef int greater = side if call.scalar_excess > 0 else 1 - side
     for side in range(INPUTS):
         (<uint8_t*>&execution.scalars[side])[0] = 1 if side == greater else 0
         make_scalar(&views[side], &execution.scalars[side], U8)
@@ -41,7 +42,7 @@ cdef void plan_through_workspace(Execution* execution, const Call* call, DType d
     cdef const View* out = views[OUT]
     cdef View results = out[0], zero
     results.data, results.dtype, results.byte_swapped = workspace, call.result, False
-    lay_out_like(&results, out, out)
+    lay_out_like(&results, &out, 1)
     make_plan(&execution.plan, call.operation, dtype, views[A], views[B], &results)
     execution.zero = 0
     make_scalar(&zero, &execution.zero, call.result)
@@ -59,27 +60,30 @@ cdef void plan_call(Execution* execution, const Call* call, char* workspace) noe
     cdef const View* views[OPERANDS]  # in the kernel's order
     cdef View scalars[INPUTS]
     cdef DType dtype = choose_kernel_dtype(call)
-    cdef int side = call.scalar_side, i
+    cdef int i
     execution.path, execution.cycles, execution.is_narrowed = NO_WORK, 0, False
     execution.crew = OWN_POOL
     if call.count == 0:
         return
 
-    for i in range(OPERANDS):
-        views[i] = &call.operands[i].view
-    if is_constant(call):
+    views[OUT] = &call.operands[CALL_OUT].view
+    for i in range(INPUTS):
+        views[i] = &call.operands[FIRST_INPUT + i].view
+    if has_constant_result(call):
         stand_in_for_inputs(execution, call, scalars)
         views[A], views[B], dtype = &scalars[A], &scalars[B], U8
-    elif side != NO_SCALAR and views[side].dtype != dtype:  # once, rather than in every tile
-        cast_value(views[side], dtype, &execution.scalars[side])
-        make_scalar(&scalars[side], &execution.scalars[side], dtype)
-        views[side] = &scalars[side]
-    if call.swaps_operands:
+    else:
+        for i in range(INPUTS):
+            if is_cast_once(call, FIRST_INPUT + i):  # rather than in every tile
+                cast_input(call, FIRST_INPUT + i, dtype, &execution.scalars[i])
+                make_scalar(&scalars[i], &execution.scalars[i], dtype)
+                views[i] = &scalars[i]
+    if call.kernel_order[FIRST_INPUT] != FIRST_INPUT:
         views[A], views[B] = views[B], views[A]
 
     if call.workspace_size:
         plan_through_workspace(execution, call, dtype, views, workspace)
-    elif (call.is_flat and not is_constant(call) and views[A].dtype == views[B].dtype == dtype
+    elif (call.is_flat and not has_constant_result(call) and views[A].dtype == views[B].dtype == dtype
           and views[OUT].dtype == call.result):
         plan_row(&execution.row, call.operation, dtype, views, call.count)
         execution.path, execution.cycles = CONTIGUOUS, row_cycles(&execution.row)

@@ -97,7 +97,7 @@ int main() {
     RUN_BOTH(Eq, const aclTensor, const aclTensor);
     RUN_BOTH(Ne, aclTensor, aclTensor);
     RUN_BOTH(BitwiseOr, aclTensor, aclTensor);
-    RUN_BOTH(BitwiseAnd, aclTensor, aclTensor);
+    RUN_BOTH(BitwiseAnd, const aclTensor, const aclTensor);
 
     Operand never_released({0, 0, 0, 0});
     (void)never_released.memory.release();

@@ -18,7 +18,7 @@ static aclnnStatus second_phase(void) { return aclnnLtTensor(NULL, 0, executor, 
 static void expect_results(int value) { EXPECT(all_are(results, COUNT, value)); }
 
 static void views_outside_a_block(void) {
-    const char *cause = "outside its memory block of 32 bytes";
+    const char *cause = "outside its memory of 32 bytes";
     int64_t count = COUNT, claimed = 1000;
     REFUSED(less(self, other, bytes_at(results + 1, COUNT)), 161002, "out reaches bytes 1 to 33");
     REFUSED(less(self, other, bytes_at(results + COUNT, COUNT)), 161002, cause);
@@ -78,11 +78,11 @@ static void freed_memory(void) {
     first_phase();
     OK(aclrtFree(twos));
     REFUSED(second_phase(), 161002, "aclnnLtTensor: other's memory was freed");
-    REFUSED(less(self, other, out), 161002, "GetWorkspaceSize: other's memory was freed");
-    REFUSED(less(bytes_at(twos + 1, 1), self, out), 161002, "self's memory was freed");
+    REFUSED(less(self, other, out), 161002, "GetWorkspaceSize: other has memory that was freed");
+    REFUSED(less(bytes_at(twos + 1, 1), self, out), 161002, "self has memory that was freed");
     /* A tensor knows, even once its block has left the quarantine and another has its address. */
     for (int i = 0; i < 10000; i++) OK(aclrtFree(device_bytes(COUNT, 0)));
-    REFUSED(less(self, other, out), 161002, "other's memory was freed");
+    REFUSED(less(self, other, out), 161002, "other has memory that was freed");
     expect_results(UNTOUCHED);
 }
 
@@ -90,7 +90,7 @@ static void a_freed_block_larger_than_the_quarantine(void) {
     void *vast;
     OK(aclrtMalloc(&vast, (size_t)2100 << 20, ACL_MEM_MALLOC_HUGE_FIRST));
     OK(aclrtFree(vast));
-    REFUSED(less(self, other, bytes_at(vast, COUNT)), 161002, "out's memory was freed");
+    REFUSED(less(self, other, bytes_at(vast, COUNT)), 161002, "out has memory that was freed");
     REFUSED(aclrtFree(vast), 100000, "already freed");
 }
 
@@ -218,7 +218,7 @@ static void moving_operands(void) {
     REFUSED(aclSetOutputTensorAddr(executor, 1, out, threes), 161002, "index is 1");
     REFUSED(aclSetInputTensorAddr(executor, 0, other, threes), 161002, "got as self");
     REFUSED(aclSetInputTensorAddr(executor, 0, self, threes + 2), 161002, "outside its memory");
-    REFUSED(aclSetInputTensorAddr(executor, 0, self, freed), 161002, "memory was freed");
+    REFUSED(aclSetInputTensorAddr(executor, 0, self, freed), 161002, "memory that was freed");
     OK(aclSetOutputTensorAddr(executor, 0, out, results));
     OK(second_phase());
     expect_results(1);

@@ -2,6 +2,8 @@
 #ifndef PYASCEND_ACL_META_H
 #define PYASCEND_ACL_META_H
 
+#include <stdbool.h>
+
 #include "acl/acl_base.h"
 
 #ifdef __cplusplus
@@ -11,6 +13,7 @@ extern "C" {
 typedef int32_t aclnnStatus;
 typedef struct aclTensor aclTensor;
 typedef struct aclScalar aclScalar;
+typedef struct aclIntArray aclIntArray;
 typedef struct aclOpExecutor aclOpExecutor;
 
 #if defined(__cplusplus) && !defined(OK)
@@ -31,6 +34,12 @@ aclScalar *aclCreateScalar(void *value, aclDataType dataType);
 aclnnStatus aclDestroyTensor(const aclTensor *tensor);
 aclnnStatus aclDestroyScalar(const aclScalar *scalar);
 
+/* Copies the values, which name a reduction's axes. NULL, or a size of 0, gives an empty array.
+ * Destroying NULL succeeds, and executors made from the array still run. */
+aclIntArray *aclCreateIntArray(const int64_t *value, uint64_t size);
+aclnnStatus aclDestroyIntArray(const aclIntArray *array);
+aclnnStatus aclGetIntArraySize(const aclIntArray *array, uint64_t *size);
+
 /* The `data` that aclCreateTensor got. */
 aclnnStatus aclGetRawTensorAddr(const aclTensor *tensor, void **addr);
 
@@ -48,8 +57,8 @@ aclnnStatus aclGetDataType(const aclTensor *tensor, aclDataType *dataType);
 aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor *executor);
 aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor *executor);
 
-/* Gives input 0 or 1, or output 0, other data in this executor. `tensor` is the tensor that the
- * first phase got there. In place, input 0 and output 0 move together. */
+/* Gives an input, counted from 0, or output 0 other data in this executor. `tensor` is the tensor
+ * that the first phase got there. In place, input 0 and output 0 move together. */
 aclnnStatus aclSetInputTensorAddr(aclOpExecutor *executor, size_t index, aclTensor *tensor,
                                   void *addr);
 aclnnStatus aclSetOutputTensorAddr(aclOpExecutor *executor, size_t index, aclTensor *tensor,

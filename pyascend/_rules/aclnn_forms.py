@@ -1,0 +1,102 @@
+"""Each pair of aclnn phases: its name, its header and its parameters, for Python and C alike."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import Enum, IntFlag
+from typing import NamedTuple
+
+from .operators import BY_NAME, Operator
+
+
+class Takes(Enum):
+    """A parameter's type in C."""
+
+    INPUT = "const aclTensor *"
+    OUTPUT = "aclTensor *"
+    SCALAR = "const aclScalar *"
+    AXES = "const aclIntArray *"
+    FLAG = "bool "
+
+
+class CallOption(IntFlag):
+    """How one way of calling an operator departs from the usual checks."""
+
+    RUNS_AT_ONCE = 1  # so the checks may read a fill value from its tensor
+    REPEATS_AXES = 2  # an axis may be named twice
+    ON_ANY_CHIP = 4  # a chip that the operator is unlisted on follows its family's rules
+    ONE_FORMAT = 8  # all its tensors must have the same aclFormat
+
+
+_NO_OPTIONS = CallOption(0)
+
+
+class Form(NamedTuple):
+    label: str  # the second phase's name, to which the first phase's adds GetWorkspaceSize
+    operator: Operator
+    header: str  # in aclnnop/
+    parameters: dict[str, Takes]  # of the first phase, with the operator's inputs first
+    in_place: bool = False
+    options: CallOption = _NO_OPTIONS
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return tuple(self.parameters)[: len(self.operator.inputs)]
+
+    @property
+    def out_name(self) -> str:
+        return self.input_names[0] if self.in_place else "out"
+
+    @property
+    def takes_scalar(self) -> bool:
+        """Whether its last input is a scalar. No other can be."""
+        return Takes.SCALAR in self.parameters.values()
+
+    @property
+    def formula(self) -> str:
+        return f"{self.out_name} = {self.operator.formula.format(*self.input_names)}"
+
+
+# CANN declares the tensor const in these, though they write to it. Programs depend on the types.
+_CONST_IN_PLACE = (
+    *("LtTensor", "LtScalar", "EqTensor", "EqScalar", "GtTensor"),
+    *("BitwiseAndTensor", "BitwiseAndScalar"),
+)
+
+
+def _out_form(op: str, name: str, header: str, **others: Takes) -> Form:
+    parameters = {"self": Takes.INPUT, **others, "out": Takes.OUTPUT}
+    return Form(f"aclnn{name}", BY_NAME[op], f"aclnn_{header}.h", parameters)
+
+
+def _in_place_form(op: str, name: str, header: str, **others: Takes) -> Form:
+    parameters = {"selfRef": Takes.INPUT if name in _CONST_IN_PLACE else Takes.OUTPUT, **others}
+    return Form(f"aclnnInplace{name}", BY_NAME[op], f"aclnn_{header}.h", parameters, in_place=True)
+
+
+def _both_forms(op: str, name: str, header: str, **others: Takes) -> tuple[Form, Form]:
+    return _out_form(op, name, header, **others), _in_place_form(op, name, header, **others)
+
+
+def _with_tensor_or_scalar(*ops: str) -> Iterator[Form]:
+    for op in ops:
+        name = BY_NAME[op].cann_name
+        yield from _both_forms(op, f"{name}Tensor", f"{op}_tensor", other=Takes.INPUT)
+        yield from _both_forms(op, f"{name}Scalar", f"{op}_scalar", other=Takes.SCALAR)
+
+
+def _bitwise_and_tensor_out() -> Iterator[Form]:
+    new, in_place = _both_forms(
+        "bitwise_and", "BitwiseAndTensorOut", "bitwiseand", other=Takes.INPUT
+    )
+    options = CallOption.ON_ANY_CHIP | CallOption.ONE_FORMAT
+    yield new._replace(options=options)
+    yield in_place._replace(options=options, parameters={"self": Takes.INPUT, "other": Takes.INPUT})
+
+
+def _masked_fill(kind: str, value: Takes) -> Form:
+    name, header = f"MaskedFill{kind}", f"masked_fill_{kind.lower()}"
+    return _in_place_form("masked_fill", name, header, mask=Takes.INPUT, value=value)
+
+
+FORMS = (*_with_tensor_or_scalar("lt", "le", "gt", "ge", "eq", "ne", "bitwise_or", "bitwise_and"),)
