@@ -63,19 +63,39 @@ function(compile_without_python target)
   add_dependencies(${target} generate_codes)
 endfunction()
 
-# ---- Kernels: one Cython source, compiled once for each instruction set ----
+# ---- Kernels: the same Cython sources, compiled once for each instruction set ----
 
-transpile(src/kernels/kernels.pyx kernels kernels_c)
-add_custom_target(kernels_source DEPENDS ${kernels_c})
+set(all_kernels kernels vector_loops one_pass_loops reduction_loops)
+foreach(name ${all_kernels})
+  transpile(src/kernels/${name}.pyx kernels ${name}_c)
+  add_custom_target(${name}_source DEPENDS ${${name}_c})
+endforeach()
+# GCC would load all that a block needs before it uses any, and run out of registers.
+set_source_files_properties(${one_pass_loops_c} PROPERTIES
+  COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fno-tree-ter>)
 check_c_compiler_flag(-fno-version-loops-for-strides HAS_LOOP_VERSIONING)
 
+# add_kernels(ISA [BORROW OTHER_ISA] FLAGS FLAG...) gives each file's one public function a name
+# of its own. With BORROW, the one-pass and reduction loops are those of the other build.
 function(add_kernels isa)
-  add_library(${isa} OBJECT ${kernels_c})
-  add_dependencies(${isa} kernels_source)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" BORROW FLAGS)
+  set(names ${all_kernels})
+  set(shared ${isa})
+  if(arg_BORROW)
+    set(names kernels vector_loops)
+    set(shared ${arg_BORROW})
+  endif()
+  add_library(${isa} OBJECT)
+  foreach(name ${names})
+    target_sources(${isa} PRIVATE ${${name}_c})
+    add_dependencies(${isa} ${name}_source)
+    target_compile_definitions(${isa} PRIVATE
+      __pyx_module_is_main_kernels__${name}=is_main_${name}_${isa})
+  endforeach()
   compile_without_python(${isa})
   target_include_directories(${isa} PRIVATE src/kernels)
   # Trapping math would keep float comparisons from vectorising; no result depends on it.
-  target_compile_options(${isa} PRIVATE ${ARGN} -fno-trapping-math -ffp-contract=off
+  target_compile_options(${isa} PRIVATE ${arg_FLAGS} -fno-trapping-math -ffp-contract=off
     $<$<BOOL:${HAS_LOOP_VERSIONING}>:-fno-version-loops-for-strides>)
   if(PYASCEND_SANITIZE)  # instrumenting every specialised loop would take many minutes
     target_compile_options(${isa} PRIVATE -O1)
@@ -83,7 +103,8 @@ function(add_kernels isa)
     target_compile_options(${isa} PRIVATE "-DCYTHON_INLINE=inline __attribute__((always_inline))")
   endif()
   target_compile_definitions(${isa} PRIVATE register_kernels=register_${isa}_kernels
-    __pyx_module_is_main_kernels__kernels=is_main_${isa})
+    add_vector_loops=add_${isa}_vector_loops add_one_pass_loops=add_${shared}_one_pass_loops
+    add_reduction_loops=add_${shared}_reduction_loops)
   target_link_libraries(pyascend_core PRIVATE ${isa})
 endfunction()
 
@@ -110,8 +131,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # GCC's scheduler would load cache lines out of order, which misleads the CPU's prefetcher.
   set(in_order $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns2>)
   # src/machine.h tests for exactly these features.
-  add_kernels(avx2 -mavx2 -mf16c ${in_order})
-  add_kernels(avx512 -mavx2 -mf16c -mavx512f -mavx512bw -mavx512dq -mavx512vl
+  add_kernels(avx2 FLAGS -mavx2 -mf16c ${in_order})
+  # The borrowed loops are built on shuffles of 32 bytes, and mostly wait for memory.
+  add_kernels(avx512 BORROW avx2 FLAGS -mavx2 -mf16c -mavx512f -mavx512bw -mavx512dq -mavx512vl
     -mprefer-vector-width=512 ${in_order})
 endif()
 

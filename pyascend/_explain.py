@@ -40,7 +40,9 @@ class _Fields(NamedTuple):
 class Explanation(_Fields):
     """What `explain` returns. Print it to read the plan."""
 
-    _device: Verdict | None = None  # not a field, so that the tuple keeps its length
+    # These are no fields, so that the tuple keeps its length.
+    _device: Verdict | None = None
+    _drafts = 0  # how many plans the planner weighed
 
     @property
     def device(self) -> Verdict | None:
@@ -150,7 +152,7 @@ def _explain_call(
         threads=decision["threads"],
         text="\n".join([f"{label} on {call.platform.name}", *rows]),
     )
-    explanation._device = device
+    explanation._device, explanation._drafts = device, decision["drafts"]
     return explanation
 
 

@@ -74,9 +74,9 @@ static inline int cpu_has_avx512(void) {
 }
 
 #define IEEE_MODE 0x1F80
-#define MODE_BITS 0xFFC0 /* the rest are sticky flags, which NumPy clears before it looks */
-#define get_float_mode() _mm_getcsr()
-#define set_float_mode(mode) _mm_setcsr(mode)
+#define MODE_BITS 0xFFC0 /* the rest are the flags of past exceptions */
+#define get_float_state() _mm_getcsr()
+#define set_float_state(state) _mm_setcsr(state)
 #define cpu_relax() _mm_pause()
 
 #else
@@ -85,31 +85,42 @@ static inline int cpu_has_avx512(void) {
 #define cpu_has_avx512() 0
 #define register_avx2_kernels register_baseline_kernels
 #define register_avx512_kernels register_baseline_kernels
-#define MODE_BITS UINT64_MAX
+#define MODE_BITS UINT32_MAX /* the flags of past exceptions are in the upper half */
 
 #if defined(__aarch64__)
 #define IEEE_MODE 0
-#define get_float_mode() ({ uint64_t fpcr; __asm__ volatile("mrs %0, fpcr" : "=r"(fpcr)); fpcr; })
-#define set_float_mode(mode) __asm__ volatile("msr fpcr, %0" : : "r"((uint64_t)(mode)) : "memory")
+
+static inline uint64_t get_float_state(void) {
+    uint64_t control, status;
+    __asm__ volatile("mrs %0, fpcr; mrs %1, fpsr" : "=r"(control), "=r"(status) : : "memory");
+    return control | status << 32;
+}
+
+static inline void set_float_state(uint64_t state) {
+    __asm__ volatile("msr fpcr, %0; msr fpsr, %1" : : "r"(state & MODE_BITS), "r"(state >> 32) : "memory");
+}
+
 #define cpu_relax() __asm__ volatile("isb")
 #else
 #include <fenv.h>
 #define IEEE_MODE FE_TONEAREST
-#define get_float_mode() fegetround()
-#define set_float_mode(mode) fesetround(mode)
+#define get_float_state() (fegetround() | (uint64_t)fetestexcept(FE_ALL_EXCEPT) << 32)
+#define set_float_state(state) (fesetround((state) & MODE_BITS), feclearexcept(FE_ALL_EXCEPT), \
+                                feraiseexcept((uint64_t)(state) >> 32))
 #define cpu_relax() ((void)0)
 #endif
 #endif
 
 /* Turns off flush-to-zero, traps and directed rounding. Returns what leave_ieee_mode needs. */
 static inline uint64_t enter_ieee_mode(void) {
-    uint64_t mode = get_float_mode();
-    if ((mode & MODE_BITS) != IEEE_MODE) set_float_mode(IEEE_MODE);
-    return mode;
+    uint64_t state = get_float_state();
+    if ((state & MODE_BITS) != IEEE_MODE) set_float_state(IEEE_MODE);
+    return state;
 }
 
-static inline void leave_ieee_mode(uint64_t mode) {
-    if ((mode & MODE_BITS) != IEEE_MODE) set_float_mode(mode);
+/* Restores the caller's mode, and its exception flags too. */
+static inline void leave_ieee_mode(uint64_t state) {
+    if (get_float_state() != state) set_float_state(state);
 }
 
 /* ---- Linux ---- */

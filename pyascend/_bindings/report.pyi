@@ -1,3 +1,4 @@
+from contextlib import AbstractContextManager
 from typing import Any
 
 from pyascend._bindings.call import CheckedCall
@@ -6,3 +7,4 @@ STRATEGIES: tuple[str, ...]
 MOVERS: tuple[str, ...]
 
 def read_decision(checked: CheckedCall) -> dict[str, Any]: ...
+def forced_draft(number: int) -> AbstractContextManager[None]: ...

@@ -19,6 +19,7 @@ cdef extern from "simd.h" nogil:
     enum:
         VECTOR_BYTES
         LANES
+        LONG_VECTORS
         HALF_LANES
         CONVERTS_HALVES
         CONVERTS_LONGS
@@ -29,16 +30,21 @@ cdef extern from "simd.h" nogil:
         SQUARES
         WIDEST_PIECE
 
+    ctypedef struct whole_vector:
+        pass
     void copy_vectors(const void* source, void* target, size_t size)
     bint packs_masks(size_t width)
     void pack_masks(const void* masks, size_t width, void* out)
     void signed_magnitudes(const void* halves, void* keys)
     void widen_halves(const void* halves, void* floats)
     void narrow_to_halves(const float* floats, void* halves)
+    void gather_vector(const char* source, int64_t step, size_t width, void* target)
+    void longs_to_floats(const i64* longs, float* floats)
     ctypedef struct picked:
         pass
     picked nothing_picked()
     picked pick_more(picked bytes, const char* low, const char* high, const signed char* picks)
+    picked pick_from_one(const char* window, const signed char* picks)
     void store_picked(char* target, picked bytes)
     void transpose_squares(const char* source, int64_t source_step, char* target,
                            int64_t target_pitch, size_t width, int columns, int rows, int squares)
@@ -97,3 +103,12 @@ ctypedef fused element:
     half
     f32
     f64
+
+ctypedef fused bits:  # enough for an operation that does not look at values
+    boolean
+    unsigned_integer
+
+
+cdef inline u8 truth_of(u8 byte) noexcept nogil:
+    """Any byte but 0 is a true bool."""
+    return min(byte, <u8>1)

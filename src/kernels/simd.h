@@ -37,6 +37,9 @@ typedef double UNALIGNED f64;
 /* Elements in one step of a kernel. GCC would unroll a loop of 16 instead of vectorising it. */
 #define LANES (VECTOR_BYTES > 32 ? VECTOR_BYTES : 32)
 
+/* The vectors that hold LANES of the widest elements. */
+#define LONG_VECTORS (8 * LANES / VECTOR_BYTES)
+
 /* Whether 64-bit integers become floats in one vector instruction. */
 #if VECTOR_BYTES == 64 || defined(__aarch64__)
 #define CONVERTS_LONGS 1
@@ -62,8 +65,8 @@ INLINE void copy_vectors(const void *source, void *target, size_t size) {
         ((whole_vector *)target)[i] = ((const whole_vector *)source)[i];
 }
 
-/* ---- LANES masks of `width` bytes, all ones or all zeros, to bytes of 1 or 0 ----
- * The compiler truncates and reorders at each halving. Masks can saturate, and be reordered
+/* ---- LANES masks or small counts, of `width` bytes each, to bytes ----
+ * The compiler truncates and reorders at each halving. These can saturate, and be reordered
  * once, as packing works within 128-bit parts. For NEON it ANDs every mask with 1 before it
  * narrows them, where once at the end will do. */
 #if defined(__AVX512F__) /* where a comparison gives 1 as cheaply as all ones */
@@ -122,33 +125,33 @@ INLINE vector masks_as_16(const vector *masks, size_t width) {
     return VECTOR(packs_epi32)(masks_as_32(masks, width), masks_as_32(masks + width / 4, width));
 }
 
-INLINE void pack_masks(const void *masks, size_t width, void *out) {
+INLINE void pack_lanes(const void *masks, size_t width, uint8_t kept_bits, void *out) {
     for (size_t i = 0; i < LANES / VECTOR_BYTES; i++) {
         const vector *group = (const vector *)masks + i * width;
         vector bytes = VECTOR(packs_epi16)(masks_as_16(group, width), masks_as_16(group + width / 2, width));
-        bytes = restore_order(bytes, width);
-        if (!PACKS_ONES) bytes &= VECTOR(set1_epi8)(1);
-        store_vector((vector *)out + i, bytes);
+        store_vector((vector *)out + i, restore_order(bytes, width) & VECTOR(set1_epi8)(kept_bits));
     }
 }
 #elif defined(__aarch64__)
 #define packs_masks(width) ((width) > 1)
 
-/* Every byte of a mask is the same, so the even bytes of two vectors are their masks, halved. */
-INLINE void pack_masks(const void *masks, size_t width, void *out) {
+/* A lane's first byte says it all, so the even bytes of two vectors are their lanes, halved. */
+INLINE void pack_lanes(const void *masks, size_t width, uint8_t kept_bits, void *out) {
     UNROLLED for (size_t i = 0; i < LANES / VECTOR_BYTES; i++) {
         uint8x16_t group[8];
         UNROLLED for (size_t k = 0; k < width; k++) group[k] = ((const whole_vector *)masks)[i * width + k];
         UNROLLED for (int pass = 1; pass <= trailing_zeros(width); pass++)
             UNROLLED for (size_t k = 0; k < width >> pass; k++)
                 group[k] = vuzp1q_u8(group[2 * k], group[2 * k + 1]);
-        ((whole_vector *)out)[i] = group[0] & vdupq_n_u8(1);
+        ((whole_vector *)out)[i] = group[0] & vdupq_n_u8(kept_bits);
     }
 }
 #else
 #define packs_masks(width) 0
-#define pack_masks(masks, width, out) fail_loudly()
+#define pack_lanes(masks, width, kept_bits, out) fail_loudly()
 #endif
+
+#define pack_masks(masks, width, out) pack_lanes(masks, width, PACKS_ONES ? 0xFF : 1, out)
 
 /* ---- LANES 16-bit floats to their magnitudes with their signs: 2 steps, where GCC takes 4 ---- */
 #if defined(__AVX2__)
@@ -172,18 +175,24 @@ INLINE void signed_magnitudes(const void *halves, void *keys) {
 /* ---- HALF_LANES conversions between f16 and f32, which GCC does not vectorise ---- */
 #if defined(__F16C__)
 #define CONVERTS_HALVES 1
-#if defined(__AVX512F__) /* a vector that is stored in halves and loaded whole would stall */
-#define HALF_LANES 16
+#define HALF_LANES 16 /* a vector that is stored in halves and loaded whole would stall */
+#if defined(__AVX512F__)
 #define widen_halves(halves, floats) \
     _mm512_storeu_ps(floats, _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)(halves))))
 #define narrow_to_halves(floats, halves) \
     _mm256_storeu_si256((__m256i *)(halves), _mm512_cvtps_ph(_mm512_loadu_ps(floats), _MM_FROUND_TO_NEAREST_INT))
 #else
-#define HALF_LANES 8
-#define widen_halves(halves, floats) \
-    _mm256_storeu_ps((float *)(floats), _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(halves))))
-#define narrow_to_halves(floats, halves) \
-    _mm_storeu_si128((__m128i *)(halves), _mm256_cvtps_ph(_mm256_loadu_ps(floats), _MM_FROUND_TO_NEAREST_INT))
+#define both_halves(low, high) _mm256_inserti128_si256(_mm256_castsi128_si256(low), high, 1)
+
+INLINE void widen_halves(const void *halves, void *floats) {
+    _mm256_storeu_ps(floats, _mm256_cvtph_ps(_mm_loadu_si128(halves)));
+    _mm256_storeu_ps((float *)floats + 8, _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)halves + 1)));
+}
+
+INLINE void narrow_to_halves(const float *floats, void *halves) {
+    store_vector(halves, both_halves(_mm256_cvtps_ph(_mm256_loadu_ps(floats), _MM_FROUND_TO_NEAREST_INT),
+                                     _mm256_cvtps_ph(_mm256_loadu_ps(floats + 8), _MM_FROUND_TO_NEAREST_INT)));
+}
 #endif
 #elif defined(__aarch64__)
 #define CONVERTS_HALVES 1
@@ -206,6 +215,33 @@ INLINE void narrow_to_halves(const float *floats, void *halves) {
 #define narrow_to_halves(floats, halves) fail_loudly()
 #endif
 
+/* ---- Vectors that are put together lane by lane ----
+ * From a plain loop the compiler stores each lane, and the load of the whole vector then stalls. */
+#if VECTOR_BYTES == 16
+#define EACH_OF_8_BYTES(lane) lane(0), lane(1)
+#define EACH_OF_4_BYTES(lane) lane(0), lane(1), lane(2), lane(3)
+#else /* AVX-512 converts longs itself, and borrows the loops that gather */
+#define EACH_OF_8_BYTES(lane) lane(0), lane(1), lane(2), lane(3)
+#define EACH_OF_4_BYTES(lane) EACH_OF_8_BYTES(lane), lane(4), lane(5), lane(6), lane(7)
+#endif
+
+/* One vector of elements of 4 or 8 bytes, which lie `step` bytes apart. */
+INLINE void gather_vector(const char *source, int64_t step, size_t width, void *target) {
+    typedef uint32_t VECTOR_OF(VECTOR_BYTES) of_4_bytes;
+    typedef uint64_t VECTOR_OF(VECTOR_BYTES) of_8_bytes;
+#define LOAD_4(i) *(const u32 *)(source + (i) * step)
+#define LOAD_8(i) *(const u64 *)(source + (i) * step)
+    if (width == 4) *(of_4_bytes *)target = (of_4_bytes){EACH_OF_4_BYTES(LOAD_4)};
+    else *(of_8_bytes *)target = (of_8_bytes){EACH_OF_8_BYTES(LOAD_8)};
+}
+
+/* One vector of floats. On AVX2 these scalar conversions beat any arithmetic on whole vectors. */
+INLINE void longs_to_floats(const i64 *longs, float *floats) {
+    typedef float VECTOR_OF(VECTOR_BYTES) of_floats;
+#define CONVERT(i) (float)longs[i]
+    *(of_floats *)floats = (of_floats){EACH_OF_4_BYTES(CONVERT)};
+}
+
 /* ---- 32 bytes, picked out of 16-byte windows by a table that is made at run time ---- */
 #if defined(__AVX2__)
 #define PICKS_BYTES 1
@@ -217,6 +253,11 @@ INLINE picked pick_more(picked bytes, const char *low, const char *high, const i
     picked windows = _mm256_castsi128_si256(_mm_loadu_si128((const __m128i *)low));
     windows = _mm256_inserti128_si256(windows, _mm_loadu_si128((const __m128i *)high), 1);
     return bytes | _mm256_shuffle_epi8(windows, _mm256_loadu_si256((const __m256i *)picks));
+}
+
+INLINE picked pick_from_one(const char *window, const int8_t *picks) {
+    picked twice = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)window));
+    return _mm256_shuffle_epi8(twice, _mm256_loadu_si256((const __m256i *)picks));
 }
 #elif defined(__aarch64__)
 #define PICKS_BYTES 1
@@ -230,12 +271,15 @@ INLINE picked pick_more(picked bytes, const char *low, const char *high, const i
     return (picked){vqtbx1q_u8(bytes.low, load_bytes(low), load_bytes(picks)),
                     vqtbx1q_u8(bytes.high, load_bytes(high), load_bytes(picks + 16))};
 }
+
+#define pick_from_one(window, picks) pick_more(nothing_picked(), window, window, picks)
 #else
 #define PICKS_BYTES 0
 typedef int picked;
 #define nothing_picked() 0
 #define store_picked(target, bytes) fail_loudly()
 #define pick_more(bytes, low, high, picks) (fail_loudly(), 0)
+#define pick_from_one(window, picks) (fail_loudly(), 0)
 #endif
 
 /* ---- Transposing in registers: squares of 16 bytes a side, up to SQUARES at a time ---- */

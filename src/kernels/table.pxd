@@ -1,27 +1,12 @@
 # What the core may ask of a kernel build. Kernels see pointers, strides and counts only.
 # Strides count bytes, and no pointer has to be aligned.
 
-from libc.stdint cimport int8_t, int64_t, uint64_t
+from libc.stdint cimport int8_t, int64_t
 
 from codes cimport DTYPE_COUNT, OPERATION_COUNT, DType, Operation
 from kernels.ascendc_table cimport AscendcKernels
+from kernels.loop cimport LOOP_KINDS, Loop, LoopKind
 from machine cimport fail_loudly
-
-
-cdef enum Form:  # of a row
-    VECTOR_VECTOR  # every operand's elements are adjacent
-    VECTOR_SCALAR  # b is one element
-    SCALAR_VECTOR  # a is one element
-    ANY_STEPS  # each operand has a step of its own; this form is not vectorised
-
-
-cdef struct KernelArgs:
-    int64_t columns, rows
-    int64_t a_pitch, b_pitch, out_pitch  # from one row to the next
-    int64_t a_step, b_step, out_step  # from one element to the next, if the form is ANY_STEPS
-    Form form
-    bint full_width_out  # results are as wide as the inputs; if not, they are bytes
-    uint64_t one  # the bits of a true comparison, if `full_width_out`
 
 
 cdef enum Mover:
@@ -76,8 +61,6 @@ cdef struct Move:
     CastKernel cast  # for the core's own mover, which casts each row
 
 
-ctypedef void (*BinaryKernel)(const void* a, const void* b, void* out,
-                              const KernelArgs*) noexcept nogil
 ctypedef bint (*FitKernel)(const void* values, int64_t count) noexcept nogil
 ctypedef void (*MoveKernel)(const void* source, void* target, const Move*) noexcept nogil
 ctypedef void (*SwapKernel)(void* data, int64_t count) noexcept nogil
@@ -85,7 +68,7 @@ ctypedef void (*SwapKernel)(void* data, int64_t count) noexcept nogil
 
 cdef struct Kernels:
     int64_t lanes  # rows shorter than this are not vectorised
-    BinaryKernel binary[OPERATION_COUNT][DTYPE_COUNT]
+    Loop loops[OPERATION_COUNT][DTYPE_COUNT][LOOP_KINDS]  # by compute dtype
     FitKernel fits_i16[DTYPE_COUNT]
     CastKernel cast[DTYPE_COUNT][DTYPE_COUNT]  # [source][target]
     MoveKernel move[MOVER_COUNT][MAX_ITEM + 1]  # [mover][itemsize]; SHUFFLE may be NULL
@@ -93,31 +76,14 @@ cdef struct Kernels:
     AscendcKernels ascendc
 
 
-cdef inline Form form_of(bint a_is_scalar, bint b_is_scalar) noexcept nogil:
-    if a_is_scalar:
-        return SCALAR_VECTOR
-    return VECTOR_SCALAR if b_is_scalar else VECTOR_VECTOR
-
-
-cdef inline KernelArgs one_row(int64_t columns, Form form, bint full_width_out) noexcept nogil:
-    """For a bitwise operation, or a comparison into bytes."""
-    cdef KernelArgs args
-    args.columns, args.rows, args.a_pitch, args.b_pitch, args.out_pitch = columns, 1, 0, 0, 0
-    args.form, args.full_width_out, args.one = form, full_width_out, 0
-    return args
-
-
-cdef inline BinaryKernel find_binary_kernel(const Kernels* kernels, Operation operation,
-                                            DType dtype) noexcept nogil:
-    """A missing kernel is a bug in the rule tables, which the tests hold against the registry."""
-    cdef BinaryKernel kernel = kernels.binary[<int>operation][<int>dtype]
-    if kernel == NULL:
-        fail_loudly()
-    return kernel
+cdef inline const Loop* find_loop(const Kernels* kernels, Operation operation, DType compute,
+                                  LoopKind kind) noexcept nogil:
+    return &kernels.loops[<int>operation][<int>compute][<int>kind]
 
 
 cdef inline CastKernel find_cast_kernel(const Kernels* kernels, DType source,
                                         DType target) noexcept nogil:
+    """A missing kernel is a bug in the rule tables, which the tests hold against the registry."""
     cdef CastKernel kernel = kernels.cast[<int>source][<int>target]
     if kernel == NULL:
         fail_loudly()

@@ -1,23 +1,24 @@
 """Reads the core's decision on a call out as plain Python values, for `explain`."""
 
+from codes cimport Operation, is_reduction
 from core.call.check cimport has_constant_result
-from core.call.view cimport OPERANDS, OUT, A, B
 from core.plan.copy cimport Copy
 from core.plan.plan cimport (
-    DENSE, FOLDED, ROWS, SPANNED, STRIDED, TRANSPOSED, OperandPlan, Plan, is_staged,
+    DENSE, FOLDED, ROWS, SPANNED, STRIDED, TRANSPOSED, OperandPlan, Plan, is_spread, is_staged,
     shareable_cycles, uses_per_staging,
 )
+from core.plan.search cimport CHEAPEST
 from core.run.contiguous cimport Row, row_threads
-from core.run.execution cimport CONTIGUOUS, NO_WORK, THROUGH_WORKSPACE, Execution, plan_call
+from core.run.execution cimport Execution, force_draft, plan_call
 from core.run.pool cimport threads_for
 from core.run.staging cimport plan_copy
-from kernels.table cimport (
-    ANY_STEPS, ELEMENTS, INTERLEAVE, REPEAT, RUNS, SCALAR_VECTOR, SHUFFLE, STEP, TRANSPOSE,
-    VECTOR_SCALAR, VECTOR_VECTOR, form_of,
-)
-from operands cimport FIRST_INPUT
+from kernels.loop cimport ELEMENT_LOOP, ONE_PASS_LOOP, Loop, contains, count_operands
+from kernels.table cimport ELEMENTS, INTERLEAVE, REPEAT, RUNS, SHUFFLE, STEP, TRANSPOSE
+from operands cimport FIRST_INPUT, OUT
 from pyascend._bindings.call cimport CheckedCall
 from pyascend._bindings.operand cimport as_tuple
+
+from contextlib import contextmanager
 
 cdef dict STRATEGY_NAMES = {
     DENSE: "dense", ROWS: "rows", FOLDED: "folded", TRANSPOSED: "transposed", SPANNED: "spanned",
@@ -27,12 +28,22 @@ cdef dict MOVER_NAMES = {
     RUNS: "runs", REPEAT: "repeat", STEP: "step", INTERLEAVE: "interleave", TRANSPOSE: "transpose",
     SHUFFLE: "shuffle", ELEMENTS: "elements",
 }
-cdef dict FORM_NAMES = {
-    VECTOR_VECTOR: "vector-vector", VECTOR_SCALAR: "vector-scalar", SCALAR_VECTOR: "scalar-vector",
-    ANY_STEPS: "element by element",
-}
 STRATEGIES = (*STRATEGY_NAMES.values(), "constant", "narrowed", "empty")
 MOVERS = tuple(MOVER_NAMES.values())
+
+
+cdef str name_form(Operation operation, int loop_kind, list steps):
+    """The loop that runs. `steps` has each operand's, in the loop's order."""
+    if is_reduction(operation):
+        return "down the columns" if steps[OUT] else "along the rows"
+    if loop_kind == ELEMENT_LOOP:
+        return "element by element"
+    form = "-".join(["vector" if step else "scalar" for step in steps[FIRST_INPUT:]])
+    return f"{form}, in one pass" if loop_kind == ONE_PASS_LOOP else form
+
+
+cdef list conversion_in(const Loop* loop, int operand, int dtype):
+    return ["cast"] if contains(loop.access[operand].converted, dtype) else []
 
 
 cdef list route_of(const Plan* plan, int operand):
@@ -50,52 +61,84 @@ cdef list route_of(const Plan* plan, int operand):
         steps.append("cast")
     if operand == OUT:
         steps.reverse()
-        if plan.kernel_args.one:
-            steps.insert(0, "wide")
-    elif is_staged(route) and uses_per_staging(plan, operand) > 1:
+        return ["wide", *steps] if plan.loop_args.one else steps
+    if is_staged(route) and uses_per_staging(plan, operand) > 1:
         steps.append("cached")
+    if plan.loop_kind == ONE_PASS_LOOP:  # it takes these steps itself
+        if is_spread(route):
+            steps.append("repeat")
+        elif plan.loop_args.steps[operand] not in (0, route.loop_itemsize):
+            steps.append("step")
+        steps += conversion_in(plan.loop, operand, route.loop_dtype)
     return steps
 
 
 cdef dict read_row(const Row* row):
     cdef int i
+    steps = [row.steps[i] for i in range(count_operands(<Operation>row.operation))]
     return {
         "strategy": STRATEGY_NAMES[DENSE],
         "axes": (row.count,),
         "tile": None,
-        "form": FORM_NAMES[form_of(row.steps[A] == 0, row.steps[B] == 0)],
-        "routes": [[] if row.steps[i] else ["scalar"] for i in range(OPERANDS)],
+        "form": name_form(<Operation>row.operation, row.loop_kind, steps),
+        "routes": [([] if step else ["scalar"]) + conversion_in(row.loop, i, row.dtypes[i])
+                   for i, step in enumerate(steps)],
         "threads": row_threads(row),
     }
 
 
 cdef dict read_plan(const Plan* plan):
     cdef int axis, i
+    steps = [plan.loop_args.steps[i] for i in range(plan.space.operand_count)]
     return {
         "strategy": STRATEGY_NAMES[plan.strategy],
         "axes": tuple([plan.space.axes[axis].extent for axis in range(plan.space.rank)])[::-1],
         "tile": as_tuple(plan.tile, plan.space.rank)[::-1],
-        "form": FORM_NAMES[plan.kernel_args.form],
-        "routes": [route_of(plan, i) for i in range(OPERANDS)],
+        "form": name_form(plan.operation, plan.loop_kind, steps),
+        "routes": [route_of(plan, i) for i in range(plan.space.operand_count)],
         "threads": threads_for(plan.tile_count, shareable_cycles(plan)),
     }
 
 
 def read_decision(CheckedCall checked not None):
-    """For a call that passed its checks. Axes come outermost first, as in NumPy."""
+    """For a call that passed its checks. Axes come outermost first, as in NumPy.
+
+    The routes are those of the inputs, in the call's order, and then that of `out`.
+    """
     cdef Execution execution
+    cdef int operands = checked.call.operand_count, place
     plan_call(&execution, &checked.call, NULL)
-    if execution.path == NO_WORK:
-        return {"strategy": "empty", "routes": ((), (), ()), "threads": 1}
-    facts = read_row(&execution.row) if execution.path == CONTIGUOUS else read_plan(&execution.plan)
-    a, b, out = facts["routes"]
-    if checked.call.kernel_order[FIRST_INPUT] != FIRST_INPUT:
-        a, b = b, a
-    if execution.path == THROUGH_WORKSPACE:
-        out += ["workspace", *route_of(&execution.copy_out, A), *route_of(&execution.copy_out, OUT)]
-    facts["routes"] = (tuple(a), tuple(b), tuple(out))
+    if execution.is_one_row:
+        facts = read_row(&execution.row) | {"drafts": 0}
+    elif execution.main:
+        facts = read_plan(execution.main) | {"drafts": execution.drafts}
+    else:
+        return {"strategy": "empty", "routes": ((),) * operands, "threads": 1, "drafts": 0}
+    routes = [()] * operands
+    for place in range(operands):
+        routes[checked.call.kernel_order[place]] = tuple(facts["routes"][place])
+    if checked.call.workspace_size:
+        routes[OUT] += ("workspace", *route_of(&execution.plans[0], FIRST_INPUT),
+                        *route_of(&execution.plans[0], OUT))
+    facts["routes"] = (*routes[FIRST_INPUT:], routes[OUT])
+    facts["cycles"] = execution.cycles
     if has_constant_result(&checked.call):
         facts["strategy"] = "constant"
     elif execution.is_narrowed:
         facts["strategy"] = "narrowed"
     return facts
+
+
+@contextmanager
+def forced_draft(int number):
+    """For tests and benchmarks: every call in the process runs by the planner's draft `number`.
+
+    A call that has fewer takes its last. Within this block a decision's "drafts" counts them all.
+    """
+    if number < 0:
+        raise ValueError(f"drafts are numbered from 0, not from {number}")
+    force_draft(number)
+    try:
+        yield
+    finally:
+        force_draft(CHEAPEST)

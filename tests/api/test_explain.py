@@ -43,7 +43,7 @@ def test_a_call_that_needs_no_plan_shows_no_tiles():
     row = np.zeros((40, 5000), "f4")
     for other in (row, 1.0):
         assert "(200000,), with no tiles" in str(pyascend.explain("lt", row, other))
-    assert "in tiles of" in str(pyascend.explain("lt", row, row.astype("f8")))
+    assert "in tiles of" in str(pyascend.explain("lt", row, row[::-1]))
 
 
 def test_a_result_that_passes_through_the_workspace_shows_that_and_its_cast():

@@ -1,6 +1,8 @@
 """Every kernel at every ISA: each dtype, each form, each tail."""
 
+import ctypes
 import itertools
+import platform
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from reference import model
 from reference.model import COMPARISONS, DTYPE, INPUTS, OPERATORS, OUTPUTS
 from reference.samples import assert_same, edge_values, values
 
+IS_ARM = platform.machine() == "aarch64"
 LENGTHS = [*range(1, 10), *(n + d for n in (16, 32, 64, 96, 128, 256) for d in (-1, 0, 1)), 4099]
 
 
@@ -99,7 +102,15 @@ def test_nan_and_signed_zero():
         }
 
 
-def test_no_floating_point_error_is_raised_or_left_behind():
-    with np.errstate(all="raise"):
-        pyascend.lt(np.array([np.nan, 1], "f2"), np.array([70000, 1]))
-        assert np.add(np.ones(3), 1).sum() == 6
+@pytest.mark.parametrize("length", [2, 1000, 300_000])
+def test_the_floating_point_flags_are_left_as_they_were(isa, length):
+    """They are read directly, since NumPy clears them before it looks."""
+    libm, every_flag, division_by_zero = ctypes.CDLL("libm.so.6"), 0x3F, 4 >> IS_ARM
+    halves, wide = np.full(length, np.nan, "f2"), np.full(length, 70001)  # invalid, and overflow
+    floats, out = np.full(length, np.nan, "f4"), np.empty(length, bool)
+    for a, b in [(halves, wide), (floats, floats), (halves, 1e300)]:
+        for before in (0, division_by_zero):
+            libm.feclearexcept(every_flag)
+            libm.feraiseexcept(before)
+            pyascend.lt(a, b, out=out)
+            assert libm.fetestexcept(every_flag) == before

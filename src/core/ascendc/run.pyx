@@ -9,7 +9,7 @@ instructions, `walk` gathers a batch of repeats for the kernel, and then scatter
 from libc.stdint cimport UINT64_MAX, int64_t, int8_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from codes cimport AND, EQUAL, LESS, LESS_EQUAL, NOT_EQUAL, OR, Operation
+from codes cimport AND, BOOL, EQUAL, LESS, LESS_EQUAL, NOT_EQUAL, OR, Operation
 from core.ascendc.call cimport (
     CMPMASK_BYTES, CMPMASK_OVERWRITTEN, ELEMENT, NO_SLOT, SLOTS, VECTOR, VectorCall, is_comparing,
     uses_cmpmask, written_lanes,
@@ -23,12 +23,15 @@ from core.ascendc.rules cimport (
 from core.call.view cimport divide_up
 from core.plan.costs cimport BYTES_PER_CYCLE, arithmetic_bytes
 from core.run.dispatch cimport active_kernels
+from core.run.padding cimport run_loop
 from core.run.pool cimport OWN_POOL, WorkCursor, parallel_for, take_items
 from kernels.ascendc_table cimport (
     BLOCK_BYTES, REPEAT_BYTES, BitEdit, Blocks, BlockWalk, Selection,
 )
-from kernels.table cimport BinaryKernel, KernelArgs, find_binary_kernel, form_of, one_row
+from kernels.loop cimport VECTOR_LOOP, Loop, LoopArgs, one_row
+from kernels.table cimport find_loop
 from machine cimport enter_ieee_mode, fail_loudly, leave_ieee_mode
+from operands cimport FIRST_INPUT, OUT
 
 
 cdef enum:
@@ -42,11 +45,11 @@ cdef enum:
 cdef struct DenseRun:
     # Adjacent lanes. It fits one cache line, which is all that a worker must fetch from the caller.
     char* data[SLOTS]
-    BinaryKernel binary  # for a comparison, AND or OR
+    const Loop* loop  # for a comparison, AND or OR
     uint64_t scalar  # repeated to fill the word
     int64_t count  # of lanes
     uint8_t kernel  # a LaneKernel
-    uint8_t itemsize
+    uint8_t operation, dtype, itemsize
     int8_t scalar_slot
     uint8_t swaps_sources  # `a > b` runs as `b < a`
     uint8_t reuses_bits  # every repeat of Select reads the first one's bits
@@ -62,11 +65,16 @@ cdef inline const char* source_at(const DenseRun* run, int slot, int64_t lane) n
 
 cdef inline void call_binary(const DenseRun* run, int64_t first, int64_t count,
                              void* out) noexcept nogil:
-    cdef int a = SRC1 if run.swaps_sources else SRC0
-    cdef int b = SRC0 if run.swaps_sources else SRC1
-    cdef KernelArgs args = one_row(count, form_of(run.scalar_slot == a, run.scalar_slot == b),
-                                   run.kernel != COMPARE_LANES and run.itemsize > 1)
-    run.binary(source_at(run, a, first), source_at(run, b, first), out, &args)
+    cdef LoopArgs args = one_row(<Operation>run.operation, VECTOR_LOOP, count)
+    cdef char* data[3]
+    cdef int slot, i
+    data[OUT], args.steps[OUT] = <char*>out, 1 if run.kernel == COMPARE_LANES else run.itemsize
+    args.dtypes[OUT] = BOOL if run.kernel == COMPARE_LANES else run.dtype
+    for i in range(FIRST_INPUT, 3):
+        slot = SRC0 if (i == FIRST_INPUT) != run.swaps_sources else SRC1
+        data[i], args.dtypes[i] = <char*>source_at(run, slot, first), run.dtype
+        args.steps[i] = 0 if slot == run.scalar_slot else run.itemsize
+    run_loop(run.loop, data, &args)
 
 
 cdef void compare_lanes(const DenseRun* run, int64_t first, int64_t stop) noexcept nogil:
@@ -312,7 +320,8 @@ cdef void describe_run(const VectorCall* call, DenseRun* run) noexcept nogil:
     if run.scalar_slot != NO_SLOT:
         run.scalar = repeated_scalar(call)
     if run.kernel in (OR_LANES, AND_LANES, COMPARE_LANES):
-        run.binary = find_binary_kernel(active_kernels(), binary_operation(call), call.dtype)
+        run.operation, run.dtype = binary_operation(call), call.dtype
+        run.loop = find_loop(active_kernels(), <Operation>run.operation, call.dtype, VECTOR_LOOP)
 
 
 cdef void clear_unused_results(const VectorCall* call) noexcept nogil:

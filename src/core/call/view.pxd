@@ -12,14 +12,6 @@ cdef extern from "codes.h" nogil:  # pyascend/_rules/limits.py explains them
     const int64_t SIZE_LIMIT
 
 
-cdef enum:  # a call's operands, as indices
-    A = 0
-    B = 1
-    OUT = 2
-    INPUTS = 2
-    OPERANDS = 3
-
-
 cdef struct View:
     char* data  # the element whose indices are all 0; NULL if there is no memory yet
     DType dtype
@@ -27,11 +19,6 @@ cdef struct View:
     int rank  # if above MAX_RANK, shape and strides are not filled in
     int64_t shape[MAX_RANK]
     int64_t strides[MAX_RANK]  # in bytes
-
-
-cdef struct CopyAxis:
-    int64_t extent
-    int64_t source, target  # the stride on each side, in bytes
 
 
 cdef struct Span:

@@ -3,7 +3,8 @@
 from libc.stdint cimport int64_t
 
 from codes cimport itemsize_of
-from core.call.view cimport OPERANDS, OUT, View, magnitude, shifted, stride_within
+from core.call.view cimport View, magnitude, shifted, stride_within
+from operands cimport MAX_OPERANDS, OUT
 
 
 cdef inline int sign(int64_t value) noexcept nogil:
@@ -13,7 +14,7 @@ cdef inline int sign(int64_t value) noexcept nogil:
 cdef bint belongs_inside(const Axis* x, const Axis* y, const int64_t* votes) noexcept nogil:
     cdef int64_t tally = 0
     cdef int i
-    for i in range(OPERANDS):
+    for i in range(MAX_OPERANDS):
         if x.strides[i] and y.strides[i]:
             tally += votes[i] * sign(magnitude(y.strides[i]) - magnitude(x.strides[i]))
     return tally > 0
@@ -23,56 +24,69 @@ cdef void run_forwards(Axis* axis, IterSpace* space, const int64_t* votes) noexc
     """Reverses the axis if the vote says that it runs backwards through memory."""
     cdef int64_t tally = 0
     cdef int i
-    for i in range(OPERANDS):
+    for i in range(MAX_OPERANDS):
         tally += votes[i] * sign(axis.strides[i])
     if tally < 0:
-        for i in range(OPERANDS):
+        for i in range(MAX_OPERANDS):
             space.data[i] = shifted(space.data[i], (axis.extent - 1) * axis.strides[i])
             axis.strides[i] = -axis.strides[i]
 
 
 cdef bint continues(const Axis* inner, const Axis* outer) noexcept nogil:
     cdef int i
-    for i in range(OPERANDS):
+    for i in range(MAX_OPERANDS):
         if outer.strides[i] != inner.strides[i] * inner.extent:
             return False
     return True
 
 
-cdef void merge_neighbours(IterSpace* space) noexcept nogil:
-    cdef Axis* axes = space.axes
-    cdef int rank = 1, i
-    for i in range(1, space.rank):
-        if continues(&axes[rank - 1], &axes[i]):
-            axes[rank - 1].extent *= axes[i].extent
+cdef int merge_axes(Axis* axes, int rank) noexcept nogil:
+    """Makes one axis of neighbours that every operand crosses without a jump. Returns the rank."""
+    cdef int merged = min(rank, 1), i
+    for i in range(1, rank):
+        if continues(&axes[merged - 1], &axes[i]):
+            axes[merged - 1].extent *= axes[i].extent
         else:
-            axes[rank] = axes[i]
-            rank += 1
-    space.rank = rank
-    axes[rank].extent = 1
-    for i in range(OPERANDS):
-        axes[rank].strides[i] = 0
+            axes[merged] = axes[i]
+            merged += 1
+    return merged
 
 
-cdef void make_space(IterSpace* space, const View** views) noexcept nogil:
-    """Operands vote on order and direction by their item size, and `out` breaks ties."""
-    cdef const View* out = views[OUT]
+cdef void merge_neighbours(IterSpace* space) noexcept nogil:
+    cdef int i
+    space.rank = merge_axes(space.axes, space.rank)
+    space.axes[space.rank].extent = 1
+    for i in range(MAX_OPERANDS):
+        space.axes[space.rank].strides[i] = 0
+
+
+cdef void make_space(IterSpace* space, const View** views, int operand_count,
+                     int leader) noexcept nogil:
+    """Over the shape of the operand `leader`, to which the others broadcast.
+
+    Operands vote on order and direction by their item size, and the leader breaks ties. The small
+    `out` of a reduction, whose input leads, has no vote.
+    """
+    cdef const View* whole = views[leader]
     cdef Axis* axes = space.axes
-    cdef int64_t votes[OPERANDS]
+    cdef int64_t votes[MAX_OPERANDS]
     cdef Axis axis
     cdef int position, i
-    for i in range(OPERANDS):
-        space.data[i] = views[i].data
-        votes[i] = 2 * itemsize_of(views[i].dtype)
-    votes[OUT] += 1
+    for i in range(MAX_OPERANDS):
+        space.data[i], votes[i], axis.strides[i] = NULL, 0, 0
+    for i in range(operand_count):
+        space.data[i], votes[i] = views[i].data, 2 * itemsize_of(views[i].dtype)
+    votes[leader] += 1
+    if leader != OUT:
+        votes[OUT] = 0
 
-    space.rank = 0
-    for position in reversed(range(out.rank)):
-        if out.shape[position] == 1:
+    space.rank, space.operand_count = 0, operand_count
+    for position in reversed(range(whole.rank)):
+        if whole.shape[position] == 1:
             continue
-        axis.extent = out.shape[position]
-        for i in range(OPERANDS):
-            axis.strides[i] = stride_within(views[i], out.rank, position)
+        axis.extent = whole.shape[position]
+        for i in range(operand_count):
+            axis.strides[i] = stride_within(views[i], whole.rank, position)
         run_forwards(&axis, space, votes)
         i = space.rank
         while i > 0 and belongs_inside(&axis, &axes[i - 1], votes):
@@ -81,9 +95,10 @@ cdef void make_space(IterSpace* space, const View** views) noexcept nogil:
         axes[i] = axis
         space.rank += 1
     if space.rank == 0:  # a single element is a row of one
-        space.rank, axes[0].extent = 1, 1
-        for i in range(OPERANDS):
-            axes[0].strides[i] = itemsize_of(views[i].dtype)
+        axis.extent = 1
+        for i in range(operand_count):
+            axis.strides[i] = itemsize_of(views[i].dtype)
+        space.rank, axes[0] = 1, axis
     merge_neighbours(space)
 
 

@@ -1,6 +1,7 @@
 from libc.stdint cimport int64_t
 
-from core.call.view cimport MAX_RANK, CopyAxis
+from core.call.view cimport MAX_RANK
+from core.plan.axes cimport Axis
 from core.plan.shuffle cimport Pattern
 from kernels.table cimport CastKernel, Kernels, Move, MoveKernel, Mover
 
@@ -10,7 +11,7 @@ cdef struct CopyLayout:
     int64_t source, target  # the offset of the first element on each side, in bytes
     int64_t itemsize
     int rank
-    CopyAxis axes[MAX_RANK + 2]
+    Axis axes[MAX_RANK + 2]
 
 
 cdef struct Copy:

@@ -3,7 +3,7 @@
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memmove
 
-from core.call.view cimport CopyAxis
+from core.plan.axes cimport SOURCE, TARGET, Axis, copy_axis, merge_axes
 from core.plan.costs cimport BYTES_PER_CYCLE
 from core.plan.movers cimport MoverChoice, choose_mover
 from core.plan.shuffle cimport prepare_pattern
@@ -12,59 +12,50 @@ from kernels.table cimport MAX_ITEM, RUNS, SHUFFLE, CastKernel, Kernels, Move
 
 cdef void simplify(CopyLayout* layout) noexcept nogil:
     """Drops unit axes, sorts the rest so that the target is written in order, and merges them."""
-    cdef CopyAxis* axes = layout.axes
-    cdef CopyAxis axis
+    cdef Axis* axes = layout.axes
+    cdef Axis axis
     cdef int count = 0, place, i
     for i in range(layout.rank):
         axis = axes[i]
         if axis.extent == 1:
             continue
-        if axis.target < 0:
-            layout.source += (axis.extent - 1) * axis.source
-            layout.target += (axis.extent - 1) * axis.target
-            axis.source, axis.target = -axis.source, -axis.target
+        if axis.strides[TARGET] < 0:
+            layout.source += (axis.extent - 1) * axis.strides[SOURCE]
+            layout.target += (axis.extent - 1) * axis.strides[TARGET]
+            axis = copy_axis(axis.extent, -axis.strides[SOURCE], -axis.strides[TARGET])
         place = count
-        while place > 0 and axes[place - 1].target > axis.target:
+        while place > 0 and axes[place - 1].strides[TARGET] > axis.strides[TARGET]:
             axes[place] = axes[place - 1]
             place -= 1
         axes[place] = axis
         count += 1
-
-    layout.rank = min(count, 1)
-    for i in range(1, count):
-        axis = axes[layout.rank - 1]
-        if (axes[i].source == axis.source * axis.extent
-                and axes[i].target == axis.target * axis.extent):
-            axes[layout.rank - 1].extent *= axes[i].extent
-        else:
-            axes[layout.rank] = axes[i]
-            layout.rank += 1
+    layout.rank = merge_axes(axes, count)
 
 
 cdef void add_unit_axes(CopyLayout* layout) noexcept nogil:
     """A mover wants columns and rows."""
     while layout.rank < 2:
-        layout.axes[layout.rank] = CopyAxis(1, layout.itemsize, layout.itemsize)
+        layout.axes[layout.rank] = copy_axis(1, layout.itemsize, layout.itemsize)
         layout.rank += 1
 
 
 cdef int64_t drop_outer_repeat(CopyLayout* layout) noexcept nogil:
     """An outermost broadcast is cheapest made by doubling. Returns the bytes that repeat, or 0."""
-    if layout.rank < 2 or layout.axes[layout.rank - 1].source != 0:
+    if layout.rank < 2 or layout.axes[layout.rank - 1].strides[SOURCE] != 0:
         return 0
     layout.rank -= 1
-    return layout.axes[layout.rank].target
+    return layout.axes[layout.rank].strides[TARGET]
 
 
 cdef void fit_items(CopyLayout* layout) noexcept nogil:
     """Splits items that are too wide for a mover, and fuses short runs into wider items."""
-    cdef CopyAxis* first = layout.axes
+    cdef Axis* first = layout.axes
     if layout.itemsize > MAX_ITEM:
-        layout.axes[layout.rank] = CopyAxis(layout.itemsize // MAX_ITEM, MAX_ITEM, MAX_ITEM)
+        layout.axes[layout.rank] = copy_axis(layout.itemsize // MAX_ITEM, MAX_ITEM, MAX_ITEM)
         layout.rank += 1
         layout.itemsize = MAX_ITEM
         simplify(layout)
-    elif (layout.rank > 1 and first.source == first.target == layout.itemsize
+    elif (layout.rank > 1 and first.strides[SOURCE] == first.strides[TARGET] == layout.itemsize
           and first.extent * layout.itemsize in (2, 4, 8)):
         layout.itemsize *= first.extent
         first.extent = 1
@@ -87,10 +78,10 @@ cdef void swap_axes(CopyLayout* layout, int x, int y) noexcept nogil:
 
 
 cdef void put_plane_first(CopyLayout* layout, MoverChoice choice) noexcept nogil:
-    cdef CopyAxis* axes = layout.axes
+    cdef Axis* axes = layout.axes
     if choice.mover == SHUFFLE:  # its pattern holds the axes before its rows, so those go
         layout.rank -= choice.rows
-        memmove(axes, &axes[choice.rows], layout.rank * sizeof(CopyAxis))
+        memmove(axes, &axes[choice.rows], layout.rank * sizeof(Axis))
         add_unit_axes(layout)
         swap_axes(layout, 0, 1)
         return
@@ -99,12 +90,13 @@ cdef void put_plane_first(CopyLayout* layout, MoverChoice choice) noexcept nogil
 
 
 cdef void set_move(Copy* copy) noexcept nogil:
-    cdef const CopyAxis* columns = &copy.layout.axes[0]
-    cdef const CopyAxis* rows = &copy.layout.axes[1]
+    cdef const Axis* columns = &copy.layout.axes[0]
+    cdef const Axis* rows = &copy.layout.axes[1]
     copy.move = Move(
         columns=columns.extent, rows=rows.extent, itemsize=copy.layout.itemsize,
-        source_step=columns.source, source_pitch=rows.source, target_step=columns.target,
-        target_pitch=rows.target, shuffle=&copy.pattern.shuffle, cast=NULL)
+        source_step=columns.strides[SOURCE], source_pitch=rows.strides[SOURCE],
+        target_step=columns.strides[TARGET], target_pitch=rows.strides[TARGET],
+        shuffle=&copy.pattern.shuffle, cast=NULL)
 
 
 cdef void prepare_copy(Copy* copy, const Kernels* kernels) noexcept nogil:
@@ -136,11 +128,12 @@ cdef void prepare_cast(Copy* copy, CastKernel cast, int64_t source_itemsize,
                        int64_t target_itemsize) noexcept nogil:
     """From `copy.layout`. A cast takes a row of elements that are adjacent on both sides."""
     cdef CopyLayout* layout = &copy.layout
-    cdef CopyAxis* axes = layout.axes
+    cdef Axis* axes = layout.axes
     simplify(layout)
-    if layout.rank and (axes[0].source != source_itemsize or axes[0].target != target_itemsize):
-        memmove(&axes[1], axes, layout.rank * sizeof(CopyAxis))  # a short tile has rows of one
-        axes[0] = CopyAxis(1, source_itemsize, target_itemsize)
+    if layout.rank and (axes[0].strides[SOURCE] != source_itemsize
+                        or axes[0].strides[TARGET] != target_itemsize):
+        memmove(&axes[1], axes, layout.rank * sizeof(Axis))  # a short tile has rows of one
+        axes[0] = copy_axis(1, source_itemsize, target_itemsize)
         layout.rank += 1
     add_unit_axes(layout)
     copy.mover, copy.kernel, copy.first_bytes, copy.all_bytes = RUNS, cast_rows, 0, 0
@@ -150,13 +143,14 @@ cdef void prepare_cast(Copy* copy, CastKernel cast, int64_t source_itemsize,
 
 cdef void move_planes(const Copy* copy, int axis, const char* source, char* target) noexcept nogil:
     """Those that the axes up to `axis` hold."""
-    cdef const CopyAxis* along = &copy.layout.axes[axis]
+    cdef const Axis* along = &copy.layout.axes[axis]
     cdef int64_t i
     if axis < 2:
         copy.kernel(source, target, &copy.move)
         return
     for i in range(along.extent):
-        move_planes(copy, axis - 1, source + i * along.source, target + i * along.target)
+        move_planes(copy, axis - 1, source + i * along.strides[SOURCE],
+                    target + i * along.strides[TARGET])
 
 
 cdef void run_copy(const Copy* copy, const char* source, char* target) noexcept nogil:

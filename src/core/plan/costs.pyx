@@ -1,18 +1,23 @@
 """What a plan should cost one thread, in cycles.
 
 The figures are rough ones for a recent x86-64 core. They rank plans and set the number of threads,
-so no result depends on them.
+so no result depends on them. `python -m bench -k planner` shows how well they rank.
 """
 
 from libc.stdint cimport int64_t
 
-from core.call.view cimport OPERANDS, divide_up
+from codes cimport is_reduction
+from core.call.view cimport divide_up, magnitude
 from core.plan.axes cimport AxisOrder
 from core.plan.copy cimport CopyLayout, copy_cycles
 from core.plan.plan cimport (
-    STRIDED, OperandPlan, Plan, buffer_span, is_staged, kernel_columns, uses_per_staging,
+    OperandPlan, Plan, buffer_span, is_reduced, is_staged, loop_columns, loop_step, loop_stride,
+    uses_per_staging,
 )
 from core.run.staging cimport describe_copy
+from kernels.loop cimport ELEMENT_LOOP, ONE_PASS_LOOP, OTHER_STEP, spacing_of
+from machine cimport CACHE_LINE
+from operands cimport FIRST_INPUT, OUT
 
 
 cdef enum:  # in cycles
@@ -21,32 +26,93 @@ cdef enum:  # in cycles
     ROW_START = 3
     JUMP = 10  # to memory that the prefetcher did not foresee
     PADDED_ROW = 40  # one that is shorter than a vector step
+    BLOCK_START = 4  # the branches in one turn of a one-pass loop
+    ONE_PASS_ROW_START = 10
 
 
 cdef int64_t streaming_cycles(const Plan* plan, int64_t count) noexcept nogil:
-    """For the kernel alone, on long rows of `count` elements in all."""
+    """The least that `count` elements can take: the time to read and write them once."""
     cdef int64_t element_bytes = arithmetic_bytes(plan.compute)
     cdef int i
-    for i in range(OPERANDS):
+    for i in range(plan.space.operand_count):
         if plan.space.axes[0].strides[i] != 0:
-            element_bytes += plan.operands[i].kernel_itemsize
+            element_bytes += plan.operands[i].itemsize
     return count * element_bytes // BYTES_PER_CYCLE
 
 
-cdef int64_t cycles_per_row(const Plan* plan) noexcept nogil:
-    cdef int64_t columns = kernel_columns(plan, plan.tile), lanes = plan.kernels.lanes
-    cdef int64_t element_bytes = arithmetic_bytes(plan.compute), cycles
+# ---- The loops ----
+
+cdef int64_t loop_bytes(const Plan* plan) noexcept nogil:
+    """That the loop draws through the caches for each result, with the gaps that it steps over."""
+    cdef int64_t size = 0
     cdef int i
-    if plan.strategy == STRIDED:
-        cycles = 2 * ROW_START + columns * (3 + 2 * element_bytes) // 2
-        return 2 * cycles if plan.is_crossed else cycles  # each element from another cache line
+    for i in range(plan.space.operand_count):
+        size += min(magnitude(loop_step(plan, i)), <int64_t>CACHE_LINE)
+    return size
+
+
+cdef int64_t vector_row_cycles(const Plan* plan, int64_t columns) noexcept nogil:
+    cdef int64_t lanes = plan.loop.shortest_row
+    cdef int64_t element_bytes = loop_bytes(plan) + arithmetic_bytes(plan.compute)
     if columns < lanes:
         return PADDED_ROW
-    for i in range(OPERANDS):
-        if not plan.operands[i].is_scalar:
-            element_bytes += plan.operands[i].kernel_itemsize
     return ROW_START + divide_up(columns, lanes) * lanes * element_bytes // BYTES_PER_CYCLE
 
+
+cdef int64_t one_pass_row_cycles(const Plan* plan, int64_t columns) noexcept nogil:
+    cdef int64_t length = plan.loop.shortest_row
+    cdef int64_t block = length * (loop_bytes(plan) + arithmetic_bytes(plan.compute))
+    cdef int64_t gathered = 0, step
+    cdef int i
+    for i in range(FIRST_INPUT, plan.space.operand_count):
+        step = loop_step(plan, i)
+        if spacing_of(step, plan.operands[i].loop_itemsize) == OTHER_STEP:
+            gathered += length
+    block = BLOCK_START + max(block // BYTES_PER_CYCLE, gathered)
+    if plan.is_crossed and gathered:
+        block *= 2
+    if columns < length:
+        return PADDED_ROW + 8 * columns
+    return ONE_PASS_ROW_START + divide_up(columns, length) * block
+
+
+cdef int64_t element_row_cycles(const Plan* plan, int64_t columns) noexcept nogil:
+    cdef int64_t work = plan.space.operand_count + 2 * arithmetic_bytes(plan.compute)
+    cdef int64_t cycles = 2 * ROW_START + columns * work // 2
+    return 2 * cycles if plan.is_crossed else cycles  # each element from another cache line
+
+
+cdef int64_t reduction_cycles(const Plan* plan, int64_t columns, int64_t rows) noexcept nogil:
+    """These follow the cases in kernels/reduction_loops.pyx."""
+    cdef int64_t pitch = loop_stride(plan, FIRST_INPUT, plan.rows_axis)
+    cdef int64_t vectors = divide_up(columns, BYTES_PER_CYCLE)
+    cdef bint is_long = columns >= BYTES_PER_CYCLE
+    cdef bint is_packed = columns <= pitch < BYTES_PER_CYCLE
+    cdef int64_t by_element = 3 * rows * columns // 2
+    if is_reduced(plan, 0):
+        if is_long:
+            return rows * (2 * ROW_START + vectors)
+        if is_packed and pitch <= 8:
+            return min(by_element, 4 * KERNEL_CALL + rows // 3)
+        return min(by_element, 2 * KERNEL_CALL + rows * ROW_START) if pitch > 0 else by_element
+    if is_long:
+        return 2 * KERNEL_CALL + (rows + 2 + plan.operands[OUT].itemsize) * vectors
+    return min(by_element, 10 * KERNEL_CALL + rows * pitch // 16) if is_packed else by_element
+
+
+cdef int64_t plane_cycles(const Plan* plan) noexcept nogil:
+    """For the rows that one call of the loop takes of a tile."""
+    cdef int64_t columns = loop_columns(plan, plan.tile), rows = plan.tile[plan.rows_axis]
+    if is_reduction(plan.operation):
+        return reduction_cycles(plan, columns, rows)
+    if plan.loop_kind == ONE_PASS_LOOP:
+        return rows * one_pass_row_cycles(plan, columns)
+    if plan.loop_kind == ELEMENT_LOOP:
+        return rows * element_row_cycles(plan, columns)
+    return rows * vector_row_cycles(plan, columns)
+
+
+# ---- The tiles ----
 
 cdef int64_t staging_cycles(const Plan* plan, int i) noexcept nogil:
     """For one tile of an operand."""
@@ -58,7 +124,8 @@ cdef int64_t staging_cycles(const Plan* plan, int i) noexcept nogil:
         cycles += copy_cycles(&layout, plan.kernels)
     if operand.cast:
         count = buffer_span(operand, plan.tile, plan.space.rank)
-        cycles += KERNEL_CALL + count * operand.kernel_itemsize // BYTES_PER_CYCLE
+        cycles += count * (operand.itemsize + operand.loop_itemsize) // BYTES_PER_CYCLE
+        cycles += KERNEL_CALL
     return cycles
 
 
@@ -77,18 +144,18 @@ cdef int64_t runs_in_tile(const Plan* plan, int i) noexcept nogil:
 
 
 cdef int64_t plan_cycles(const Plan* plan) noexcept nogil:
-    cdef int64_t rows = 1, starts = plan.tile_count, calls, cycles, tile_cycles
+    cdef int64_t planes = plan.tile_count, starts = plan.tile_count, calls, cycles, tile_cycles
     cdef int axis, i
     for axis in range(plan.row_rank, plan.space.rank):
-        rows *= plan.tile[axis]
-    calls = plan.tile_count * (rows // plan.tile[plan.rows_axis])
+        if axis != plan.rows_axis:
+            planes *= plan.tile[axis]
+    calls = planes
     if plan.joins_tiles:
         starts //= plan.grid[plan.walk.axes[0]]
         if plan.walk.axes[0] <= plan.rows_axis:
             calls = starts
-    cycles = starts * TILE_START + calls * KERNEL_CALL
-    cycles += plan.tile_count * rows * cycles_per_row(plan)
-    for i in range(OPERANDS):
+    cycles = starts * TILE_START + calls * KERNEL_CALL + planes * plane_cycles(plan)
+    for i in range(plan.space.operand_count):
         tile_cycles = JUMP * runs_in_tile(plan, i) if plan.is_crossed else 0
         if is_staged(&plan.operands[i]):
             tile_cycles += staging_cycles(plan, i)

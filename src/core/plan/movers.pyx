@@ -2,7 +2,8 @@
 
 from libc.stdint cimport INT64_MAX, int64_t
 
-from core.call.view cimport CopyAxis, divide_up, magnitude
+from core.call.view cimport divide_up, magnitude
+from core.plan.axes cimport SOURCE, TARGET, Axis
 from core.plan.shuffle cimport MAX_GROUP_BYTES, estimate_windows, rows_in_group
 from kernels.table cimport (
     ELEMENTS, INTERLEAVE, MAX_STEP, MAX_WINDOWS, PIECE_BYTES, REPEAT, RUNS, SHUFFLE, SQUARE_BYTES,
@@ -35,7 +36,7 @@ cdef int64_t scattered_load_cycles(const CopyLayout* layout) noexcept nogil:
     """One more for each element of a long row, if each is loaded from another cache line."""
     cdef int64_t count = 1
     cdef int axis
-    if layout.axes[0].extent < SHORT_ROW or magnitude(layout.axes[0].source) < CACHE_LINE:
+    if layout.axes[0].extent < SHORT_ROW or magnitude(layout.axes[0].strides[SOURCE]) < CACHE_LINE:
         return 0
     for axis in range(layout.rank):
         count *= layout.axes[axis].extent
@@ -70,7 +71,7 @@ cdef void consider_elements(MoverChoice* best, const CopyLayout* layout) noexcep
 
 cdef void consider_rows(MoverChoice* best, const CopyLayout* layout, int64_t lanes) noexcept nogil:
     """The movers that fill a row of the target from one row of the source."""
-    cdef int64_t itemsize = layout.itemsize, step = layout.axes[0].source, tail
+    cdef int64_t itemsize = layout.itemsize, step = layout.axes[0].strides[SOURCE], tail
     cdef int64_t pieces = divide_up(layout.axes[0].extent * itemsize, PIECE_BYTES)
     cdef int rows = longest_axis_but(layout, 0)
     cdef int64_t count = layout.axes[rows].extent
@@ -89,13 +90,13 @@ cdef void consider_rows(MoverChoice* best, const CopyLayout* layout, int64_t lan
 
 
 cdef void consider_interleave(MoverChoice* best, const CopyLayout* layout) noexcept nogil:
-    cdef const CopyAxis* planes = &layout.axes[0]
-    cdef const CopyAxis* rows = &layout.axes[1]
+    cdef const Axis* planes = &layout.axes[0]
+    cdef const Axis* rows = &layout.axes[1]
     cdef int64_t itemsize = layout.itemsize
-    if not (1 < planes.extent <= MAX_STEP and rows.source == itemsize
-            and rows.target == planes.extent * itemsize):
+    if not (1 < planes.extent <= MAX_STEP and rows.strides[SOURCE] == itemsize
+            and rows.strides[TARGET] == planes.extent * itemsize):
         return
-    cdef int64_t cycles = divide_up(rows.extent * rows.target, PIECE_BYTES)
+    cdef int64_t cycles = divide_up(rows.extent * rows.strides[TARGET], PIECE_BYTES)
     if planes.extent == 3 and itemsize <= 2:  # which the compiler does with many shuffles
         cycles *= 6
     consider(best, layout, INTERLEAVE, 0, 1, planes.extent * VECTORISED_LOOP + cycles)
@@ -108,7 +109,7 @@ cdef void consider_transpose(MoverChoice* best, const CopyLayout* layout) noexce
     cdef int axis
     for axis in range(1, layout.rank):
         rows = layout.axes[axis].extent
-        if layout.axes[axis].source != layout.itemsize or min(columns, rows) < least:
+        if layout.axes[axis].strides[SOURCE] != layout.itemsize or min(columns, rows) < least:
             continue
         width = side if columns >= side else least
         height = side if rows >= side else least
@@ -119,22 +120,22 @@ cdef void consider_transpose(MoverChoice* best, const CopyLayout* layout) noexce
 cdef void consider_shuffles(MoverChoice* best, const CopyLayout* layout) noexcept nogil:
     """A shuffle repeats a pattern of the first axes, which are dense in the target."""
     cdef int64_t row_bytes = layout.itemsize, group, windows, pieces, groups
-    cdef const CopyAxis* rows
+    cdef const Axis* rows
     cdef int axis, planes
     for axis in range(layout.rank):
         rows = &layout.axes[axis]
-        if rows.target != row_bytes or row_bytes > MAX_GROUP_BYTES:
+        if rows.strides[TARGET] != row_bytes or row_bytes > MAX_GROUP_BYTES:
             return
         row_bytes *= rows.extent
-        if rows.source == 0:
+        if rows.strides[SOURCE] == 0:
             continue
         group = rows_in_group(rows)
-        if rows.extent < group or group * rows.target > MAX_GROUP_BYTES:
+        if rows.extent < group or group * rows.strides[TARGET] > MAX_GROUP_BYTES:
             continue
         windows = estimate_windows(layout.axes, axis, layout.itemsize)
         if windows > MAX_WINDOWS:
             return
-        pieces = divide_up(group * rows.target, PIECE_BYTES)
+        pieces = divide_up(group * rows.strides[TARGET], PIECE_BYTES)
         groups = divide_up(rows.extent, group)
         planes = min(axis + 1, layout.rank - 1)
         if planes != axis:
@@ -148,7 +149,7 @@ cdef MoverChoice choose_mover(const CopyLayout* layout, const Kernels* kernels,
     """For a layout of at least two axes, in the target's order."""
     cdef MoverChoice best = MoverChoice(ELEMENTS, 0, 1, INT64_MAX)
     consider_elements(&best, layout)
-    if layout.axes[0].target != layout.itemsize:
+    if layout.axes[0].strides[TARGET] != layout.itemsize:
         return best
     consider_rows(&best, layout, kernels.lanes)
     consider_interleave(&best, layout)

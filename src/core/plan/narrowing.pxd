@@ -1,8 +1,5 @@
-from libc.stdint cimport int64_t
-
-from codes cimport DType, Operation
-from core.call.view cimport View
+from core.plan.plan cimport Work
 
 
 cdef extern nogil:
-    bint can_narrow(Operation, DType compute, const View** inputs, int64_t count) noexcept
+    bint can_narrow(const Work* work) noexcept

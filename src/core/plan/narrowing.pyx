@@ -1,15 +1,18 @@
 """The "narrowed" strategy.
 
-A mask such as positions < lengths compares few wide integers many times over. If they all fit
-int16, which each run checks anew, they are compared in 16 bits.
+A mask such as `positions < lengths` compares a few wide integers with each other many times.
+If they all fit int16, which each run checks anew, they are compared in 16 bits.
 """
 
 from libc.stdint cimport int64_t
 
-from codes cimport DType, Operation, is_comparison, is_integer, is_signed_integer, itemsize_of
+from codes cimport DType, is_comparison, is_integer, is_signed_integer, itemsize_of
 from core.call.overlap cimport is_gapless
-from core.call.view cimport INPUTS, Span, View, span_of
+from core.call.view cimport Span, View, span_of
+from core.plan.plan cimport Work
 from core.run.dispatch cimport active_kernels
+from kernels.loop cimport count_operands
+from operands cimport FIRST_INPUT, MAX_OPERANDS
 
 
 cdef enum:
@@ -25,23 +28,23 @@ cdef inline bint can_scan(const View* view, DType compute) noexcept nogil:
     return is_gapless(view)
 
 
-cdef bint can_narrow(Operation operation, DType compute, const View** inputs,
-                     int64_t count) noexcept nogil:
-    """Whether int16 gives the compute dtype's `count` answers, and sooner. It reads the inputs."""
-    cdef int64_t compared = count * itemsize_of(compute), scanned = 0
-    cdef Span spans[INPUTS]
+cdef bint can_narrow(const Work* work) noexcept nogil:
+    """Whether int16 gives the compute dtype's answers, and sooner. It reads the inputs."""
+    cdef DType compute = work.compute
+    cdef int64_t compared = work.count * itemsize_of(compute), scanned = 0
+    cdef Span spans[MAX_OPERANDS]
     cdef const View* view
     cdef int i
-    if not (is_comparison(operation) and is_integer(compute) and itemsize_of(compute) > 2
+    if not (is_comparison(work.operation) and is_integer(compute) and itemsize_of(compute) > 2
             and compared >= MIN_BYTES_COMPARED):
         return False
-    for i in range(INPUTS):
-        spans[i] = span_of(inputs[i])
+    for i in range(FIRST_INPUT, count_operands(work.operation)):
+        spans[i] = span_of(work.views[i])
         scanned += spans[i].high - spans[i].low
     if scanned > compared // MIN_REUSE:
         return False
-    for i in range(INPUTS):
-        view = inputs[i]
+    for i in range(FIRST_INPUT, count_operands(work.operation)):
+        view = work.views[i]
         if not (can_scan(view, compute) and active_kernels().fits_i16[<int>view.dtype](
                 view.data + spans[i].low,
                 (spans[i].high - spans[i].low) // itemsize_of(view.dtype))):

@@ -1,7 +1,7 @@
 from core.plan.plan cimport Plan
+from kernels.loop cimport LoopKind
 
 
 cdef extern nogil:
-    void route_densely(Plan* plan, int row_rank) noexcept
+    bint route_to_loop(Plan* plan, LoopKind kind, int row_rank) noexcept
     bint route_with_gaps(Plan* plan) noexcept
-    void route_in_place(Plan* plan) noexcept

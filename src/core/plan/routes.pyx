@@ -1,118 +1,188 @@
-"""The three ways for operands to reach the kernel. Each says which of them must be copied."""
+"""Matches each operand against what a loop takes, and marks the rest to be copied or cast."""
 
 from libc.stdint cimport int64_t
 
-from core.call.view cimport INPUTS, OPERANDS, OUT, A, B
+from codes cimport DType, is_reduction, itemsize_of
 from core.plan.axes cimport Axis, find_memory_order, is_ascending
 from core.plan.plan cimport (
-    DENSE, FOLDED, ROWS, SPANNED, STRIDED, TRANSPOSED, OperandPlan, Plan,
+    DENSE, FOLDED, ROWS, SPANNED, STRIDED, TRANSPOSED, OperandPlan, Plan, is_spread, loop_step,
+    product_of_extents, row_length,
 )
-from kernels.table cimport ANY_STEPS, form_of
+from kernels.loop cimport (
+    ADJACENT, CONSTANT, ELEMENT_LOOP, IRREGULAR, MAX_REPEATS, ONE_PASS_LOOP, SPREAD, VECTOR_LOOP,
+    Access, LoopKind, Spacing, contains, spacing_of, takes_dtype,
+)
+from kernels.table cimport find_cast_kernel, find_loop
 from machine cimport SMALLEST_PAGE
+from operands cimport FIRST_INPUT, OUT
 
 
 cdef enum:
-    MAX_SPREAD = 8  # a SPANNED row has at most this many elements for each one that counts
+    MOST_SPAN = 8  # a SPANNED row has at most this many elements for each one that counts
 
 
-cdef bint is_adjacent(const Plan* plan, int operand) noexcept nogil:
-    """Whether the operand's elements follow one another along a row."""
-    cdef int64_t stride = plan.operands[operand].itemsize
-    cdef int axis
-    for axis in range(plan.row_rank):
-        if plan.space.axes[axis].strides[operand] != stride:
-            return False
-        stride *= plan.space.axes[axis].extent
-    return True
+cdef int count_broadcast_axes(const Plan* plan, int operand, int rank) noexcept nogil:
+    """Along how many of the first `rank` axes in a row the operand stays the same."""
+    cdef int axis = 0
+    while axis < rank and plan.space.axes[axis].strides[operand] == 0:
+        axis += 1
+    return axis
 
 
-cdef bint is_constant(const Plan* plan, int operand, int rank) noexcept nogil:
-    """Whether the operand is broadcast along all of the first `rank` axes."""
-    cdef int axis
-    for axis in range(rank):
-        if plan.space.axes[axis].strides[operand] != 0:
-            return False
-    return True
-
-
-cdef void describe_rows(Plan* plan, int row_rank) noexcept nogil:
-    cdef int i
-    plan.row_rank = row_rank
-    for i in range(OPERANDS):
-        plan.operands[i].is_scalar = is_constant(plan, i, row_rank)
-        find_memory_order(&plan.space, i, &plan.operands[i].memory_order)
-
-
-cdef bint must_be_packed(const Plan* plan, int i) noexcept nogil:
-    """Bytes are swapped in a buffer, and a cast takes adjacent elements."""
+cdef Spacing find_spacing(const Plan* plan, int i) noexcept nogil:
+    """Of the operand's distinct elements in a row. For a scalar, of those of the rows."""
     cdef const OperandPlan* operand = &plan.operands[i]
-    if operand.byte_swapped:
-        return True
-    if operand.cast == NULL or operand.memory_order.count == 0:
-        return False
-    if operand.is_scalar:  # the scalars of many rows are cast together
-        return plan.space.axes[operand.memory_order.axes[0]].strides[i] != operand.itemsize
-    return not is_adjacent(plan, i)
+    cdef const Axis* axes = &plan.space.axes[0]
+    cdef int axis
+    if operand.is_scalar:
+        if operand.memory_order.count == 0:
+            return ADJACENT
+        return spacing_of(axes[operand.memory_order.axes[0]].strides[i], operand.itemsize)
+    for axis in range(operand.constant_axes + 1, plan.row_rank):
+        if axes[axis].strides[i] != axes[axis - 1].strides[i] * axes[axis - 1].extent:
+            return IRREGULAR
+    return spacing_of(axes[operand.constant_axes].strides[i], operand.itemsize)
 
 
-cdef void route_densely(Plan* plan, int row_rank) noexcept nogil:
-    """The kernel gets rows of adjacent elements, or one element for each row."""
-    cdef OperandPlan* operands = plan.operands
+cdef void find_constant_axes(Plan* plan) noexcept nogil:
+    """Which operands the loop takes as scalars, and which one it spreads over a short axis."""
+    cdef OperandPlan* operand
+    cdef unsigned int spacings
+    cdef bint may_spread = True, all_are_scalars = True
+    cdef int axes, repeated = FIRST_INPUT, i
+    for i in range(plan.space.operand_count):
+        operand, spacings = &plan.operands[i], plan.loop.access[i].spacings
+        axes = count_broadcast_axes(plan, i, plan.row_rank)
+        operand.is_scalar = axes == plan.row_rank and contains(spacings, CONSTANT)
+        if not operand.is_scalar and axes:
+            if may_spread and contains(spacings, SPREAD) and (
+                    product_of_extents(plan, axes) <= MAX_REPEATS):
+                may_spread = False
+            else:
+                axes = 0
+        operand.constant_axes = axes
+        if i != OUT:
+            all_are_scalars &= operand.is_scalar
+            if operand.memory_order.count == 0:
+                repeated = i
+    # A vector loop needs one input that is a vector, so one is repeated in its buffer: if possible,
+    # one that is the same in every row.
+    if all_are_scalars and plan.loop_kind == VECTOR_LOOP:
+        plan.operands[repeated].is_scalar, plan.operands[repeated].constant_axes = False, 0
+
+
+cdef void route_operand(Plan* plan, int i) noexcept nogil:
+    cdef OperandPlan* operand = &plan.operands[i]
+    cdef const Access* access = &plan.loop.access[i]
+    cdef Spacing spacing = find_spacing(plan, i)
+    cdef bint can_step = contains(access.dtypes, operand.dtype)
+
+    operand.loop_dtype, operand.cast = operand.dtype, NULL
+    if not takes_dtype(access, operand.dtype, CONSTANT if operand.constant_axes else ADJACENT):
+        operand.loop_dtype = <DType>access.dtype
+        if i == OUT:
+            operand.cast = find_cast_kernel(plan.kernels, operand.loop_dtype, operand.dtype)
+        else:
+            operand.cast = find_cast_kernel(plan.kernels, operand.dtype, operand.loop_dtype)
+    operand.loop_itemsize = itemsize_of(operand.loop_dtype)
+
+    # Bytes are swapped in a buffer, and a reduction keeps its sums in one.
+    if operand.byte_swapped or (i == OUT and is_reduction(plan.operation)):
+        operand.needs_copy = True
+    elif not can_step or is_spread(operand):  # a cast, too, takes only adjacent elements
+        operand.needs_copy = spacing != ADJACENT
+    elif operand.is_scalar:
+        operand.needs_copy = False
+    else:
+        operand.needs_copy = spacing == CONSTANT or not contains(access.spacings, spacing)
+
+
+cdef void name_strategy(Plan* plan) noexcept nogil:
     cdef int i
-    describe_rows(plan, row_rank)
-    if operands[A].is_scalar and operands[B].is_scalar:  # no kernel takes two, so one is spread out
-        operands[B if is_constant(plan, B, plan.space.rank) else A].is_scalar = False
-    plan.kernel_args.form = form_of(operands[A].is_scalar, operands[B].is_scalar)
-
-    if row_rank > 1:
+    if plan.loop_kind == ELEMENT_LOOP:
+        plan.strategy = STRIDED
+        return
+    if plan.row_rank > 1:
         plan.strategy = FOLDED
     else:
         plan.strategy = DENSE if plan.space.rank == 1 else ROWS
-    for i in range(OPERANDS):
-        operands[i].needs_copy = must_be_packed(plan, i) or not (
-            operands[i].is_scalar or is_adjacent(plan, i))
-        if not operands[i].is_scalar and not is_ascending(&operands[i].memory_order):
+    for i in range(plan.space.operand_count):
+        if not plan.operands[i].is_scalar and not is_ascending(&plan.operands[i].memory_order):
             plan.strategy = TRANSPOSED
 
 
-cdef bint route_with_gaps(Plan* plan) noexcept nogil:
-    """Turns dense routes into SPANNED ones: one narrow result is cheaper to pick than its inputs.
+cdef bint needs_one_pass(const Plan* plan) noexcept nogil:
+    """Whether an input reaches the loop in a form that the plain vector loop does not take."""
+    cdef const OperandPlan* operand
+    cdef int i
+    for i in range(FIRST_INPUT, plan.space.operand_count):
+        operand = &plan.operands[i]
+        if (is_spread(operand) or loop_step(plan, i) not in (0, operand.loop_itemsize)
+                or contains(plan.loop.access[i].converted, operand.loop_dtype)):
+            return True
+    return False
 
-    The results' buffer gets the inputs' gaps. Returns False if they have no small gaps in common.
-    """
-    cdef OperandPlan* operands = plan.operands
+
+cdef bint route_to_loop(Plan* plan, LoopKind kind, int row_rank) noexcept nogil:
+    """Returns False if there is no such loop, or it would gain nothing over the vector loop."""
+    cdef int i
+    plan.loop = find_loop(plan.kernels, plan.operation, plan.compute, kind)
+    plan.loop_kind, plan.row_rank = kind, row_rank
+    if plan.loop.run == NULL or (
+            kind == ONE_PASS_LOOP and row_length(plan) < plan.loop.shortest_row):
+        return False
+    for i in range(plan.space.operand_count):
+        find_memory_order(&plan.space, i, &plan.operands[i].memory_order)
+    find_constant_axes(plan)
+    for i in range(plan.space.operand_count):
+        route_operand(plan, i)
+    name_strategy(plan)
+    return kind != ONE_PASS_LOOP or needs_one_pass(plan)
+
+
+cdef int find_gapped_input(const Plan* plan) noexcept nogil:
+    """One of the inputs that vary along a row, if they are all copied just for the same gaps."""
+    cdef const OperandPlan* operand
     cdef const Axis* axes = &plan.space.axes[0]
-    cdef int first = B if operands[A].is_scalar else A, axis, i
-    cdef int64_t itemsize = operands[first].itemsize, span = 1, count = 1, stride
-    if not operands[first].needs_copy or operands[OUT].byte_swapped or operands[OUT].cast:
+    cdef int first = OUT, axis, i
+    for i in range(FIRST_INPUT, plan.space.operand_count):
+        operand = &plan.operands[i]
+        if operand.is_scalar:
+            continue
+        if not operand.needs_copy or operand.byte_swapped or operand.cast:
+            return OUT
+        first = first or i
+        for axis in range(plan.row_rank):
+            if (operand.itemsize != plan.operands[first].itemsize
+                    or axes[axis].strides[i] != axes[axis].strides[first]):
+                return OUT
+    return first
+
+
+cdef bint route_with_gaps(Plan* plan) noexcept nogil:
+    """Turns the vector loop's routes into SPANNED ones, in which the results' buffer has the gaps.
+
+    One narrow result is cheaper to pick out than its inputs. Returns False if they have no small
+    gaps in common.
+    """
+    cdef OperandPlan* out = &plan.operands[OUT]
+    cdef const Axis* axes = &plan.space.axes[0]
+    cdef int first = find_gapped_input(plan), axis, i
+    cdef int64_t itemsize = plan.operands[first].itemsize, span = 1, count = 1, stride
+    if first == OUT or out.byte_swapped or out.cast or is_reduction(plan.operation):
         return False
     for axis in range(plan.row_rank):
         stride = axes[axis].strides[first]
-        for i in range(INPUTS):
-            if operands[i].is_scalar:
-                continue
-            if axes[axis].strides[i] != stride or operands[i].byte_swapped or operands[i].cast:
-                return False
-        if stride % itemsize or not span <= stride // itemsize <= MAX_SPREAD * count:
+        if stride % itemsize or not span <= stride // itemsize <= MOST_SPAN * count:
             return False
         if stride - span * itemsize >= SMALLEST_PAGE:  # the gap could hold a page with no element
             return False
-        operands[OUT].buffer_strides[axis] = stride // itemsize
+        out.buffer_strides[axis] = stride // itemsize
         span += (axes[axis].extent - 1) * (stride // itemsize)
         count *= axes[axis].extent
 
-    plan.strategy = SPANNED
-    operands[OUT].needs_copy = True
-    for i in range(INPUTS):
-        if not operands[i].is_scalar:
-            operands[i].needs_copy = False
+    plan.strategy, out.needs_copy = SPANNED, True
+    for i in range(FIRST_INPUT, plan.space.operand_count):
+        if not plan.operands[i].is_scalar:
+            plan.operands[i].needs_copy = False
     return True
-
-
-cdef void route_in_place(Plan* plan) noexcept nogil:
-    """The kernel steps through each operand where it lies, unless that must be converted."""
-    cdef int i
-    describe_rows(plan, 1)
-    plan.strategy, plan.kernel_args.form = STRIDED, ANY_STEPS
-    for i in range(OPERANDS):
-        plan.operands[i].needs_copy = must_be_packed(plan, i)

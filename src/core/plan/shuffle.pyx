@@ -7,7 +7,8 @@ group of rows is made piece by piece, and each half of a piece is picked out of 
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcmp, memcpy, memset
 
-from core.call.view cimport CopyAxis, divide_up, magnitude
+from core.call.view cimport divide_up, magnitude
+from core.plan.axes cimport SOURCE, TARGET, Axis
 from kernels.table cimport MAX_WINDOWS, PIECE_BYTES, WINDOW_BYTES, Piece
 from machine cimport SMALLEST_PAGE
 
@@ -26,25 +27,25 @@ cdef struct Group:
     int64_t low, high  # a cluster's bounds, from its origin
 
 
-cdef int64_t rows_in_group(const CopyAxis* rows) noexcept nogil:
+cdef int64_t rows_in_group(const Axis* rows) noexcept nogil:
     """Enough to fill a window, and to fill whole pieces or else leave little to overlap."""
-    cdef int64_t count = 1
-    while count * magnitude(rows.source) < WINDOW_BYTES:
+    cdef int64_t count = 1, row_bytes = rows.strides[TARGET]
+    while count * magnitude(rows.strides[SOURCE]) < WINDOW_BYTES:
         count *= 2
-    while count * rows.target % PIECE_BYTES and count * rows.target < LONG_GROUP_BYTES:
+    while count * row_bytes % PIECE_BYTES and count * row_bytes < LONG_GROUP_BYTES:
         count *= 2
     return count
 
 
-cdef int64_t estimate_windows(const CopyAxis* axes, int rank, int64_t itemsize) noexcept nogil:
+cdef int64_t estimate_windows(const Axis* axes, int rank, int64_t itemsize) noexcept nogil:
     """About how many a piece needs, without compiling it."""
     cdef int64_t wanted = WINDOW_BYTES // itemsize, span = itemsize, places = 1, taken
     cdef bint straddles = False
     cdef int axis
     for axis in range(rank + 1):
         taken = wanted if axis == rank else min(wanted, axes[axis].extent)
-        if magnitude(axes[axis].source) < max(span, <int64_t>WINDOW_BYTES):
-            span += (taken - 1) * magnitude(axes[axis].source)
+        if magnitude(axes[axis].strides[SOURCE]) < max(span, <int64_t>WINDOW_BYTES):
+            span += (taken - 1) * magnitude(axes[axis].strides[SOURCE])
         else:
             places *= taken
         if taken == wanted:
@@ -89,7 +90,7 @@ cdef bint cover_half(Piece* piece, int half, const Group* group) noexcept nogil:
     return wanted == 0
 
 
-cdef bint compile_shuffle(Pattern* pattern, const CopyAxis* rows) noexcept nogil:
+cdef bint compile_shuffle(Pattern* pattern, const Axis* rows) noexcept nogil:
     cdef Group group
     cdef Piece* piece
     cdef int i
@@ -97,8 +98,8 @@ cdef bint compile_shuffle(Pattern* pattern, const CopyAxis* rows) noexcept nogil
     group.size, group.sources[0], group.places[0], group.low, group.high = 1, 0, 0, 0, 1
     add_axis(&group, pattern.itemsize, 1)
     for i in range(pattern.rank):
-        add_axis(&group, pattern.axes[i].extent, pattern.axes[i].source)
-    add_axis(&group, pattern.shuffle.rows, rows.source)
+        add_axis(&group, pattern.axes[i].extent, pattern.axes[i].strides[SOURCE])
+    add_axis(&group, pattern.shuffle.rows, rows.strides[SOURCE])
     if group.high - group.low < WINDOW_BYTES:
         return False
 
@@ -111,13 +112,14 @@ cdef bint compile_shuffle(Pattern* pattern, const CopyAxis* rows) noexcept nogil
     return True
 
 
-cdef bint prepare_pattern(Pattern* pattern, const CopyAxis* axes, int rank,
+cdef bint prepare_pattern(Pattern* pattern, const Axis* axes, int rank,
                           int64_t itemsize) noexcept nogil:
     """Returns whether there is such a shuffle. Its group must be within MAX_GROUP_BYTES."""
-    cdef const CopyAxis* rows = &axes[rank]
-    if not (pattern.rank == rank and pattern.itemsize == itemsize and pattern.pitch == rows.source
-            and memcmp(pattern.axes, axes, rank * sizeof(CopyAxis)) == 0):
-        pattern.rank, pattern.itemsize, pattern.pitch = rank, itemsize, rows.source
-        memcpy(pattern.axes, axes, rank * sizeof(CopyAxis))
+    cdef const Axis* rows = &axes[rank]
+    if not (pattern.rank == rank and pattern.itemsize == itemsize
+            and pattern.pitch == rows.strides[SOURCE]
+            and memcmp(pattern.axes, axes, rank * sizeof(Axis)) == 0):
+        pattern.rank, pattern.itemsize, pattern.pitch = rank, itemsize, rows.strides[SOURCE]
+        memcpy(pattern.axes, axes, rank * sizeof(Axis))
         pattern.is_possible = compile_shuffle(pattern, rows)
     return pattern.is_possible

@@ -1,13 +1,17 @@
-"""Gives a plan tiles that suit the caches, an order to walk them in, and its buffers' layouts."""
+"""Gives a plan tiles that suit the caches."""
 
 from libc.stdint cimport int64_t
 
-from core.call.view cimport INPUTS, OPERANDS, OUT, A, B, divide_up, magnitude
+from codes cimport is_reduction
+from core.call.view cimport divide_up, magnitude
 from core.plan.axes cimport AxisOrder, is_ascending
-from core.plan.plan cimport SPANNED, OperandPlan, Plan, is_staged, kernel_stride
+from core.plan.buffers cimport lay_out_buffers
+from core.plan.plan cimport SPANNED, OperandPlan, Plan, is_reduced, is_staged, row_length
+from core.plan.walk cimport NO_INPUT, choose_walk
 from core.run.pool cimport thread_limit
 from kernels.table cimport MAX_STEP
 from machine cimport CACHE_LINE
+from operands cimport FIRST_INPUT, OUT
 
 
 cdef enum:  # bytes of a tile's widest operand
@@ -30,8 +34,9 @@ cdef enum:  # in elements
 
 cdef enum:
     REUSED_BUFFER_BYTES = 32 << 10  # of a staged input that is broadcast
+    REDUCED_RUN_BYTES = 4 << 10  # of a reduction's input, before a tile grows in other directions
+    REDUCED_TILE_BYTES = 32 << 10  # of that input, and at most as many of the sums
     TILES_PER_THREAD = 4
-    NO_INPUT = -1
 
 
 # ---- The shape of a tile ----
@@ -75,7 +80,7 @@ cdef void cover_runs(Plan* plan, int64_t limit) noexcept nogil:
     cdef int64_t run = LONGEST_RUN
     cdef int i
     while True:
-        for i in range(OPERANDS):
+        for i in range(plan.space.operand_count):
             cover_run(plan, &plan.operands[i].memory_order, run)
         if tile_size(plan) <= limit:
             return
@@ -85,13 +90,13 @@ cdef void cover_runs(Plan* plan, int64_t limit) noexcept nogil:
             return
 
 
-cdef void fill_tile(Plan* plan, int64_t limit) noexcept nogil:
+cdef void fill_tile(Plan* plan, int64_t limit, bint only_reduced) noexcept nogil:
     """Grows the tile from its innermost axis outwards, up to `limit` elements."""
     cdef int64_t size = tile_size(plan), extent, others
     cdef int axis
     for axis in range(plan.space.rank):
         extent = plan.space.axes[axis].extent
-        if plan.tile[axis] == extent:
+        if plan.tile[axis] == extent or (only_reduced and not is_reduced(plan, axis)):
             continue
         others = size // plan.tile[axis]
         plan.tile[axis] = max(plan.tile[axis], min(extent, limit // others))
@@ -102,10 +107,10 @@ cdef void fill_tile(Plan* plan, int64_t limit) noexcept nogil:
 
 cdef int64_t buffer_bytes(const Plan* plan, int i) noexcept nogil:
     cdef const OperandPlan* operand = &plan.operands[i]
-    cdef int64_t size = max(operand.itemsize, operand.kernel_itemsize)
+    cdef int64_t size = max(operand.itemsize, operand.loop_itemsize)
     cdef int axis
     for axis in range(plan.space.rank):
-        if plan.space.axes[axis].strides[i] or (axis < plan.row_rank and not operand.is_scalar):
+        if plan.space.axes[axis].strides[i] or operand.constant_axes <= axis < plan.row_rank:
             size *= plan.tile[axis]
     return size
 
@@ -116,7 +121,7 @@ cdef void add_rows(Plan* plan, int64_t limit) noexcept nogil:
     cdef int axis, i
     for axis in range(plan.row_rank, plan.space.rank):
         times = limit // tile_size(plan)
-        for i in range(INPUTS):
+        for i in range(FIRST_INPUT, plan.space.operand_count):
             if is_staged(&plan.operands[i]) and plan.space.axes[axis].strides[i]:
                 times = min(times, REUSED_BUFFER_BYTES // buffer_bytes(plan, i))
         if times > 1:
@@ -124,18 +129,18 @@ cdef void add_rows(Plan* plan, int64_t limit) noexcept nogil:
 
 
 cdef void cut_evenly(Plan* plan) noexcept nogil:
-    cdef int64_t extent
+    """Shrinks the tile until the last one along each axis is about as long as the others."""
+    cdef int64_t extent, unit, units
     cdef int axis
     plan.tile_count = 1
     for axis in range(plan.space.rank + 1):
         extent, plan.grid[axis] = plan.space.axes[axis].extent, 1
         if plan.tile[axis] == extent:
             continue
-        if plan.tile[axis] >= ALIGNED_FROM:
-            plan.tile[axis] -= plan.tile[axis] % ALIGNMENT
-        plan.grid[axis] = divide_up(extent, plan.tile[axis])
-        if plan.tile[axis] < ALIGNED_FROM:
-            plan.tile[axis] = divide_up(extent, plan.grid[axis])
+        unit = ALIGNMENT if plan.tile[axis] >= ALIGNED_FROM else 1
+        units = divide_up(extent, unit)
+        plan.grid[axis] = divide_up(units, plan.tile[axis] // unit)
+        plan.tile[axis] = divide_up(units, plan.grid[axis]) * unit
         plan.tile_count *= plan.grid[axis]
 
 
@@ -144,18 +149,10 @@ cdef void cut_evenly(Plan* plan) noexcept nogil:
 cdef bint is_crossed(const Plan* plan) noexcept nogil:
     """Whether an operand's memory order is not that of the axes."""
     cdef int i
-    for i in range(OPERANDS):
+    for i in range(plan.space.operand_count):
         if not plan.operands[i].is_scalar and not is_ascending(&plan.operands[i].memory_order):
             return True
     return False
-
-
-cdef int64_t row_length(const Plan* plan) noexcept nogil:
-    cdef int64_t length = 1
-    cdef int axis
-    for axis in range(plan.row_rank):
-        length *= plan.space.axes[axis].extent
-    return length
 
 
 cdef bint is_reused(const Plan* plan, int operand) noexcept nogil:
@@ -170,7 +167,7 @@ cdef bint is_reused(const Plan* plan, int operand) noexcept nogil:
 cdef bint stages_little(const Plan* plan) noexcept nogil:
     """Whether all that is staged is used many times."""
     cdef int i
-    for i in range(OPERANDS):
+    for i in range(plan.space.operand_count):
         if is_staged(&plan.operands[i]) and not is_reused(plan, i):
             return False
     return True
@@ -180,7 +177,7 @@ cdef int find_shared_input(const Plan* plan) noexcept nogil:
     """A broadcast input that is dear to get again: it is staged, or too long for the L1 cache."""
     cdef const OperandPlan* operand
     cdef int i
-    for i in range(INPUTS):
+    for i in range(FIRST_INPUT, plan.space.operand_count):
         operand = &plan.operands[i]
         if operand.is_scalar or not is_reused(plan, i):
             continue
@@ -200,10 +197,10 @@ cdef int64_t widest_element(const Plan* plan, bint staged_only) noexcept nogil:
             inner *= plan.space.axes[axis].extent
         widest = operand.itemsize * divide_up(operand.buffer_strides[last], inner)
         staged_only = True
-    for i in range(OPERANDS):
+    for i in range(plan.space.operand_count):
         operand = &plan.operands[i]
         if is_staged(operand) or not staged_only:
-            widest = max(widest, operand.kernel_itemsize)
+            widest = max(widest, operand.loop_itemsize)
             if plan.is_crossed or not is_reused(plan, i):  # else it is read once for many tiles
                 widest = max(widest, operand.itemsize)
     return widest
@@ -217,7 +214,7 @@ cdef int64_t streaming_tile_bytes(const Plan* plan, int shared_input) noexcept n
         return SHARED_ROW_BYTES
     if plan.row_rank == plan.space.rank:
         return JOINED_TILE_BYTES
-    # Whole rows, so that one kernel call can take many.
+    # Whole rows, so that one call of the loop can take many.
     return max(<int64_t>JOINED_TILE_BYTES,
                min(row_length(plan) * widest_element(plan, False), <int64_t>LONG_ROW_BYTES))
 
@@ -226,7 +223,7 @@ cdef int64_t streaming_tile_size(const Plan* plan, int shared_input) noexcept no
     """In elements. A gather from far apart is kept short, as the other operands wait for it."""
     cdef int64_t widest = widest_element(plan, False), step
     cdef int i
-    for i in range(INPUTS):
+    for i in range(FIRST_INPUT, plan.space.operand_count):
         step = magnitude(plan.space.axes[0].strides[i])
         if plan.operands[i].needs_copy and step > MAX_STEP * plan.operands[i].itemsize:
             if not is_reused(plan, i):
@@ -245,114 +242,49 @@ cdef int64_t largest_share(const Plan* plan) noexcept nogil:
     return max(<int64_t>SMALLEST_SHARE, divide_up(count, TILES_PER_THREAD * thread_limit()))
 
 
-# ---- The walk ----
+# ---- The choice ----
 
-cdef void choose_walk(Plan* plan, int shared_input) noexcept nogil:
-    """In the order of `out`, so that threads seldom write to one cache line.
-
-    Before all those axes come the ones along which a shared input stays the same.
-    """
-    cdef const AxisOrder* order = &plan.operands[OUT].memory_order
-    cdef bint stays, staying_axes
-    cdef int axis, i
-    plan.walk.count = 0
-    for staying_axes in (True, False):
-        for i in range(order.count):
-            axis = order.axes[i]
-            stays = shared_input != NO_INPUT and plan.space.axes[axis].strides[shared_input] == 0
-            if plan.grid[axis] > 1 and stays == staying_axes:
-                plan.walk.axes[plan.walk.count] = axis
-                plan.walk.count += 1
-
-
-cdef bint can_join_tiles(const Plan* plan) noexcept nogil:
-    """A longer tile must need no longer buffer."""
-    cdef int i
-    if plan.walk.count == 0:
-        return False
-    for i in range(OPERANDS):
-        if is_staged(&plan.operands[i]) and plan.operands[i].buffer_strides[plan.walk.axes[0]]:
-            return False
-    return True
-
-
-cdef void choose_rows_axis(Plan* plan) noexcept nogil:
-    """The longest, for the fewest kernel calls. Joined tiles are too big to take out of order."""
-    cdef int axis
-    plan.rows_axis = plan.row_rank
-    if plan.joins_tiles:
-        return
-    for axis in range(plan.row_rank + 1, plan.space.rank):
-        if plan.tile[axis] > plan.tile[plan.rows_axis]:
-            plan.rows_axis = axis
-
-
-# ---- Buffers ----
-
-cdef int64_t padded(int64_t length, int64_t itemsize) noexcept nogil:
-    """An odd number of cache lines, so that a column of the buffer spreads over all cache sets."""
-    if length * itemsize < 4 * CACHE_LINE:
-        return length
-    return (divide_up(length * itemsize, CACHE_LINE) | 1) * CACHE_LINE // itemsize
-
-
-cdef void lay_out_buffer(Plan* plan, int i) noexcept nogil:
-    """A row comes first. The other axes keep the operand's order, so that its copy merges them."""
-    cdef OperandPlan* operand = &plan.operands[i]
-    cdef int64_t length = 1
-    cdef int last = plan.row_rank - 1, axis, place
-    if plan.strategy == SPANNED and i == OUT:  # its row has the inputs' gaps already
-        length = operand.buffer_strides[last] * plan.tile[last]
-    else:
-        for axis in range(plan.row_rank):
-            operand.buffer_strides[axis] = 0
-            if not operand.is_scalar:
-                operand.buffer_strides[axis] = length
-                length *= plan.tile[axis]
-    if plan.is_crossed and operand.needs_copy:
-        length = padded(length, operand.itemsize)
-
-    for axis in range(plan.row_rank, plan.space.rank + 1):
-        operand.buffer_strides[axis] = 0
-    for place in range(operand.memory_order.count):
-        axis = operand.memory_order.axes[place]
-        if axis >= plan.row_rank:
-            operand.buffer_strides[axis] = length
-            length *= plan.tile[axis]
-
-
-cdef void set_kernel_strides(Plan* plan) noexcept nogil:
-    plan.kernel_args.a_step = kernel_stride(plan, A, 0)
-    plan.kernel_args.b_step = kernel_stride(plan, B, 0)
-    plan.kernel_args.out_step = kernel_stride(plan, OUT, 0)
-    plan.kernel_args.a_pitch = kernel_stride(plan, A, plan.rows_axis)
-    plan.kernel_args.b_pitch = kernel_stride(plan, B, plan.rows_axis)
-    plan.kernel_args.out_pitch = kernel_stride(plan, OUT, plan.rows_axis)
-
-
-cdef void choose_tiles(Plan* plan) noexcept nogil:
-    """For a plan that has its rows and routes."""
-    cdef int shared_input = find_shared_input(plan), i
+cdef void shape_for_elements(Plan* plan, int shared_input) noexcept nogil:
     cdef int64_t share = largest_share(plan), widest
-    plan.is_crossed, plan.has_staging = is_crossed(plan), False
-    for i in range(OPERANDS):
-        plan.has_staging |= is_staged(&plan.operands[i])
-
-    start_tile(plan)
     if plan.is_crossed:
         widest = widest_element(plan, plan.has_staging)
         cover_runs(plan, min(share, MOST_CROSSED_TILE_BYTES // widest))
-        fill_tile(plan, min(share, CROSSED_TILE_BYTES // widest))
+        fill_tile(plan, min(share, CROSSED_TILE_BYTES // widest), False)
     else:
-        fill_tile(plan, min(share, streaming_tile_size(plan, shared_input)))
+        fill_tile(plan, min(share, streaming_tile_size(plan, shared_input)), False)
         if plan.has_staging and stages_little(plan):
             add_rows(plan, min(share, LARGEST_TILE))
-    cut_evenly(plan)
 
-    for i in range(OPERANDS):
-        if is_staged(&plan.operands[i]):
-            lay_out_buffer(plan, i)
+
+cdef void shape_for_reduction(Plan* plan) noexcept nogil:
+    """Long in the reduced directions, so that a tile has few sums to start and to deliver."""
+    cdef const OperandPlan* source = &plan.operands[FIRST_INPUT]
+    cdef int64_t limit = REDUCED_TILE_BYTES // (source.itemsize if source.needs_copy else 1)
+    cdef int64_t most_sums = REDUCED_TILE_BYTES // plan.operands[OUT].itemsize, reduced = 1
+    cdef int axis
+    if plan.is_crossed:
+        cover_runs(plan, min(limit, 2 * most_sums))
+    else:
+        fill_tile(plan, REDUCED_RUN_BYTES // source.itemsize, False)
+    fill_tile(plan, limit, True)
+    for axis in range(plan.space.rank):
+        if is_reduced(plan, axis):
+            reduced *= plan.tile[axis]
+    fill_tile(plan, min(limit, reduced * most_sums), False)
+
+
+cdef void choose_tiles(Plan* plan) noexcept nogil:
+    """For a plan that has its rows and routes. Gives it tiles, their order and its buffers."""
+    cdef int shared_input = NO_INPUT, i
+    plan.is_crossed, plan.has_staging = is_crossed(plan), False
+    for i in range(plan.space.operand_count):
+        plan.has_staging |= is_staged(&plan.operands[i])
+    start_tile(plan)
+    if is_reduction(plan.operation):
+        shape_for_reduction(plan)
+    else:
+        shared_input = find_shared_input(plan)
+        shape_for_elements(plan, shared_input)
+    cut_evenly(plan)
+    lay_out_buffers(plan)
     choose_walk(plan, shared_input)
-    plan.joins_tiles = not plan.is_crossed and can_join_tiles(plan)
-    choose_rows_axis(plan)
-    set_kernel_strides(plan)

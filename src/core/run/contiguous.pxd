@@ -1,26 +1,27 @@
 from libc.stdint cimport int64_t, uint8_t
 
-from codes cimport DType, Operation
-from core.call.view cimport OPERANDS, View
 from core.plan.costs cimport BYTES_PER_CYCLE
+from core.plan.plan cimport Work
 from core.run.pool cimport Crew
-from kernels.table cimport BinaryKernel
+from kernels.loop cimport Loop
+from operands cimport MAX_OPERANDS
 
 
 cdef struct Row:
     # It fits one cache line, which is all that a worker must fetch from the caller's core.
-    BinaryKernel kernel
-    char* data[OPERANDS]
+    const Loop* loop
+    char* data[MAX_OPERANDS]
     int64_t count  # of results
-    uint8_t steps[OPERANDS]  # in bytes; 0 for an input that is one element
+    uint8_t steps[MAX_OPERANDS]  # in bytes; 0 for an input that is one element, or absent
+    uint8_t dtypes[MAX_OPERANDS]
+    uint8_t operation, loop_kind
     uint8_t element_cost  # in bytes, as costs.pxd counts them
 
 
 cdef extern nogil:
-    void plan_row "pyascend_plan_row"(Row*, Operation, DType, const View** views,
-                                      int64_t count) noexcept
+    bint plan_row(Row* row, const Work* work) noexcept
     int row_threads "pyascend_row_threads"(const Row*) noexcept
-    void run_row "pyascend_run_row"(const Row*, Crew) noexcept
+    void run_row(const Row*, Crew) noexcept
 
 
 cdef inline int64_t row_cycles(const Row* row) noexcept nogil:

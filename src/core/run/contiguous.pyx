@@ -1,42 +1,73 @@
-"""Runs one row that needs no cast. There are no tiles: each thread calls the kernel on a range."""
+"""Runs one row that needs no staging. There are no tiles: each thread calls the loop on a range."""
 
 from libc.stdint cimport int64_t, uint64_t
 
-from codes cimport DType, Operation, itemsize_of
-from core.call.view cimport OPERANDS, OUT, A, B, View, divide_up, element_count
+from codes cimport DType, Operation, is_comparison, itemsize_of
+from core.call.view cimport View, divide_up, element_count, shifted
 from core.plan.costs cimport arithmetic_bytes
+from core.plan.plan cimport Work
 from core.run.dispatch cimport active_kernels
+from core.run.padding cimport run_loop
 from core.run.pool cimport Crew, WorkCursor, parallel_for, take_items, threads_for
-from kernels.table cimport ANY_STEPS, KernelArgs, find_binary_kernel, form_of, one_row
+from kernels.loop cimport (
+    ADJACENT, CONSTANT, ELEMENT_LOOP, ONE_PASS_LOOP, VECTOR_LOOP, Loop, LoopArgs, LoopKind,
+    count_operands, one_row, takes_dtype,
+)
+from kernels.table cimport find_loop
 from machine cimport enter_ieee_mode, leave_ieee_mode
+from operands cimport MAX_OPERANDS, OUT
 
 
 cdef enum:
     BLOCK = 256  # elements in each of the pool's items
-    FEW_ELEMENTS = 16  # are done one by one sooner than they are padded to a vector
+    FEW_ELEMENTS = 16  # fewer are done one by one in less time than it takes to pad them
 
 
-cdef void plan_row(Row* row, Operation operation, DType dtype, const View** views,
-                   int64_t count) noexcept nogil:
-    """Each view is `count` adjacent elements, or for one input a single element."""
+cdef inline bint use_loop(Row* row, const Work* work, LoopKind kind) noexcept nogil:
+    """Returns False if that loop cannot take the row."""
+    cdef const Loop* loop = find_loop(active_kernels(), work.operation, work.compute, kind)
     cdef int i
-    row.kernel, row.count = find_binary_kernel(active_kernels(), operation, dtype), count
-    row.element_cost = arithmetic_bytes(dtype)
-    for i in range(OPERANDS):
-        row.data[i] = views[i].data
-        row.steps[i] = itemsize_of(views[i].dtype) if element_count(views[i]) == count else 0
+    if loop.run == NULL or (kind == ONE_PASS_LOOP and row.count < loop.shortest_row):
+        return False
+    for i in range(count_operands(work.operation)):
+        if not takes_dtype(&loop.access[i], <DType>row.dtypes[i],
+                           ADJACENT if row.steps[i] else CONSTANT):
+            return False
+    row.loop, row.loop_kind = loop, kind
+    return True
+
+
+cdef bint plan_row(Row* row, const Work* work) noexcept nogil:
+    """For views that are each one row of adjacent elements, or for an input a single element.
+
+    Returns False if no loop takes them as they are.
+    """
+    cdef const View* view
+    cdef int i
+    row.count, row.operation = work.count, work.operation
+    row.element_cost = arithmetic_bytes(work.compute)
+    for i in range(MAX_OPERANDS):
+        row.data[i], row.steps[i], row.dtypes[i] = NULL, 0, 0
+    for i in range(count_operands(work.operation)):
+        view = work.views[i]
+        row.data[i], row.dtypes[i] = view.data, view.dtype
+        row.steps[i] = itemsize_of(view.dtype) if element_count(view) == work.count else 0
         row.element_cost += row.steps[i]
+    if is_comparison(work.operation) and row.steps[OUT] > 1:  # a Row has no room for `one`
+        return False
+    return (use_loop(row, work, ELEMENT_LOOP if work.count < FEW_ELEMENTS else VECTOR_LOOP)
+            or use_loop(row, work, ONE_PASS_LOOP))
 
 
 cdef inline void run_range(const Row* row, int64_t first, int64_t stop) noexcept nogil:
-    cdef KernelArgs args = one_row(stop - first, form_of(row.steps[A] == 0, row.steps[B] == 0),
-                                   row.steps[OUT] > 1)
-    if args.columns < FEW_ELEMENTS:
-        args.form = ANY_STEPS
-        args.a_step, args.b_step, args.out_step = row.steps[A], row.steps[B], row.steps[OUT]
+    cdef LoopArgs args = one_row(<Operation>row.operation, <LoopKind>row.loop_kind, stop - first)
+    cdef char* data[MAX_OPERANDS]
+    cdef int i
+    for i in range(MAX_OPERANDS):
+        data[i] = shifted(row.data[i], first * row.steps[i])
+        args.steps[i], args.dtypes[i] = row.steps[i], row.dtypes[i]
     cdef uint64_t mode = enter_ieee_mode()
-    row.kernel(row.data[A] + first * row.steps[A], row.data[B] + first * row.steps[B],
-               row.data[OUT] + first * row.steps[OUT], &args)
+    run_loop(row.loop, data, &args)
     leave_ieee_mode(mode)
 
 

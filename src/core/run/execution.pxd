@@ -3,32 +3,31 @@
 from libc.stdint cimport int64_t, uint64_t
 
 from core.call.check cimport Call
-from core.call.view cimport INPUTS
 from core.plan.plan cimport Plan
 from core.run.contiguous cimport Row
 from core.run.pool cimport Crew
+from operands cimport MAX_OPERANDS
 
 
-cdef enum Path:
-    NO_WORK  # there are no results
-    CONTIGUOUS  # one row, straight through the kernel: see `row`
-    TILED  # see `plan`
-    THROUGH_WORKSPACE  # `plan` writes to the workspace, and `copy_out` takes that to `out`
+cdef enum:
+    MAX_PLANS = 3  # one may first fill a reduction's results, and one copy them from the workspace
 
 
 cdef struct Execution:
     # It points into itself, so it must stay where it was planned.
-    Path path
     int64_t cycles  # roughly what it takes one thread
     Crew crew  # OWN_POOL, unless the front end says otherwise before `execute`
     bint is_narrowed  # wide integers are compared as int16
-    uint64_t scalars[INPUTS]  # the inputs that are cast beforehand
-    uint64_t zero  # `copy_out` is an OR with this
+    uint64_t scalars[MAX_OPERANDS]  # the inputs that are cast beforehand; for OUT, a fill value
+    bint is_one_row  # it runs as `row`, and has no plans
     Row row
-    Plan plan
-    Plan copy_out
+    int plan_count
+    int drafts  # how many the planner made for `main`
+    const Plan* main  # the plan that reads the inputs; NULL if they are empty
+    Plan plans[MAX_PLANS]  # they run from last to first
 
 
 cdef extern nogil:
     void plan_call "pyascend_plan_call"(Execution*, const Call*, char* workspace) noexcept
     bint execute "pyascend_execute"(const Execution*) noexcept
+    void force_draft "pyascend_force_draft"(int number) noexcept

@@ -2,53 +2,118 @@
 
 from libc.stdint cimport uint8_t
 
-from codes cimport BOOL, BY_VALUE, I16, OR, U8, DType
-from core.call.check cimport Call, has_constant_result, is_cast_once
+from codes cimport BOOL, BY_VALUE, COPY, I16, U8, DType, is_comparison, is_reduction
+from core.call.check cimport Call, has_constant_result, is_cast_once, view_out_at_input_rank
 from core.call.result cimport lay_out_like
 from core.call.scalar cimport cast_input
-from core.call.view cimport INPUTS, OPERANDS, OUT, A, B, View, make_scalar
+from core.call.view cimport View, element_count, make_scalar
 from core.plan.narrowing cimport can_narrow
-from core.plan.plan cimport make_plan
+from core.plan.plan cimport Plan, Work
+from core.plan.search cimport CHEAPEST, make_plan
 from core.run.contiguous cimport plan_row, row_cycles, run_row
-from core.run.pool cimport OWN_POOL, Crew
-from core.run.tiled cimport run_plan
-from operands cimport FIRST_INPUT, OUT as CALL_OUT
+from core.run.pool cimport OWN_POOL
+from core.run.sink cimport identity_of
+from core.run.tiled cimport has_memory_for, run_plan
+from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
+
+cdef bint is_forced
+cdef int forced_draft
 
 
-cdef DType choose_kernel_dtype(const Call* call) noexcept nogil:
-    """The compute dtype, but for one case: the bool kernel casts to uint8 as it compares."""
-    cdef int side
-    if call.compute != U8:
+cdef void force_draft(int number) noexcept nogil:
+    """For tests and benchmarks: all calls run by the draft of this number, until it is CHEAPEST.
+
+    Each loop that can take a call is in one of its drafts, so this forces a loop too.
+    """
+    global is_forced, forced_draft
+    is_forced, forced_draft = number != CHEAPEST, number
+
+
+# ---- What there is to do ----
+
+cdef DType choose_loop_dtype(const Call* call) noexcept nogil:
+    """The compute dtype, but for one case: the loops for bool cast to uint8 as they compare."""
+    cdef int i
+    if call.compute != U8 or not is_comparison(call.operation):
         return call.compute
-    for side in range(FIRST_INPUT, call.operand_count):
-        if side == call.scalar_input and call.scalar_rule == BY_VALUE:
+    for i in range(FIRST_INPUT, call.operand_count):
+        if i == call.scalar_input and call.scalar_rule == BY_VALUE:
             continue  # it is cast to the other input's dtype
-        if call.operands[side].view.dtype != BOOL:
+        if call.operands[i].view.dtype != BOOL:
             return U8
     return BOOL
 
 
-cdef void stand_in_for_inputs(Execution* execution, const Call* call, View* views) noexcept nogil:
-    """For a constant result: any two bytes in the inputs' order give the same answer."""
-    cdef int side = call.scalar_input - FIRST_INPUT
-    cdef int greater = side if call.scalar_excess > 0 else 1 - side
-    for side in range(INPUTS):
-        (<uint8_t*>&execution.scalars[side])[0] = 1 if side == greater else 0
-        make_scalar(&views[side], &execution.scalars[side], U8)
+cdef inline void describe_work(Work* work, Execution* execution, const Call* call,
+                               View* made) noexcept nogil:
+    """`made` has room for a view of each operand, for those that the call does not have."""
+    cdef bint is_constant = has_constant_result(call)
+    cdef int place, i
+    work.operation, work.count = call.operation, call.count
+    work.compute = U8 if is_constant else choose_loop_dtype(call)
+    work.views[OUT] = &call.operands[OUT].view
+    for place in range(FIRST_INPUT, call.operand_count):
+        i = call.kernel_order[place]
+        if is_constant:  # any two bytes in the inputs' order give the same answer
+            (<uint8_t*>&execution.scalars[i])[0] = (
+                (i == call.scalar_input) == (call.scalar_excess > 0))
+        elif is_cast_once(call, i):  # rather than in every tile
+            cast_input(call, i, work.compute, &execution.scalars[i])
+        else:
+            work.views[place] = &call.operands[i].view
+            continue
+        make_scalar(&made[i], &execution.scalars[i], work.compute)
+        work.views[place] = &made[i]
+    if is_reduction(call.operation):
+        view_out_at_input_rank(call, &made[OUT])
+        work.views[OUT] = &made[OUT]
+        if call.result_count == call.count:  # each result is the truth of one element
+            work.operation = COPY
 
 
-cdef void plan_through_workspace(Execution* execution, const Call* call, DType dtype,
-                                 const View** views, char* workspace) noexcept nogil:
-    cdef const View* out = views[OUT]
-    cdef View results = out[0], zero
-    results.data, results.dtype, results.byte_swapped = workspace, call.result, False
-    lay_out_like(&results, &out, 1)
-    make_plan(&execution.plan, call.operation, dtype, views[A], views[B], &results)
-    execution.zero = 0
-    make_scalar(&zero, &execution.zero, call.result)
-    make_plan(&execution.copy_out, OR, call.result, &results, &zero, out)
-    execution.path = THROUGH_WORKSPACE
-    execution.cycles = execution.plan.cycles + execution.copy_out.cycles
+# ---- The plans, from last to first ----
+
+cdef Plan* next_plan(Execution* execution) noexcept nogil:
+    execution.plan_count += 1
+    return &execution.plans[execution.plan_count - 1]
+
+
+cdef void add_copy(Execution* execution, const View* source, const View* target) noexcept nogil:
+    cdef Plan* plan = next_plan(execution)
+    cdef Work work
+    work.operation, work.compute, work.count = COPY, source.dtype, element_count(target)
+    work.views[OUT], work.views[FIRST_INPUT] = target, source
+    make_plan(plan, &work, CHEAPEST)
+    execution.cycles += plan.cycles
+
+
+cdef void add_fill(Execution* execution, const Call* call, const View* target) noexcept nogil:
+    """With what a reduction gives for no elements."""
+    cdef View identity
+    execution.scalars[OUT] = 0
+    (<uint8_t*>&execution.scalars[OUT])[0] = identity_of(call.operation)
+    make_scalar(&identity, &execution.scalars[OUT], call.result)
+    add_copy(execution, &identity, target)
+
+
+cdef void add_plans(Execution* execution, const Call* call, Work* work,
+                    char* workspace) noexcept nogil:
+    cdef View results
+    if call.workspace_size:
+        results = work.views[OUT][0]
+        results.data, results.dtype, results.byte_swapped = workspace, call.result, False
+        lay_out_like(&results, &work.views[OUT], 1)
+        add_copy(execution, &results, work.views[OUT])
+        work.views[OUT] = &results
+    execution.is_narrowed = can_narrow(work)
+    if execution.is_narrowed:
+        work.compute = I16
+    cdef Plan* main = next_plan(execution)
+    execution.drafts = make_plan(main, work, forced_draft if is_forced else CHEAPEST)
+    execution.main = main
+    execution.cycles += main.cycles
+    if main.tiles_per_result > 1:  # threads may each add to a result
+        add_fill(execution, call, work.views[OUT])
 
 
 cdef void plan_call(Execution* execution, const Call* call, char* workspace) noexcept nogil:
@@ -57,51 +122,33 @@ cdef void plan_call(Execution* execution, const Call* call, char* workspace) noe
     `workspace` has `call.workspace_size` bytes. For a plan that is only read, it may be NULL, and
     so may the operands' data.
     """
-    cdef const View* views[OPERANDS]  # in the kernel's order
-    cdef View scalars[INPUTS]
-    cdef DType dtype = choose_kernel_dtype(call)
-    cdef int i
-    execution.path, execution.cycles, execution.is_narrowed = NO_WORK, 0, False
-    execution.crew = OWN_POOL
+    cdef View made[MAX_OPERANDS]
+    cdef Work work
+    execution.cycles, execution.crew, execution.is_narrowed = 0, OWN_POOL, False
+    execution.is_one_row, execution.plan_count, execution.main = False, 0, NULL
     if call.count == 0:
+        if call.result_count:
+            add_fill(execution, call, &call.operands[OUT].view)
         return
-
-    views[OUT] = &call.operands[CALL_OUT].view
-    for i in range(INPUTS):
-        views[i] = &call.operands[FIRST_INPUT + i].view
-    if has_constant_result(call):
-        stand_in_for_inputs(execution, call, scalars)
-        views[A], views[B], dtype = &scalars[A], &scalars[B], U8
+    describe_work(&work, execution, call, made)
+    execution.is_one_row = (
+        call.is_flat and not (call.workspace_size or has_constant_result(call) or is_forced)
+        and not is_reduction(work.operation) and plan_row(&execution.row, &work))
+    if execution.is_one_row:
+        execution.cycles = row_cycles(&execution.row)
     else:
-        for i in range(INPUTS):
-            if is_cast_once(call, FIRST_INPUT + i):  # rather than in every tile
-                cast_input(call, FIRST_INPUT + i, dtype, &execution.scalars[i])
-                make_scalar(&scalars[i], &execution.scalars[i], dtype)
-                views[i] = &scalars[i]
-    if call.kernel_order[FIRST_INPUT] != FIRST_INPUT:
-        views[A], views[B] = views[B], views[A]
-
-    if call.workspace_size:
-        plan_through_workspace(execution, call, dtype, views, workspace)
-    elif (call.is_flat and not has_constant_result(call) and views[A].dtype == views[B].dtype == dtype
-          and views[OUT].dtype == call.result):
-        plan_row(&execution.row, call.operation, dtype, views, call.count)
-        execution.path, execution.cycles = CONTIGUOUS, row_cycles(&execution.row)
-    else:
-        execution.is_narrowed = can_narrow(call.operation, dtype, views, call.count)
-        if execution.is_narrowed:
-            dtype = I16
-        make_plan(&execution.plan, call.operation, dtype, views[A], views[B], views[OUT])
-        execution.path, execution.cycles = TILED, execution.plan.cycles
+        add_plans(execution, call, &work, workspace)
 
 
 cdef bint execute(const Execution* execution) noexcept nogil:
     """Returns False, with `out` untouched, if there is no memory for the staging buffers."""
-    cdef Crew crew = execution.crew
-    if execution.path == CONTIGUOUS:
-        run_row(&execution.row, crew)
-    elif execution.path == TILED:
-        return run_plan(&execution.plan, crew)
-    elif execution.path == THROUGH_WORKSPACE:
-        return run_plan(&execution.plan, crew) and run_plan(&execution.copy_out, crew)
+    cdef int i
+    if execution.is_one_row:
+        run_row(&execution.row, execution.crew)
+        return True
+    for i in range(execution.plan_count):
+        if not has_memory_for(&execution.plans[i]):
+            return False
+    for i in reversed(range(execution.plan_count)):
+        run_plan(&execution.plans[i], execution.crew)
     return True

@@ -1,8 +1,10 @@
 from libc.stdint cimport int64_t
 
-from core.call.view cimport INPUTS, MAX_RANK, OPERANDS
+from core.call.view cimport MAX_RANK
 from core.plan.copy cimport Copy, CopyLayout
 from core.plan.plan cimport BUFFER_BYTES, Plan
+from kernels.loop cimport Spread
+from operands cimport MAX_OPERANDS
 
 
 cdef struct Tile:
@@ -23,11 +25,12 @@ cdef struct PreparedCopy:
 
 cdef struct Scratch:
     # One for each thread: all the extra memory that a call without overlap uses.
-    char buffers[OPERANDS][BUFFER_BYTES]  # what the kernel reads or writes
+    char buffers[MAX_OPERANDS][BUFFER_BYTES]  # what the loop reads or writes
     char uncast[BUFFER_BYTES]  # between a copy and a cast
-    StagedTile staged[INPUTS]
-    PreparedCopy for_full_tiles[OPERANDS]
-    PreparedCopy for_short_tiles[OPERANDS]
+    Spread spread  # here, where it is aligned as the buffers are
+    StagedTile staged[MAX_OPERANDS]
+    PreparedCopy for_full_tiles[MAX_OPERANDS]
+    PreparedCopy for_short_tiles[MAX_OPERANDS]
 
 
 cdef extern nogil:

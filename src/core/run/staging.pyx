@@ -1,16 +1,17 @@
-"""Takes one tile of an operand to or from the kernel's form: copy, swap bytes, cast."""
+"""Takes one tile of an operand to or from the form that the loop takes: copy, swap bytes, cast."""
 
 from libc.stdint cimport int64_t
 from libc.stdlib cimport free
 from posix.stdlib cimport posix_memalign
 
 from codes cimport is_complex
-from core.call.view cimport INPUTS, OPERANDS, OUT, CopyAxis
+from core.plan.axes cimport copy_axis
 from core.plan.copy cimport Copy, CopyLayout, prepare_cast, prepare_copy, run_copy
 from core.plan.plan cimport OperandPlan, Plan, buffer_span
 from machine cimport (
     CACHE_LINE, pthread_getspecific, pthread_key_create, pthread_key_t, pthread_setspecific,
 )
+from operands cimport MAX_OPERANDS, OUT
 
 cdef pthread_key_t scratch_key
 
@@ -30,18 +31,18 @@ cdef Scratch* thread_scratch() noexcept nogil:
     if pthread_setspecific(scratch_key, scratch):
         free(scratch)
         return NULL
-    for i in range(OPERANDS):
+    for i in range(MAX_OPERANDS):
         scratch.for_full_tiles[i].copy.pattern.rank = -1
         scratch.for_short_tiles[i].copy.pattern.rank = -1
+    scratch.spread.repeats = 0
     return scratch
 
 
 cdef void forget_tiles(Scratch* scratch) noexcept nogil:
     """Nothing staged by one call is used by the next."""
     cdef int i
-    for i in range(INPUTS):
+    for i in range(MAX_OPERANDS):
         scratch.staged[i].source = NULL
-    for i in range(OPERANDS):
         scratch.for_full_tiles[i].short_axes = -1
         scratch.for_short_tiles[i].short_axes = -1
 
@@ -50,7 +51,7 @@ cdef void describe_copy(const Plan* plan, int i, const int64_t* extents,
                         CopyLayout* layout) noexcept nogil:
     """Between a tile of an operand and its buffer. With no copy to make, that is the cast."""
     cdef const OperandPlan* operand = &plan.operands[i]
-    cdef int64_t buffer_itemsize = operand.kernel_itemsize, in_buffer, in_memory
+    cdef int64_t buffer_itemsize = operand.loop_itemsize, in_buffer, in_memory
     cdef int axis
     if operand.needs_copy:
         buffer_itemsize = operand.itemsize
@@ -61,9 +62,9 @@ cdef void describe_copy(const Plan* plan, int i, const int64_t* extents,
         if in_buffer == 0:
             continue
         if i == OUT:
-            layout.axes[layout.rank] = CopyAxis(extents[axis], in_buffer, in_memory)
+            layout.axes[layout.rank] = copy_axis(extents[axis], in_buffer, in_memory)
         else:
-            layout.axes[layout.rank] = CopyAxis(extents[axis], in_memory, in_buffer)
+            layout.axes[layout.rank] = copy_axis(extents[axis], in_memory, in_buffer)
         layout.rank += 1
 
 
@@ -73,9 +74,9 @@ cdef void plan_copy(const Plan* plan, int i, const int64_t* extents, Copy* copy)
     if operand.needs_copy:
         prepare_copy(copy, plan.kernels)
     elif i == OUT:
-        prepare_cast(copy, operand.cast, operand.kernel_itemsize, operand.itemsize)
+        prepare_cast(copy, operand.cast, operand.loop_itemsize, operand.itemsize)
     else:
-        prepare_cast(copy, operand.cast, operand.itemsize, operand.kernel_itemsize)
+        prepare_cast(copy, operand.cast, operand.itemsize, operand.loop_itemsize)
 
 
 cdef int short_axes_in_buffer(const Plan* plan, int i, const Tile* tile) noexcept nogil:
@@ -129,7 +130,7 @@ cdef void stage_input(const Plan* plan, int i, const Tile* tile, const char* sou
 
 cdef void deliver_results(const Plan* plan, const Tile* tile, char* target,
                           Scratch* scratch) noexcept nogil:
-    """From the buffer where the kernel left them, to `out`."""
+    """From the buffer where the loop left them, to `out`."""
     cdef const OperandPlan* operand = &plan.operands[OUT]
     cdef char* results = scratch.buffers[OUT]
     cdef int64_t count = buffer_span(operand, tile.extents, plan.space.rank)

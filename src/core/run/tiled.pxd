@@ -3,4 +3,5 @@ from core.run.pool cimport Crew
 
 
 cdef extern nogil:
-    bint run_plan(const Plan* plan, Crew crew) noexcept
+    bint has_memory_for(const Plan* plan) noexcept
+    void run_plan(const Plan* plan, Crew crew) noexcept

@@ -1,45 +1,65 @@
-"""Runs a plan: walks its tiles, on as many threads as pay, and calls the kernel on each."""
+"""Runs a plan: walks its tiles, on as many threads as pay, and calls the loop on each."""
 
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
-from core.call.view cimport INPUTS, MAX_RANK, OPERANDS, OUT, A, B
+from codes cimport is_reduction
+from core.call.view cimport MAX_RANK
 from core.plan.axes cimport Axis
-from core.plan.plan cimport Plan, is_staged, kernel_columns, kernel_stride, shareable_cycles
+from core.plan.plan cimport (
+    OperandPlan, Plan, is_staged, loop_columns, loop_stride, product_of_extents, shareable_cycles,
+)
+from core.plan.spread cimport prepare_spread
+from core.run.padding cimport run_loop
 from core.run.pool cimport Crew, WorkCursor, parallel_for, take_items
-from core.run.prefetch cimport prefetch_tile
+from core.run.sink cimport Sink, Tally, aim_sink, empty_sink, is_decided
 from core.run.staging cimport (
     Scratch, Tile, deliver_results, forget_tiles, stage_input, thread_scratch,
 )
-from kernels.table cimport KernelArgs
-from machine cimport enter_ieee_mode, leave_ieee_mode, prefetch_all
+from kernels.loop cimport LoopArgs
+from machine cimport enter_ieee_mode, leave_ieee_mode, prefetch_all, pthread_mutex_init
+from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
 
 
-cdef inline void call_kernel(const Plan* plan, const Tile* tile, int axis, const char* a,
-                             const char* b, char* out, const KernelArgs* args) noexcept nogil:
+cdef struct Job:
+    const Plan* plan
+    Tally* tally  # NULL unless it reduces
+
+
+cdef struct Walker:
+    # One thread's part in a job.
+    const Plan* plan
+    Scratch* scratch  # NULL if the plan needs none
+    LoopArgs args
+    Sink sink
+
+
+cdef void call_loop(const Plan* plan, const Tile* tile, int axis, char** data,
+                    const LoopArgs* args) noexcept nogil:
     """On each plane of rows that the axes up to `axis` hold."""
-    cdef int64_t i
+    cdef char* plane[MAX_OPERANDS]
+    cdef int64_t strides[MAX_OPERANDS]
+    cdef int i
     while axis >= plan.row_rank and (axis == plan.rows_axis or tile.extents[axis] == 1):
         axis -= 1
     if axis < plan.row_rank:
-        plan.kernel(a, b, out, args)
+        run_loop(plan.loop, data, args)
         return
-    for i in range(tile.extents[axis]):
-        call_kernel(plan, tile, axis - 1, a + i * kernel_stride(plan, A, axis),
-                    b + i * kernel_stride(plan, B, axis), out + i * kernel_stride(plan, OUT, axis),
-                    args)
+    for i in range(plan.space.operand_count):
+        plane[i], strides[i] = data[i], loop_stride(plan, i, axis)
+    for _ in range(tile.extents[axis]):
+        call_loop(plan, tile, axis - 1, plane, args)
+        for i in range(plan.space.operand_count):
+            plane[i] += strides[i]
 
 
-cdef void run_tile(const Plan* plan, const int64_t* index, int64_t joined,
-                   Scratch* scratch) noexcept nogil:
-    """The tile at this place in the grid, and the rest of `joined` tiles that follow it."""
+cdef inline void find_tile(const Plan* plan, const int64_t* index, int64_t joined, Tile* tile,
+                           char** data) noexcept nogil:
+    """The tile at this place in the grid, with the rest of `joined` tiles that follow it."""
     cdef const Axis* axes = &plan.space.axes[0]
-    cdef char* data[OPERANDS]
-    cdef Tile tile
     cdef int64_t start, length
     cdef int axis, place, i
-    for i in range(OPERANDS):
-        data[i] = plan.space.data[i]
+    memcpy(data, plan.space.data, sizeof(plan.space.data))
     memcpy(tile.extents, plan.tile, sizeof(tile.extents))
     tile.short_axes = 0
     for place in range(plan.walk.count):
@@ -49,27 +69,37 @@ cdef void run_tile(const Plan* plan, const int64_t* index, int64_t joined,
         tile.extents[axis] = min(length, axes[axis].extent - start)
         if tile.extents[axis] < plan.tile[axis]:
             tile.short_axes |= 1 << axis
-        for i in range(OPERANDS):
+        for i in range(plan.space.operand_count):
             data[i] += start * axes[axis].strides[i]
 
-    for i in range(OPERANDS):
-        if plan.operands[i].is_prefetched:
-            prefetch_tile(plan, i, tile.extents, data[i])
+
+cdef void run_tile(Walker* walker, const int64_t* index, int64_t joined) noexcept nogil:
+    cdef const Plan* plan = walker.plan
+    cdef Scratch* scratch = walker.scratch
+    cdef char* data[MAX_OPERANDS]
+    cdef Tile tile
+    cdef int i
+    find_tile(plan, index, joined, &tile, data)
     cdef char* out = data[OUT]
-    cdef KernelArgs args = plan.kernel_args
-    args.columns, args.rows = kernel_columns(plan, tile.extents), tile.extents[plan.rows_axis]
-    for i in range(INPUTS):
+    for i in range(FIRST_INPUT, plan.space.operand_count):
         if is_staged(&plan.operands[i]):
             stage_input(plan, i, &tile, data[i], scratch)
             data[i] = scratch.buffers[i]
     if is_staged(&plan.operands[OUT]):
         data[OUT] = scratch.buffers[OUT]
-    call_kernel(plan, &tile, plan.space.rank - 1, data[A], data[B], data[OUT], &args)
-    if is_staged(&plan.operands[OUT]):
+    if walker.sink.tally:
+        aim_sink(&walker.sink, plan, &tile, joined, out, scratch)
+
+    walker.args.columns = loop_columns(plan, tile.extents)
+    walker.args.rows = tile.extents[plan.rows_axis]
+    call_loop(plan, &tile, plan.space.rank - 1, data, &walker.args)
+    if is_staged(&plan.operands[OUT]) and not walker.sink.tally:
         deliver_results(plan, &tile, out, scratch)
 
 
-cdef void run_tiles(const Plan* plan, int64_t first, int64_t stop, Scratch* scratch) noexcept nogil:
+cdef bint run_tiles(Walker* walker, int64_t first, int64_t stop) noexcept nogil:
+    """Returns False if the call's answer is known, so that no more tiles are needed."""
+    cdef const Plan* plan = walker.plan
     cdef int64_t index[MAX_RANK]  # along each axis of the walk
     cdef int64_t rest = first, joined = 1, steps, tiles
     cdef int place
@@ -79,7 +109,9 @@ cdef void run_tiles(const Plan* plan, int64_t first, int64_t stop, Scratch* scra
     while first < stop:
         if plan.joins_tiles:
             joined = min(stop - first, plan.grid[plan.walk.axes[0]] - index[0])
-        run_tile(plan, index, joined, scratch)
+        run_tile(walker, index, joined)
+        if walker.sink.tally and is_decided(&walker.sink, plan, walker.scratch):
+            return False
         first += joined
         steps = joined
         for place in range(plan.walk.count):
@@ -87,28 +119,57 @@ cdef void run_tiles(const Plan* plan, int64_t first, int64_t stop, Scratch* scra
             if index[place] < plan.grid[plan.walk.axes[place]]:
                 break
             index[place], steps = 0, 1
+    return True
+
+
+cdef inline bint needs_scratch(const Plan* plan) noexcept nogil:
+    return plan.has_staging or plan.loop_args.spread_input != OUT
+
+
+cdef bint start_walker(Walker* walker, const Job* job) noexcept nogil:
+    """Returns False if there is no memory for this thread's scratch."""
+    cdef const Plan* plan = job.plan
+    cdef const OperandPlan* spread = &plan.operands[plan.loop_args.spread_input]
+    walker.plan, walker.args, walker.scratch = plan, plan.loop_args, NULL
+    walker.sink.tally, walker.sink.target = job.tally, NULL
+    if not needs_scratch(plan):
+        return True
+    walker.scratch = thread_scratch()
+    if walker.scratch == NULL:
+        return False
+    forget_tiles(walker.scratch)
+    if plan.loop_args.spread_input != OUT:
+        walker.args.spread = &walker.scratch.spread
+        prepare_spread(&walker.scratch.spread, product_of_extents(plan, spread.constant_axes),
+                       spread.loop_itemsize)
+    return True
 
 
 cdef void work(const void* context, WorkCursor* cursor) noexcept nogil:
-    cdef const Plan* plan = <const Plan*>context
-    cdef Scratch* scratch = NULL
+    cdef const Job* job = <const Job*>context
+    cdef Walker walker
     cdef int64_t first, stop
     if cursor.worker:
-        prefetch_all(plan, sizeof(Plan))  # from the caller's core, at once and not line by line
-    if plan.has_staging:
-        scratch = thread_scratch()
-        if scratch == NULL:  # only in a worker: the caller, which has checked, takes its tiles
-            return
-        forget_tiles(scratch)
+        prefetch_all(job.plan, sizeof(Plan))  # from the caller's core, at once and not line by line
+    if not start_walker(&walker, job):  # only in a worker, whose tiles the caller then takes
+        return
     cdef uint64_t mode = enter_ieee_mode()
-    while take_items(cursor, &first, &stop):
-        run_tiles(plan, first, stop, scratch)
+    while take_items(cursor, &first, &stop) and run_tiles(&walker, first, stop):
+        pass
+    empty_sink(&walker.sink, job.plan, walker.scratch)
     leave_ieee_mode(mode)
 
 
-cdef bint run_plan(const Plan* plan, Crew crew) noexcept nogil:
-    """Returns False, having written nothing, if there is no memory for the staging buffers."""
-    if plan.has_staging and thread_scratch() == NULL:
-        return False
-    parallel_for(work, plan, sizeof(Plan), plan.tile_count, shareable_cycles(plan), crew)
-    return True
+cdef bint has_memory_for(const Plan* plan) noexcept nogil:
+    """Whether this thread has the scratch that the plan needs, or can get it."""
+    return not needs_scratch(plan) or thread_scratch() != NULL
+
+
+cdef void run_plan(const Plan* plan, Crew crew) noexcept nogil:
+    """The caller has asked `has_memory_for` it."""
+    cdef Job job = Job(plan, NULL)
+    cdef Tally tally
+    if is_reduction(plan.operation):
+        pthread_mutex_init(&tally.lock, NULL)
+        job.tally, tally.is_decided = &tally, False
+    parallel_for(work, &job, sizeof(job), plan.tile_count, shareable_cycles(plan), crew)

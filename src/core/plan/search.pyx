@@ -1,0 +1,179 @@
+"""Decides how a call runs: it drafts a few plans, and keeps the one that should cost the least.
+
+The drafts differ in the order of the axes, in how many of them make up a row, and in their loop.
+Most calls need no staging, and their first draft is their last.
+"""
+
+from libc.stdint cimport INT64_MAX, int64_t, uint8_t
+
+from codes cimport BOOL, is_comparison, is_reduction, itemsize_of
+from core.call.view cimport View
+from core.plan.axes cimport (
+    AxisOrder, IterSpace, find_memory_order, follow_operand, is_ascending, make_space,
+    move_axis_first,
+)
+from core.plan.costs cimport plan_cycles, streaming_cycles
+from core.plan.plan cimport OperandPlan, Plan, Work, is_reduced, is_spread, loop_step, loop_stride
+from core.plan.routes cimport route_to_loop, route_with_gaps
+from core.plan.tiling cimport choose_tiles
+from core.run.dispatch cimport active_kernels
+from kernels.loop cimport (
+    ELEMENT_LOOP, ONE_PASS_LOOP, VECTOR_LOOP, LoopArgs, count_operands, one_row,
+)
+from operands cimport FIRST_INPUT, OUT
+
+
+cdef enum:  # in elements
+    LONG_ROW = 256  # short axes fold until a row has this many
+    SHORT_ROW = 16  # below this, starting a strided row costs as much as running it
+    TINY_CALL = 128  # a smaller call is done, element by element, before a copy is even prepared
+
+
+cdef enum:
+    WORTH_ANOTHER_DRAFT = 3000  # cycles that it might save; a draft takes several hundred
+
+
+cdef struct Search:
+    Plan draft
+    Plan* best
+    int64_t good_enough  # in cycles; it rises with each draft, so that small calls try few
+    int drafts  # so far
+    int forced  # the draft to keep whatever it costs, or CHEAPEST
+
+
+cdef bint is_over(const Search* search) noexcept nogil:
+    return search.forced == CHEAPEST and search.best.cycles <= search.good_enough
+
+
+cdef void keep_if_best(Search* search) noexcept nogil:
+    """For a draft that has its routes."""
+    choose_tiles(&search.draft)
+    search.draft.cycles = plan_cycles(&search.draft)
+    if search.drafts <= search.forced or (
+            search.forced == CHEAPEST and search.draft.cycles < search.best.cycles):
+        search.best[0] = search.draft
+    search.good_enough += WORTH_ANOTHER_DRAFT
+    search.drafts += 1
+
+
+cdef void try_rows(Search* search, int row_rank) noexcept nogil:
+    if not is_over(search) and route_to_loop(&search.draft, ONE_PASS_LOOP, row_rank):
+        keep_if_best(search)
+    if not is_over(search) and route_to_loop(&search.draft, VECTOR_LOOP, row_rank):
+        keep_if_best(search)
+        if not is_over(search) and route_with_gaps(&search.draft):
+            keep_if_best(search)
+
+
+cdef int axes_to_fold(const Plan* plan, int64_t length) noexcept nogil:
+    """How many of the first axes make a row of this length, or else all that can be in a row.
+
+    A row is either reduced as a whole, or not at all.
+    """
+    cdef int64_t folded = 1
+    cdef int rank = 0
+    while (rank < plan.space.rank and folded < length
+           and is_reduced(plan, rank) == is_reduced(plan, 0)):
+        folded *= plan.space.axes[rank].extent
+        rank += 1
+    return rank
+
+
+cdef void try_order(Search* search) noexcept nogil:
+    """Tries the shortest row that fills a vector step, and a long one."""
+    cdef int fewest = axes_to_fold(&search.draft, search.draft.kernels.lanes)
+    cdef int most = axes_to_fold(&search.draft, LONG_ROW)
+    if is_reduction(search.draft.operation):  # its loop takes short rows as they lie
+        fewest = 1
+    try_rows(search, fewest)
+    if most != fewest:
+        try_rows(search, most)
+
+
+cdef int first_long_axis(const IterSpace* space, int64_t long_enough) noexcept nogil:
+    """The innermost one that is long enough, or else the longest."""
+    cdef int longest = 0, axis
+    for axis in range(1, space.rank):
+        if space.axes[longest].extent < min(space.axes[axis].extent, long_enough):
+            longest = axis
+    return longest
+
+
+cdef void try_element_loop(Search* search) noexcept nogil:
+    move_axis_first(&search.draft.space, first_long_axis(&search.draft.space, SHORT_ROW))
+    route_to_loop(&search.draft, ELEMENT_LOOP, 1)
+    keep_if_best(search)
+
+
+cdef void search_elementwise(Search* search) noexcept nogil:
+    cdef Plan* draft = &search.draft
+    cdef IterSpace voted
+    cdef AxisOrder order
+    cdef int operand
+    try_order(search)
+    if is_over(search):
+        return
+    # Each operand that lost the vote gets its own order tried, unless the last one suits it too.
+    voted = draft.space
+    for operand in range(voted.operand_count):
+        find_memory_order(&voted, operand, &order)
+        if not is_ascending(&order) and follow_operand(&draft.space, operand):
+            try_order(search)
+    draft.space = voted
+    if not is_over(search):
+        try_element_loop(search)
+
+
+cdef void search_reduction(Search* search) noexcept nogil:
+    """In the input's order. If its inner axes are all short, it may be better transposed."""
+    cdef int long_axis = first_long_axis(&search.draft.space, LONG_ROW)
+    try_order(search)
+    if long_axis > 0:
+        move_axis_first(&search.draft.space, long_axis)
+        try_order(search)
+
+
+cdef void set_loop_args(Plan* plan) noexcept nogil:
+    cdef LoopArgs* args = &plan.loop_args
+    cdef const OperandPlan* out = &plan.operands[OUT]
+    cdef uint8_t true = 1
+    cdef int i
+    args[0] = one_row(plan.operation, plan.loop_kind, 0)
+    for i in range(plan.space.operand_count):
+        args.steps[i], args.pitches[i] = loop_step(plan, i), loop_stride(plan, i, plan.rows_axis)
+        args.dtypes[i] = plan.operands[i].loop_dtype
+        if is_spread(&plan.operands[i]):
+            args.spread_input = i
+    if is_comparison(plan.operation) and out.loop_itemsize > 1:
+        plan.kernels.cast[<int>BOOL][<int>out.loop_dtype](&true, &args.one, 1)
+
+
+cdef int make_plan(Plan* plan, const Work* work, int forced) noexcept nogil:
+    """Returns how many drafts it made.
+
+    Unless `forced` is CHEAPEST it makes them all, and keeps the one of that number, or the last.
+    """
+    cdef Search search
+    cdef Plan* draft = &search.draft
+    cdef OperandPlan* operand
+    cdef bint reduces = is_reduction(work.operation)
+    cdef int i
+    draft.kernels, draft.operation, draft.compute = active_kernels(), work.operation, work.compute
+    make_space(&draft.space, <const View**>work.views, count_operands(work.operation),
+               FIRST_INPUT if reduces else OUT)
+    for i in range(draft.space.operand_count):
+        operand = &draft.operands[i]
+        operand.dtype, operand.byte_swapped = work.views[i].dtype, work.views[i].byte_swapped
+        operand.itemsize = itemsize_of(operand.dtype)
+    plan.cycles = INT64_MAX
+    search.best, search.good_enough = plan, streaming_cycles(draft, work.count)
+    search.drafts, search.forced = 0, forced
+
+    if reduces:
+        search_reduction(&search)
+    elif work.count < TINY_CALL and forced == CHEAPEST:
+        try_element_loop(&search)
+    else:
+        search_elementwise(&search)
+    set_loop_args(plan)
+    return search.drafts

@@ -1,0 +1,31 @@
+from libc.stdint cimport int64_t
+
+from codes cimport ALL, Operation
+from core.plan.plan cimport Plan
+from core.run.staging cimport Scratch, Tile
+from machine cimport pthread_mutex_t
+
+
+cdef struct Tally:
+    # What the threads of one reduction share.
+    pthread_mutex_t lock  # held while a thread adds its sums to `out`
+    int64_t is_decided  # the one result is known, so no more tiles need be read
+
+
+cdef struct Sink:
+    # One thread's sums for a block of `out`. They are in the buffer of `out`.
+    Tally* tally
+    char* target  # the block's first element; NULL if there is none
+    Tile tile  # one of those that add to it
+    int64_t tiles  # how many have
+
+
+cdef extern nogil:
+    void aim_sink(Sink*, const Plan*, const Tile*, int64_t tiles, char* target, Scratch*) noexcept
+    void empty_sink(Sink*, const Plan*, Scratch*) noexcept
+    bint is_decided(Sink*, const Plan*, const Scratch*) noexcept
+
+
+cdef inline int identity_of(Operation reduction) noexcept nogil:
+    """Its result for no elements."""
+    return reduction == ALL

@@ -1,0 +1,66 @@
+"""Collects one thread's results of a reduction, and takes them to `out`.
+
+A thread that has seen every tile of a block writes the block. If threads share one, each adds its
+sums to what is there, in any order, since OR, AND and the sum of integers do not depend on it.
+"""
+
+from libc.stdint cimport int64_t
+from libc.string cimport memcpy, memset
+
+from codes cimport ALL, ANY
+from core.plan.plan cimport OperandPlan, Plan, buffer_span, can_stop_early
+from core.run.staging cimport Scratch, Tile, deliver_results
+from machine cimport atomic_get, atomic_set, pthread_mutex_lock, pthread_mutex_unlock
+from operands cimport OUT
+
+
+cdef void merge_sums(const Plan* plan, const Tile* tile, int axis, const char* sums,
+                     char* target) noexcept nogil:
+    """Those that the axes up to `axis` hold."""
+    cdef const OperandPlan* out = &plan.operands[OUT]
+    cdef int64_t total, i
+    if axis >= 0:
+        for i in range(tile.extents[axis] if out.buffer_strides[axis] else 1):
+            merge_sums(plan, tile, axis - 1, sums + i * out.buffer_strides[axis] * out.itemsize,
+                       target + i * plan.space.axes[axis].strides[OUT])
+    elif plan.operation == ANY:
+        target[0] |= sums[0]
+    elif plan.operation == ALL:
+        target[0] &= sums[0]
+    else:
+        memcpy(&total, target, sizeof(total))
+        total += (<const int64_t*>sums)[0]
+        memcpy(target, &total, sizeof(total))
+
+
+cdef void empty_sink(Sink* sink, const Plan* plan, Scratch* scratch) noexcept nogil:
+    if sink.target == NULL:
+        return
+    if sink.tiles == plan.tiles_per_result:
+        deliver_results(plan, &sink.tile, sink.target, scratch)
+    else:
+        pthread_mutex_lock(&sink.tally.lock)
+        merge_sums(plan, &sink.tile, plan.space.rank - 1, scratch.buffers[OUT], sink.target)
+        pthread_mutex_unlock(&sink.tally.lock)
+    sink.target = NULL
+
+
+cdef void aim_sink(Sink* sink, const Plan* plan, const Tile* tile, int64_t tiles, char* target,
+                   Scratch* scratch) noexcept nogil:
+    """Before the loop adds this many tiles to the block at `target`."""
+    cdef const OperandPlan* out = &plan.operands[OUT]
+    if target != sink.target:
+        empty_sink(sink, plan, scratch)
+        sink.target, sink.tile, sink.tiles = target, tile[0], 0
+        memset(scratch.buffers[OUT], identity_of(plan.operation),
+               buffer_span(out, tile.extents, plan.space.rank) * out.itemsize)
+    sink.tiles += tiles
+
+
+cdef bint is_decided(Sink* sink, const Plan* plan, const Scratch* scratch) noexcept nogil:
+    """Whether this thread or another has found the call's one answer."""
+    if not can_stop_early(plan):
+        return False
+    if sink.target != NULL and scratch.buffers[OUT][0] != identity_of(plan.operation):
+        atomic_set(&sink.tally.is_decided, True)
+    return atomic_get(&sink.tally.is_decided)

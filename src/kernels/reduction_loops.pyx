@@ -1,0 +1,272 @@
+"""The loops of any, all and count_nonzero. Each counts true bytes, and adds the counts to `out`.
+
+Where `out` has a step of 0 a row gives one count. Otherwise its pitch is 0, and a column gives one.
+Any is a count above 0, and all is a count that misses nothing.
+"""
+
+from libc.stdint cimport int8_t, int64_t
+from libc.string cimport memset
+
+from codes cimport ALL, ANY, BOOL, COUNT, I64, Operation
+from kernels.loop cimport VECTOR_LOOP, Loop, LoopArgs
+from kernels.table cimport PIECE_BYTES, WINDOW_BYTES, Kernels
+from machine cimport SMALLEST_PAGE
+from operands cimport FIRST_INPUT, OUT
+
+include "elements.pxi"
+include "describing.pxi"
+
+
+cdef extern from "counting.h" nogil:
+    ctypedef unsigned char byte_vector "whole_vector"  # its operators work on each byte
+
+    byte_vector load_whole(const void* source)
+    void store_whole(void* target, byte_vector bytes)
+    byte_vector repeated_byte(int byte)
+    byte_vector at_most(byte_vector bytes, byte_vector limits)
+    byte_vector sum_within_lanes(byte_vector bytes, size_t width)
+    int64_t sum_of_bytes(byte_vector bytes)
+    void pack_lanes(const void* lanes, size_t width, int kept_bits, void* out)
+
+
+cdef enum:
+    MOST_ADDITIONS = 252  # of truth values to a byte, which must not overflow; a multiple of UNROLL
+    BATCH = 4096  # counts that are made before they are added to `out`
+    FOLDED_BYTES = 3 * VECTOR_BYTES  # narrower rows are laid side by side until they fill this
+
+
+cdef struct Plane:
+    const u8* data
+    int64_t columns, rows, pitch
+
+
+# ---- From counts to `out` ----
+
+cdef inline void add_count(char* out, int64_t count, int64_t most,
+                           Operation operation) noexcept nogil:
+    """`count` of `most` elements are true."""
+    if operation == ANY:
+        out[0] |= count != 0
+    elif operation == ALL:
+        out[0] &= count == most
+    else:
+        (<i64*>out)[0] += count
+
+
+cdef inline void add_counts(char* out, int64_t step, const u8* counts, int64_t length, u8 most,
+                            Operation operation) noexcept nogil:
+    cdef int64_t itemsize = 8 if operation == COUNT else 1, i
+    if step == itemsize:  # the same loop, but with a constant step it is vectorised
+        for i in range(length):
+            add_count(out + i * itemsize, counts[i], most, operation)
+    else:
+        for i in range(length):
+            add_count(out + i * step, counts[i], most, operation)
+
+
+# ---- A count for each row ----
+
+cdef inline int64_t rows_with_room(Plane plane, int64_t size) noexcept nogil:
+    """How many of the first rows may be read as `size` bytes, gaps and later rows included."""
+    cdef int64_t span = (plane.rows - 1) * plane.pitch + plane.columns
+    if not 0 < plane.pitch <= SMALLEST_PAGE or span < size:
+        return 0
+    return (span - size) // plane.pitch + 1
+
+
+cdef inline byte_vector ones_between(int64_t first, int64_t stop) noexcept nogil:
+    cdef u8[VECTOR_BYTES] limits
+    cdef u8 i
+    for i in range(VECTOR_BYTES):
+        limits[i] = (i >= <u8>first) & (i < <u8>stop)
+    return load_whole(limits)
+
+
+cdef inline void count_long_rows(Plane plane, char* out, int64_t out_pitch,
+                                 Operation operation) noexcept nogil:
+    """Of at least a vector. The last vector of a row leaves out what the one before has counted."""
+    cdef int64_t whole = (plane.columns - 1) // VECTOR_BYTES * VECTOR_BYTES, row, count, done, stop
+    cdef byte_vector limits = ones_between(whole + VECTOR_BYTES - plane.columns, VECTOR_BYTES)
+    cdef byte_vector ones = repeated_byte(1), sums
+    cdef const u8* bytes
+    for row in range(plane.rows):
+        bytes, count, done = plane.data + row * plane.pitch, 0, 0
+        sums = at_most(load_whole(bytes + plane.columns - VECTOR_BYTES), limits)
+        while True:
+            stop = min(whole, done + MOST_ADDITIONS * VECTOR_BYTES)
+            while done + 2 * VECTOR_BYTES <= stop:
+                sums += (at_most(load_whole(bytes + done), ones)
+                         + at_most(load_whole(bytes + done + VECTOR_BYTES), ones))
+                done += 2 * VECTOR_BYTES
+            if done < stop:
+                sums += at_most(load_whole(bytes + done), ones)
+                done = stop
+            count += sum_of_bytes(sums)
+            if done == whole:
+                break
+            sums = repeated_byte(0)
+        add_count(out + row * out_pitch, count, plane.columns, operation)
+
+
+cdef inline void count_in_lanes(Plane plane, int64_t width, const int8_t* picks,
+                                u8* counts) noexcept nogil:
+    """LANES rows, each of which is shuffled into a lane of `width` bytes and summed there."""
+    cdef int64_t to_next_window = WINDOW_BYTES // width * plane.pitch, i
+    cdef const char* window = <const char*>plane.data
+    cdef byte_vector[LONG_VECTORS] lanes
+    for i in range(LANES * width // PIECE_BYTES):
+        store_picked(<char*>lanes + i * PIECE_BYTES,
+                     pick_more(nothing_picked(), window, window + to_next_window, picks))
+        window += 2 * to_next_window
+    for i in range(LANES * width // VECTOR_BYTES):
+        lanes[i] = sum_within_lanes(at_most(lanes[i], repeated_byte(1)), width)
+    pack_lanes(lanes, width, 0xFF, counts)
+
+
+cdef inline int64_t count_tiny_rows(Plane plane, int64_t width, char* out, int64_t out_pitch,
+                                    Operation operation) noexcept nogil:
+    """For a pitch of at most `width`. Returns how many of the first rows it has done."""
+    cdef int64_t rows = rows_with_room(plane, WINDOW_BYTES) // LANES * LANES, done = 0, length, i
+    cdef int8_t[PIECE_BYTES] picks
+    cdef u8[BATCH] counts
+    for i in range(PIECE_BYTES):
+        picks[i] = -1
+        if i % width < plane.columns:
+            picks[i] = i % WINDOW_BYTES // width * plane.pitch + i % width
+    while done < rows:
+        length = min(rows - done, <int64_t>(8 * LANES))  # short, so that memory is kept busy
+        for i in range(length // LANES):
+            count_in_lanes(plane, width, picks, counts + i * LANES)
+            plane.data += LANES * plane.pitch
+        add_counts(out + done * out_pitch, out_pitch, counts, length, plane.columns, operation)
+        done += length
+    return rows
+
+
+cdef inline void count_short_rows(Plane plane, char* out, int64_t out_pitch,
+                                  Operation operation) noexcept nogil:
+    """Of less than a vector. The last few have no vector's room after them."""
+    cdef byte_vector limits = ones_between(0, plane.columns)
+    cdef int64_t done = 0, roomy = rows_with_room(plane, VECTOR_BYTES), row, count, i
+    if PICKS_BYTES and plane.rows > LANES and plane.columns <= plane.pitch <= 8:
+        if plane.pitch <= 2:
+            done = count_tiny_rows(plane, 2, out, out_pitch, operation)
+        elif plane.pitch <= 4:
+            done = count_tiny_rows(plane, 4, out, out_pitch, operation)
+        else:
+            done = count_tiny_rows(plane, 8, out, out_pitch, operation)
+    for row in range(done, roomy):
+        count = sum_of_bytes(at_most(load_whole(plane.data + row * plane.pitch), limits))
+        add_count(out + row * out_pitch, count, plane.columns, operation)
+    for row in range(max(done, roomy), plane.rows):
+        count = 0
+        for i in range(plane.columns):
+            count += plane.data[row * plane.pitch + i] != 0
+        add_count(out + row * out_pitch, count, plane.columns, operation)
+
+
+# ---- A count for each column ----
+
+cdef inline void add_rows(Plane plane, int rows, u8* counts) noexcept nogil:
+    """The first `rows`. The last vector of columns overlaps the one before; its counts do not."""
+    cdef int64_t done = 0, column
+    cdef byte_vector sums
+    cdef int row
+    while done < plane.columns:
+        column, sums = min(done, plane.columns - VECTOR_BYTES), load_whole(counts + done)
+        for row in range(rows):
+            sums += at_most(load_whole(plane.data + row * plane.pitch + column), repeated_byte(1))
+        store_whole(counts + done, sums)
+        done += VECTOR_BYTES
+
+
+cdef void count_in_bytes(Plane plane, u8* counts) noexcept nogil:
+    """For at most MOST_ADDITIONS rows, of at least a vector and at most BATCH columns."""
+    cdef int64_t last = (plane.columns - 1) // VECTOR_BYTES * VECTOR_BYTES
+    memset(counts, 0, last + VECTOR_BYTES)
+    for _ in range(plane.rows // UNROLL):
+        add_rows(plane, UNROLL, counts)
+        plane.data += UNROLL * plane.pitch
+    for _ in range(plane.rows % UNROLL):
+        add_rows(plane, 1, counts)
+        plane.data += plane.pitch
+    store_whole(counts + plane.columns - VECTOR_BYTES, load_whole(counts + last))
+
+
+cdef inline void count_wide_columns(Plane plane, int64_t folds, char* out,
+                                    Operation operation) noexcept nogil:
+    """Takes `folds` rows at a time as one, which must be at least a vector long."""
+    cdef int64_t itemsize = 8 if operation == COUNT else 1, rows = plane.rows // folds
+    cdef u8[BATCH] counts
+    cdef Plane part = Plane(plane.data, (folds - 1) * plane.pitch + plane.columns, 0,
+                            folds * plane.pitch)
+    cdef int64_t fold
+    while rows:
+        part.rows = min(rows, <int64_t>MOST_ADDITIONS)
+        count_in_bytes(part, counts)
+        for fold in range(folds):
+            add_counts(out, itemsize, counts + fold * plane.pitch, plane.columns, part.rows,
+                       operation)
+        part.data += part.rows * part.pitch
+        rows -= part.rows
+
+
+cdef inline void count_columns(Plane plane, char* out, Operation operation) noexcept nogil:
+    """Of at most BATCH columns."""
+    cdef int64_t itemsize = 8 if operation == COUNT else 1, done = 0, folds, row, i
+    if plane.columns <= plane.pitch < VECTOR_BYTES:
+        folds = FOLDED_BYTES // plane.pitch
+        count_wide_columns(plane, folds, out, operation)
+        done = plane.rows // folds * folds
+    elif plane.columns >= VECTOR_BYTES:
+        count_wide_columns(plane, 1, out, operation)
+        return
+    for row in range(done, plane.rows):
+        for i in range(plane.columns):
+            add_count(out + i * itemsize, plane.data[row * plane.pitch + i] != 0, 1, operation)
+
+
+# ---- The loops ----
+
+cdef inline void reduce(char** data, const LoopArgs* args, Operation operation) noexcept nogil:
+    cdef Plane plane = Plane(<const u8*>data[FIRST_INPUT], args.columns, args.rows,
+                             args.pitches[FIRST_INPUT])
+    cdef int64_t done = 0
+    if args.steps[OUT] == 0 and plane.columns >= VECTOR_BYTES:
+        count_long_rows(plane, data[OUT], args.pitches[OUT], operation)
+    elif args.steps[OUT] == 0:
+        count_short_rows(plane, data[OUT], args.pitches[OUT], operation)
+    else:
+        while done < args.columns:
+            plane.columns = args.columns - done
+            if plane.columns > BATCH:  # a half leaves the last batch long enough for vectors
+                plane.columns = BATCH if plane.columns >= 2 * BATCH else BATCH // 2
+            count_columns(plane, data[OUT] + done * args.steps[OUT], operation)
+            plane.data += plane.columns
+            done += plane.columns
+
+
+cdef void reduce_any(char** data, const LoopArgs* args) noexcept nogil:
+    reduce(data, args, ANY)
+
+
+cdef void reduce_all(char** data, const LoopArgs* args) noexcept nogil:
+    reduce(data, args, ALL)
+
+
+cdef void reduce_count(char** data, const LoopArgs* args) noexcept nogil:
+    reduce(data, args, COUNT)
+
+
+cdef void add(Kernels* table, Operation operation, LoopFunction run) noexcept nogil:
+    cdef Loop loop = describe_loop(
+        run, operation, BOOL, 1, ONLY_ADJACENT, ADJACENT_OR_CONSTANT)
+    if operation == COUNT:
+        loop.access[OUT] = plain_access(I64, ADJACENT_OR_CONSTANT)
+    table.loops[<int>operation][<int>BOOL][<int>VECTOR_LOOP] = loop
+
+
+cdef public void add_reduction_loops(Kernels* table) noexcept nogil:
+    add(table, ANY, reduce_any)
+    add(table, ALL, reduce_all)
+    add(table, COUNT, reduce_count)
