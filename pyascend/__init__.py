@@ -1,6 +1,6 @@
-"""CANN's comparison operators and Ascend C's Ors, on the host CPU.
+"""CANN's operators that make and use masks, and Ascend C's Ors, on the host CPU.
 
-pyascend          one call on arrays: lt, le, gt, ge, eq, ne, bitwise_or, bitwise_and
+pyascend          one call on arrays: lt, eq, bitwise_or, logical_and, where, masked_fill, any...
 pyascend.aclnn    CANN's two-phase operator calls
 pyascend.acl      tensors, scalars, memory and streams
 pyascend.ascendc  Ascend C's vector instructions: Compare, Select, Ors and their neighbours
@@ -19,10 +19,17 @@ __version__ = _build.verified_version(__path__)
 
 from pyascend import _settings
 from pyascend._bindings.functions import (
+    all as all,
+    any as any,
     bitwise_and,
     bitwise_and_,
+    bitwise_not,
+    bitwise_not_,
     bitwise_or,
     bitwise_or_,
+    bitwise_xor,
+    bitwise_xor_,
+    count_nonzero,
     eq,
     eq_,
     ge,
@@ -31,11 +38,22 @@ from pyascend._bindings.functions import (
     gt_,
     le,
     le_,
+    logical_and,
+    logical_and_,
+    logical_not,
+    logical_not_,
+    logical_or,
+    logical_or_,
+    logical_xor,
+    logical_xor_,
     lt,
     lt_,
+    masked_fill,
+    masked_fill_,
     ne,
     ne_,
     set_general_path as _set_general_path,
+    where,
 )
 from pyascend._calls import one_call as _one_call
 from pyascend._config import show_config
@@ -61,8 +79,13 @@ __all__ = [
     "Verdict",
     "bitwise_and",
     "bitwise_and_",
+    "bitwise_not",
+    "bitwise_not_",
     "bitwise_or",
     "bitwise_or_",
+    "bitwise_xor",
+    "bitwise_xor_",
+    "count_nonzero",
     "eq",
     "eq_",
     "explain",
@@ -77,8 +100,18 @@ __all__ = [
     "infer_shape",
     "le",
     "le_",
+    "logical_and",
+    "logical_and_",
+    "logical_not",
+    "logical_not_",
+    "logical_or",
+    "logical_or_",
+    "logical_xor",
+    "logical_xor_",
     "lt",
     "lt_",
+    "masked_fill",
+    "masked_fill_",
     "ne",
     "ne_",
     "set_num_threads",
@@ -86,10 +119,12 @@ __all__ = [
     "show_config",
     "use_platform",
     "verdict",
+    "where",
 ]
 
 _SUBMODULES = ("acl", "aclnn", "ascendc")  # imported on first use, to keep start-up short
-__dir__ = _public_dir(globals(), _SUBMODULES)
+# These two are not in __all__, or `from pyascend import *` would hide the built-ins.
+__dir__ = _public_dir(globals(), (*_SUBMODULES, "any", "all"))
 
 _set_general_path(_one_call.general_path)
 _settings.read_environment()

@@ -17,7 +17,7 @@ from pyascend._interop.meaning import check_meanings
 from pyascend._interop.reading import read
 from pyascend._rules.aclnn_forms import CallOption
 from pyascend._rules.constants import aclnnStatus
-from pyascend._rules.operators import FIRST_EIGHT, OPERATORS, Operator
+from pyascend._rules.operators import OPERATORS, Operator
 from pyascend._rules.platforms import HOST, PLATFORMS
 
 
@@ -99,7 +99,7 @@ class OpSignature:
 
 def _one_call_signatures() -> Iterator[OpSignature]:
     at_once = CallOption.RUNS_AT_ONCE
-    for operator in FIRST_EIGHT:
+    for operator in OPERATORS:
         names = tuple(parameter.name for parameter in operator.inputs)
         yield OpSignature(operator, operator.name, names, in_place=False, options=at_once)
         if operator.has_in_place:

@@ -99,4 +99,25 @@ def _masked_fill(kind: str, value: Takes) -> Form:
     return _in_place_form("masked_fill", name, header, mask=Takes.INPUT, value=value)
 
 
-FORMS = (*_with_tensor_or_scalar("lt", "le", "gt", "ge", "eq", "ne", "bitwise_or", "bitwise_and"),)
+FORMS = (
+    *_with_tensor_or_scalar("lt", "le", "gt", "ge", "eq", "ne"),
+    *_with_tensor_or_scalar("bitwise_or", "bitwise_and", "bitwise_xor"),
+    *_bitwise_and_tensor_out(),
+    _out_form("bitwise_not", "BitwiseNot", "bitwise_not"),
+    *_both_forms("logical_and", "LogicalAnd", "logical_and", other=Takes.INPUT),
+    *_both_forms("logical_or", "LogicalOr", "logical_or", other=Takes.INPUT),
+    _out_form("logical_xor", "LogicalXor", "logical_xor", other=Takes.INPUT),
+    *_both_forms("logical_not", "LogicalNot", "logical_not"),
+    Form(
+        "aclnnSWhere",
+        BY_NAME["where"],
+        "aclnn_s_where.h",
+        {"condition": Takes.INPUT, "self": Takes.INPUT, "other": Takes.INPUT, "out": Takes.OUTPUT},
+    ),
+    _masked_fill("Scalar", Takes.SCALAR),
+    _masked_fill("Tensor", Takes.INPUT),
+    _out_form("any", "Any", "any", dim=Takes.AXES, keepdim=Takes.FLAG)._replace(
+        options=CallOption.REPEATS_AXES
+    ),
+    _out_form("all", "All", "all", dim=Takes.AXES, keepdim=Takes.FLAG),
+)
