@@ -1,9 +1,19 @@
 from typing import Self, final
 
+import numpy as np
+from numpy.typing import NDArray
+from typing_extensions import disjoint_base
+
 from pyascend._bindings.call import CheckedCall
 from pyascend._bindings.operand import Operand
 
-def connect(tensor: type, scalar: type, memory: type) -> None: ...
+@disjoint_base
+class HandleBase:
+    _content: Operand | str
+
+@disjoint_base
+class MemoryBase:
+    _bytes: NDArray[np.uint8] | None
 
 @final
 class Binding:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from pyascend._bindings.executor import MemoryBase
 from pyascend._bindings.operand import Operand, from_array
 from pyascend._bindings.torch_tensors import mark_written
 from pyascend._errors import Refusal
@@ -36,16 +37,16 @@ _POLICY_FLAGS = (  # these may be ORed into any other policy
 )
 
 
-class DeviceMemory:
+class DeviceMemory(MemoryBase):
     """What `aclrtMalloc` returns. `numpy.asarray` shows its bytes."""
 
-    __slots__ = ("__weakref__", "_bytes", "_size")
+    __slots__ = ("__weakref__", "_size")
 
     def __init__(self, size: int) -> None:
         padded = np.empty(size + ALIGNMENT - 1, np.uint8)
         start = -padded.ctypes.data % ALIGNMENT
         # Whoever is using the bytes holds them too, so freeing never pulls them away.
-        self._bytes: NDArray[np.uint8] | None = padded[start : start + size]
+        self._bytes = padded[start : start + size]
         self._size = size
 
     @property
@@ -57,6 +58,9 @@ class DeviceMemory:
     def freed(self) -> bool:
         """Whether `aclrtFree` has been called on it."""
         return self._bytes is None
+
+    def __getstate__(self) -> object:
+        return None, {"_bytes": self._bytes, "_size": self._size}  # the default omits the base's
 
     def __len__(self) -> int:
         return self._size

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pyascend._bindings.executor import HandleBase
 from pyascend._bindings.float_mode import ieee_mode
 from pyascend._bindings.layout import BadLayout
 from pyascend._bindings.operand import Operand, describe
@@ -24,10 +25,10 @@ from pyascend.acl._memory import is_freed, refreshed, region_of
 from pyascend.acl._status import instance, integer, integers, member, returns_status
 
 
-class Handle(Described):
+class Handle(HandleBase, Described):
     """Holds an operand, or else why it has none."""
 
-    __slots__ = ("__weakref__", "_content", "_destroyed")
+    __slots__ = ("__weakref__", "_destroyed")
 
     def __init__(self, content: Operand | str) -> None:
         self._content, self._destroyed = content, False

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyascend._bindings.call import CheckedCall
-from pyascend._bindings.executor import Binding, connect
+from pyascend._bindings.executor import Binding
 from pyascend._bindings.operand import Operand
 from pyascend._calls.arguments import Arguments, read_flag
 from pyascend._calls.gradients import refuse_lost_gradients
@@ -19,10 +19,8 @@ from pyascend._interop.reading import read
 from pyascend._rules.aclnn_forms import Form, Takes
 from pyascend._rules.constants import aclnnStatus
 from pyascend.acl._int_arrays import read_int_array
-from pyascend.acl._memory import DeviceMemory, is_freed, refreshed
-from pyascend.acl._tensors import Handle, aclScalar, aclTensor
-
-connect(aclTensor, aclScalar, DeviceMemory)
+from pyascend.acl._memory import is_freed, refreshed
+from pyascend.acl._tensors import Handle
 
 
 def null(cause: str) -> Refusal:

@@ -9,7 +9,7 @@ import numpy as np
 
 from pyascend._bindings.float_mode import ieee_mode
 from pyascend._bindings.local_tensor import TensorBase
-from pyascend._bindings.operand import NUMPY_DTYPES, from_array
+from pyascend._bindings.operand import describe, from_array
 from pyascend._bindings.torch_tensors import mark_written
 from pyascend._dtypes import from_user
 from pyascend._errors import AscendCError, Refusal, shown
@@ -88,12 +88,13 @@ class LocalTensor(TensorBase):
         if self._fault is not None:
             raise AscendCError(f"LocalTensor.ReinterpretCast: self {self._fault}")
         wanted = "None" if dtype is None else from_user(dtype)  # NumPy takes None for float64
-        if isinstance(wanted, str) or wanted not in NUMPY_DTYPES:
+        code = describe(wanted, (), (), None, 0).dtype_code
+        if isinstance(wanted, str) or code == dtypes.NO_DTYPE or not wanted.isnative:
             raise AscendCError(
                 f"LocalTensor.ReinterpretCast: dtype is {wanted}; it must be one of "
                 f"{dtypes.names(dtypes.ALL)}, in native byte order"
             )
-        return self._reinterpreted(NUMPY_DTYPES.index(wanted))
+        return self._reinterpreted(code)
 
 
 def _store(elements: NDArray[Any], index: int, value: Any) -> None:

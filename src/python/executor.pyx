@@ -10,18 +10,22 @@ from pyascend._bindings.call cimport CheckedCall, check
 from pyascend._bindings.operand cimport Operand, from_plain
 from pyascend._bindings.settings cimport platform_index
 
-cdef object tensor_type = None, scalar_type = None, memory_type = None
+
+cdef class HandleBase:
+    """What this module needs of an aclTensor or an aclScalar."""
+
+    cdef public object _content  # an Operand, or else why there is none
 
 
-def connect(tensor, scalar, memory):
-    """Takes the classes aclTensor, aclScalar and DeviceMemory."""
-    global tensor_type, scalar_type, memory_type
-    tensor_type, scalar_type, memory_type = tensor, scalar, memory
+cdef class MemoryBase:
+    """What this module needs of device memory."""
+
+    cdef public object _bytes  # None once it is freed
 
 
 cdef bint is_unchanged(Operand operand) except -1:
-    if type(operand.source) is memory_type:
-        return operand.source._bytes is not None  # it was not freed
+    if isinstance(operand.source, MemoryBase):
+        return (<MemoryBase>operand.source)._bytes is not None
     return operand.is_unchanged()
 
 
@@ -63,8 +67,8 @@ cdef class Binding:
 cdef Operand plain_operand(object argument, bint is_scalar):
     """None unless the argument is of that kind, and needs no closer look."""
     cdef Operand operand
-    if type(argument) is tensor_type or type(argument) is scalar_type:
-        content = argument._content
+    if isinstance(argument, HandleBase):
+        content = (<HandleBase>argument)._content
         if type(content) is not Operand or not is_unchanged(<Operand>content):
             return None
         operand = <Operand>content

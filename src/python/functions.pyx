@@ -18,13 +18,13 @@ from core.run.execution cimport Execution, plan_call
 from core.run.pool cimport OPENMP_TEAM
 from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
 from pyascend._bindings.call cimport releases_gil, run_execution
-from pyascend._bindings.operand cimport dtype_code, new_array, read_plain
+from pyascend._bindings.operand cimport dtype_code, new_array, numpy_dtype, read_plain
 from pyascend._bindings.settings cimport platform_index
 from pyascend._bindings.torch_tensors cimport (
     is_plain_tensor, mark_written, new_tensor, read_plain_tensor, runs_eagerly, storage_of,
 )
 
-from pyascend._bindings.operand import NUMPY_DTYPES
+from pyascend._rules import dtypes
 
 cnp.import_array()
 
@@ -38,8 +38,9 @@ cdef struct Inputs:
 
 
 cdef object general_path
-cdef dict dtypes_by_spelling = {
-    spelling: dtype for dtype in NUMPY_DTYPES for spelling in (dtype.type, dtype.name)
+cdef dict codes_by_name = {code.numpy_name: code.value for code in dtypes.ALL}
+cdef dict codes_by_type = {  # bfloat16's takes the general path, so that it need not be imported
+    numpy_dtype(code).type: code.value for code in dtypes.ALL if code != dtypes.BF16
 }
 
 
@@ -122,8 +123,10 @@ cdef inline object run_if_plain(const Inputs* inputs, out, dtype, platform, axis
 
 cdef inline DType plain_dtype_code(object dtype) except *:
     """Of a native NumPy dtype, its name or its scalar type. Else NO_DTYPE, which is refused."""
-    if type(dtype) is type or type(dtype) is str:
-        dtype = dtypes_by_spelling.get(dtype)
+    if type(dtype) is str:
+        return <DType>codes_by_name.get(dtype, NO_DTYPE)
+    if type(dtype) is type:
+        return <DType>codes_by_type.get(dtype, NO_DTYPE)
     if isinstance(dtype, cnp.dtype) and cnp.PyArray_ISNBO((<cnp.dtype>dtype).byteorder):
         return dtype_code(dtype)
     return NO_DTYPE

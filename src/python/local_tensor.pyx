@@ -7,13 +7,9 @@ from codes cimport NO_DTYPE, DType, itemsize_of
 from core.ascendc.call cimport Tensor
 from core.call.check cimport OperandInfo
 from core.call.view cimport View, shifted
-from pyascend._bindings.operand cimport Operand
-
-from pyascend._bindings import operand
+from pyascend._bindings.operand cimport Operand, numpy_dtype
 
 cnp.import_array()
-
-cdef tuple numpy_dtypes = operand.NUMPY_DTYPES  # by code
 
 
 cdef bint describe_operand(const OperandInfo* info, Tensor* tensor) noexcept:
@@ -102,7 +98,7 @@ cdef class TensorBase:
     def _elements(self):
         """As a NumPy array over the same memory."""
         self.index("", 0, 0)
-        return cnp.ndarray(self.part.size, numpy_dtypes[<int>self.part.dtype], self.whole.owner,
+        return cnp.ndarray(self.part.size, numpy_dtype(self.part.dtype), self.whole.owner,
                            self.part.start)
 
     def _reinterpreted(self, DType dtype):

@@ -28,6 +28,7 @@ cdef class Operand:
     cpdef bint is_unchanged(self) noexcept
 
 
+cpdef object numpy_dtype(int code)
 cdef DType dtype_code(object dtype) noexcept
 cdef bint read_plain(object value, OperandInfo* info, uint64_t* bits) except -1
 cpdef Operand from_plain(object value)

@@ -11,7 +11,6 @@ from codes cimport BF16, BOOL, F64, I64, NO_DTYPE, U64, DType, is_real, itemsize
 from core.call.check cimport OperandInfo, describe_scalar, describe_tensor
 from core.call.view cimport MAX_RANK, View, element_count, shifted
 
-import ml_dtypes
 import numpy as np
 
 from pyascend._rules import dtypes
@@ -28,20 +27,20 @@ cdef extern from "numpy/arrayobject.h":
 cdef enum:
     BUILTIN_TYPE_NUMBERS = 24
 
-cdef tuple numpy_dtypes = tuple([
-    np.dtype(ml_dtypes.bfloat16 if code == dtypes.BF16 else code.numpy_name) for code in dtypes.ALL
-])
-NUMPY_DTYPES = numpy_dtypes  # by code
-
-cdef int bf16_type_number = numpy_dtypes[<int>BF16].num
+# By code. bfloat16 is left out until it is needed, as ml_dtypes takes long to import.
+cdef list numpy_dtypes = [
+    None if code == dtypes.BF16 else np.dtype(code.numpy_name) for code in dtypes.ALL
+]
+cdef int bf16_type_number = 0  # of the last bfloat16 that was seen
 cdef DType builtin_codes[BUILTIN_TYPE_NUMBERS]
 
-cdef object number, builtin
+cdef object number, builtin, code
 for number in range(BUILTIN_TYPE_NUMBERS):
     builtin_codes[number] = NO_DTYPE
 for builtin in map(np.dtype, np.typecodes["All"]):  # long and long long are two numbers
-    if builtin in numpy_dtypes:
-        builtin_codes[builtin.num] = <DType>numpy_dtypes.index(builtin)
+    for code in dtypes.ALL:
+        if builtin.name == code.numpy_name:
+            builtin_codes[builtin.num] = <DType>code
 
 
 cdef tuple as_tuple(const int64_t* values, int count):
@@ -49,15 +48,28 @@ cdef tuple as_tuple(const int64_t* values, int count):
     return tuple([values[i] for i in range(count)])
 
 
+cpdef object numpy_dtype(int code):
+    if code == <int>BF16 and numpy_dtypes[code] is None:
+        import ml_dtypes
+
+        numpy_dtypes[code] = np.dtype(ml_dtypes.bfloat16)
+    return numpy_dtypes[code]
+
+
 cdef DType dtype_code(object dtype) noexcept:
     """Of a NumPy dtype."""
+    global bf16_type_number
     cdef int type_number = (<cnp.dtype>dtype).type_num
     if 0 <= type_number < BUILTIN_TYPE_NUMBERS:
         return builtin_codes[type_number]
     if type_number == bf16_type_number:
         return BF16
-    # MindSpore, for one, registers a bfloat16 of its own.
-    return BF16 if dtype.type.__name__ == "bfloat16" and dtype.itemsize == 2 else NO_DTYPE
+    # Not only ml_dtypes registers a bfloat16: MindSpore, for one, has its own.
+    if dtype.type.__name__ != "bfloat16" or dtype.itemsize != 2:
+        return NO_DTYPE
+    if type_number >= 0:  # all dtypes of NumPy's newer kind have the number -1
+        bf16_type_number = type_number
+    return BF16
 
 
 # ---- From Python objects to views ----
@@ -174,7 +186,7 @@ def describe(dtype, tuple shape, tuple strides, cnp.ndarray memory, int64_t offs
 # ---- From views to NumPy ----
 
 cdef object numpy_dtype_of(const View* view):
-    dtype = numpy_dtypes[<int>view.dtype]
+    dtype = numpy_dtype(view.dtype)
     return dtype.newbyteorder() if view.byte_swapped else dtype
 
 

@@ -28,6 +28,17 @@ def test_no_optional_library_is_imported():
     """)
 
 
+@pytest.mark.parametrize("first", ["np.ones(2)", "[1.0, 1.0]"], ids=["plain", "general path"])
+def test_ml_dtypes_is_imported_only_for_bfloat16(first):
+    run_python(f"""
+        import sys, numpy as np, pyascend.acl, pyascend.aclnn, pyascend.ascendc
+        assert pyascend.lt({first}, 2, dtype="float16").all()
+        assert "ml_dtypes" not in sys.modules
+        result = pyascend.lt({first}, 2, dtype="bfloat16")
+        assert result.dtype == sys.modules["ml_dtypes"].bfloat16 and result.tolist() == [1, 1]
+    """)
+
+
 def test_the_environment_gives_the_starting_settings():
     env = with_env(ISA="baseline", NUM_THREADS="5", PLATFORM="ascend910b3")
     assert run_python(SETTINGS, env).split() == ["baseline", "5", "Ascend910B"]
