@@ -12,6 +12,7 @@ import pyascend
 
 library = ctypes.CDLL(str(pyascend.get_toolkit_path() / "lib64" / "libopapi.so"))
 library.aclCreateTensor.restype = library.aclCreateScalar.restype = c_void_p
+library.aclCreateIntArray.restype = c_void_p
 library.aclGetRecentErrMsg.restype = library.aclrtGetSocName.restype = c_char_p
 
 
@@ -33,6 +34,10 @@ def aclCreateTensor(viewDims, dataType, strides, offset, format, storageDims, da
 def aclCreateScalar(value, dataType):
     """`value` is a NumPy scalar of that type."""
     return library.aclCreateScalar(value.tobytes(), c_int(dataType))
+
+
+def aclCreateIntArray(values):
+    return library.aclCreateIntArray(int64s(values), c_uint64(len(values or ())))
 
 
 def aclGetRecentErrMsg():

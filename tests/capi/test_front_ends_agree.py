@@ -11,6 +11,7 @@ import pytest
 
 import pyascend
 from pyascend import acl, aclnn
+from pyascend._rules.aclnn_forms import FORMS, Takes
 from pyascend._rules.constants import DTYPES
 from reference import generate, model
 from reference.samples import edge_values, values
@@ -20,6 +21,9 @@ python_front_end = SimpleNamespace(
 )
 FRONT_ENDS = (python_front_end, c_front_end)
 DATA_TYPES = {dtype.short_name: int(data_type) for data_type, dtype in DTYPES.items()}
+MASK_FORMS = [
+    form for form in FORMS if form.operator.name not in model.OPERATORS or "Out" in form.label
+]
 BLOCK = 1024  # bytes
 NAMES = """
 Host HOST Ascend950 ascend950pr_9599 Ascend950DT Ascend950X Ascend910_93 Ascend910_9391
@@ -184,15 +188,104 @@ class Program:
         return self.log
 
 
+class MaskProgram(Program):
+    """The same steps, on the operators that use a mask."""
+
+    def new_operand(self, name, shape, dtype):
+        rng = self.rng
+        if self.rarely(0.15):
+            dtype = rng.choice(model.INPUTS)
+        elif name in ("mask", "condition"):
+            dtype = "bool"
+        if name == "value":
+            return self.new_tensor(() if not self.rarely() else (1,), dtype)
+        if name in ("other", "mask"):
+            shape = generate.broadcastable(rng, shape)
+        return self.new_tensor(shape, dtype)
+
+    def reduction_arguments(self, shape, dtype):
+        rng, rank = self.rng, len(shape)
+        dim = [axis - rank * rng.randrange(2) for axis in range(rank) if self.rarely(0.5)]
+        reduced, keepdim = {axis % rank for axis in dim} or range(rank), self.rarely(0.5)
+        kept = [(axis, size) for axis, size in enumerate(shape) if keepdim or axis not in reduced]
+        if self.rarely(0.15):
+            dim.append(rng.randint(-4, 3))
+        array = None if self.rarely() else self.api.aclCreateIntArray(dim)
+        if self.rarely():
+            self.call("aclDestroyIntArray", array)
+        source = self.new_tensor(shape, dtype)
+        out_shape = tuple(1 if axis in reduced else size for axis, size in kept)
+        return [source, array, keepdim, self.new_tensor(out_shape, rng.choice(["bool", "u8"]))]
+
+    def first_phase(self):
+        rng = self.rng
+        form, dtype = rng.choice(MASK_FORMS), rng.choice(["bool", "i8", "i32", "i64", "f16", "f32"])
+        shape = tuple(rng.choice([0, 1, 2, 2, 3, 3]) for _ in range(rng.randint(0, 3)))
+        if form.operator.reduces:
+            arguments = self.reduction_arguments(shape, dtype)
+            operands = [arguments[0], arguments[-1]]
+        else:
+            arguments = operands = [
+                self.new_scalar(rng.choice(model.INPUTS))
+                if takes is Takes.SCALAR
+                else self.new_operand(name, shape, dtype)
+                for name, takes in form.parameters.items()
+            ]
+        size, executor = self.call(f"{form.label}GetWorkspaceSize", *arguments)
+        self.log.append(("workspace", size, None))
+        if executor is not None:
+            self.executors.append((form.label, size, executor, operands))
+
+    def second_phase(self):
+        """With no stream, as Python's would refuse a fill value only when it is synchronised."""
+        name, size, executor, _ = self.pick(self.executors) or ("aclnnAny", 0, None, [])
+        self.call(name, self.new_block() if size else None, size, executor, None)
+
+    def move(self):
+        _, _, executor, operands = self.pick(self.executors) or (None, 0, None, [None])
+        index = self.rng.randrange(len(operands))
+        if self.rarely(0.3):
+            self.call("aclSetOutputTensorAddr", executor, 0, operands[-1], self.pick(self.blocks))
+        else:
+            addr = self.pick(self.blocks)
+            self.call("aclSetInputTensorAddr", executor, index, operands[index], addr)
+
+
 @pytest.mark.parametrize("platform", model.FAMILY)
-def test_random_programs(choose_platform, platform, cases):
+@pytest.mark.parametrize("program", [Program, MaskProgram])
+def test_random_programs(choose_platform, program, platform, cases):
     assert choose_platform(platform) == 0
     pyascend.set_platform(platform)
     launches = Counter()
     for seed in range(math.ceil(cases / 10)):
-        logs = [Program(api, f"{platform} {seed}").run() for api in FRONT_ENDS]
+        logs = [program(api, f"{platform} {seed}").run() for api in FRONT_ENDS]
         for in_python, in_c in zip(*logs, strict=True):
             assert in_python[:2] == in_c[:2], (seed, in_python, in_c)
             if in_c[0].startswith("aclnn") and not in_c[0].endswith("Size"):
                 launches[in_c[1]] += 1
     assert launches.keys() == {0, 161001, 161002}
+
+
+@pytest.mark.parametrize("data", ["none", "one block"])
+def test_only_tensors_with_data_overlap(choose_platform, data):
+    for api in FRONT_ENDS:
+        block = None if data == "none" else api.aclrtMalloc(1000 * 1000, 0)[1]
+        a, b, out = (
+            api.aclCreateTensor(shape, DATA_TYPES["u8"], None, 0, 2, None, block)
+            for shape in [(1000, 1000), (1000,), (1000, 1000)]
+        )
+        status, size, executor = api.aclnnLtTensorGetWorkspaceSize(a, b, out)
+        assert (status, size) == (0, 0 if block is None else 1000 * 1000)
+        assert api.aclDestroyAclOpExecutor(executor) == 0
+        assert block is None or api.aclrtFree(block) == 0
+
+
+def test_the_size_of_an_int_array():
+    size = np.zeros(1, np.uint64)
+    for given, expected in [([3, -1], 2), ([], 0), (None, 0)]:
+        array = c_front_end.aclCreateIntArray(given)
+        assert (c_front_end.aclGetIntArraySize(array, size), size[0]) == (0, expected)
+        assert c_front_end.aclGetIntArraySize(array, None) == 161001
+        assert c_front_end.aclDestroyIntArray(array) == 0
+        assert c_front_end.aclGetIntArraySize(array, size) == 161002
+    assert c_front_end.aclGetIntArraySize(None, size) == 161001
