@@ -67,12 +67,50 @@ __all__ = [
     "aclnnBitwiseAndScalar",
     "aclnnInplaceBitwiseAndScalarGetWorkspaceSize",
     "aclnnInplaceBitwiseAndScalar",
+    "aclnnBitwiseXorTensorGetWorkspaceSize",
+    "aclnnBitwiseXorTensor",
+    "aclnnInplaceBitwiseXorTensorGetWorkspaceSize",
+    "aclnnInplaceBitwiseXorTensor",
+    "aclnnBitwiseXorScalarGetWorkspaceSize",
+    "aclnnBitwiseXorScalar",
+    "aclnnInplaceBitwiseXorScalarGetWorkspaceSize",
+    "aclnnInplaceBitwiseXorScalar",
+    "aclnnBitwiseAndTensorOutGetWorkspaceSize",
+    "aclnnBitwiseAndTensorOut",
+    "aclnnInplaceBitwiseAndTensorOutGetWorkspaceSize",
+    "aclnnInplaceBitwiseAndTensorOut",
+    "aclnnBitwiseNotGetWorkspaceSize",
+    "aclnnBitwiseNot",
+    "aclnnLogicalAndGetWorkspaceSize",
+    "aclnnLogicalAnd",
+    "aclnnInplaceLogicalAndGetWorkspaceSize",
+    "aclnnInplaceLogicalAnd",
+    "aclnnLogicalOrGetWorkspaceSize",
+    "aclnnLogicalOr",
+    "aclnnInplaceLogicalOrGetWorkspaceSize",
+    "aclnnInplaceLogicalOr",
+    "aclnnLogicalXorGetWorkspaceSize",
+    "aclnnLogicalXor",
+    "aclnnLogicalNotGetWorkspaceSize",
+    "aclnnLogicalNot",
+    "aclnnInplaceLogicalNotGetWorkspaceSize",
+    "aclnnInplaceLogicalNot",
+    "aclnnSWhereGetWorkspaceSize",
+    "aclnnSWhere",
+    "aclnnInplaceMaskedFillScalarGetWorkspaceSize",
+    "aclnnInplaceMaskedFillScalar",
+    "aclnnInplaceMaskedFillTensorGetWorkspaceSize",
+    "aclnnInplaceMaskedFillTensor",
+    "aclnnAnyGetWorkspaceSize",
+    "aclnnAny",
+    "aclnnAllGetWorkspaceSize",
+    "aclnnAll",
 ]
 
 def aclnnLtTensorGetWorkspaceSize(
     self: object, other: object, out: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `out = self < other`.
+    """First phase of `out = self < other`, where `other` is a tensor.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -81,7 +119,7 @@ def aclnnLtTensorGetWorkspaceSize(
 def aclnnLtTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `out = self < other`.
+    """Second phase of `out = self < other`, where `other` is a tensor.
 
     Runs the executor from `aclnnLtTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -90,7 +128,7 @@ def aclnnLtTensor(
 def aclnnInplaceLtTensorGetWorkspaceSize(
     selfRef: object, other: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `selfRef = selfRef < other`.
+    """First phase of `selfRef = selfRef < other`, where `other` is a tensor.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -99,7 +137,7 @@ def aclnnInplaceLtTensorGetWorkspaceSize(
 def aclnnInplaceLtTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `selfRef = selfRef < other`.
+    """Second phase of `selfRef = selfRef < other`, where `other` is a tensor.
 
     Runs the executor from `aclnnInplaceLtTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -144,7 +182,7 @@ def aclnnInplaceLtScalar(
 def aclnnLeTensorGetWorkspaceSize(
     self: object, other: object, out: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `out = self <= other`.
+    """First phase of `out = self <= other`, where `other` is a tensor.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -153,7 +191,7 @@ def aclnnLeTensorGetWorkspaceSize(
 def aclnnLeTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `out = self <= other`.
+    """Second phase of `out = self <= other`, where `other` is a tensor.
 
     Runs the executor from `aclnnLeTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -162,7 +200,7 @@ def aclnnLeTensor(
 def aclnnInplaceLeTensorGetWorkspaceSize(
     selfRef: object, other: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `selfRef = selfRef <= other`.
+    """First phase of `selfRef = selfRef <= other`, where `other` is a tensor.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -171,7 +209,7 @@ def aclnnInplaceLeTensorGetWorkspaceSize(
 def aclnnInplaceLeTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `selfRef = selfRef <= other`.
+    """Second phase of `selfRef = selfRef <= other`, where `other` is a tensor.
 
     Runs the executor from `aclnnInplaceLeTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -216,7 +254,7 @@ def aclnnInplaceLeScalar(
 def aclnnGtTensorGetWorkspaceSize(
     self: object, other: object, out: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `out = self > other`.
+    """First phase of `out = self > other`, where `other` is a tensor.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -225,7 +263,7 @@ def aclnnGtTensorGetWorkspaceSize(
 def aclnnGtTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `out = self > other`.
+    """Second phase of `out = self > other`, where `other` is a tensor.
 
     Runs the executor from `aclnnGtTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -234,7 +272,7 @@ def aclnnGtTensor(
 def aclnnInplaceGtTensorGetWorkspaceSize(
     selfRef: object, other: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `selfRef = selfRef > other`.
+    """First phase of `selfRef = selfRef > other`, where `other` is a tensor.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -243,7 +281,7 @@ def aclnnInplaceGtTensorGetWorkspaceSize(
 def aclnnInplaceGtTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `selfRef = selfRef > other`.
+    """Second phase of `selfRef = selfRef > other`, where `other` is a tensor.
 
     Runs the executor from `aclnnInplaceGtTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -288,7 +326,7 @@ def aclnnInplaceGtScalar(
 def aclnnGeTensorGetWorkspaceSize(
     self: object, other: object, out: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `out = self >= other`.
+    """First phase of `out = self >= other`, where `other` is a tensor.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -297,7 +335,7 @@ def aclnnGeTensorGetWorkspaceSize(
 def aclnnGeTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `out = self >= other`.
+    """Second phase of `out = self >= other`, where `other` is a tensor.
 
     Runs the executor from `aclnnGeTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -306,7 +344,7 @@ def aclnnGeTensor(
 def aclnnInplaceGeTensorGetWorkspaceSize(
     selfRef: object, other: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `selfRef = selfRef >= other`.
+    """First phase of `selfRef = selfRef >= other`, where `other` is a tensor.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -315,7 +353,7 @@ def aclnnInplaceGeTensorGetWorkspaceSize(
 def aclnnInplaceGeTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `selfRef = selfRef >= other`.
+    """Second phase of `selfRef = selfRef >= other`, where `other` is a tensor.
 
     Runs the executor from `aclnnInplaceGeTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -360,7 +398,7 @@ def aclnnInplaceGeScalar(
 def aclnnEqTensorGetWorkspaceSize(
     self: object, other: object, out: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `out = self == other`.
+    """First phase of `out = self == other`, where `other` is a tensor.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -369,7 +407,7 @@ def aclnnEqTensorGetWorkspaceSize(
 def aclnnEqTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `out = self == other`.
+    """Second phase of `out = self == other`, where `other` is a tensor.
 
     Runs the executor from `aclnnEqTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -378,7 +416,7 @@ def aclnnEqTensor(
 def aclnnInplaceEqTensorGetWorkspaceSize(
     selfRef: object, other: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `selfRef = selfRef == other`.
+    """First phase of `selfRef = selfRef == other`, where `other` is a tensor.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -387,7 +425,7 @@ def aclnnInplaceEqTensorGetWorkspaceSize(
 def aclnnInplaceEqTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `selfRef = selfRef == other`.
+    """Second phase of `selfRef = selfRef == other`, where `other` is a tensor.
 
     Runs the executor from `aclnnInplaceEqTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -432,7 +470,7 @@ def aclnnInplaceEqScalar(
 def aclnnNeTensorGetWorkspaceSize(
     self: object, other: object, out: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `out = self != other`.
+    """First phase of `out = self != other`, where `other` is a tensor.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -441,7 +479,7 @@ def aclnnNeTensorGetWorkspaceSize(
 def aclnnNeTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `out = self != other`.
+    """Second phase of `out = self != other`, where `other` is a tensor.
 
     Runs the executor from `aclnnNeTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -450,7 +488,7 @@ def aclnnNeTensor(
 def aclnnInplaceNeTensorGetWorkspaceSize(
     selfRef: object, other: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `selfRef = selfRef != other`.
+    """First phase of `selfRef = selfRef != other`, where `other` is a tensor.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -459,7 +497,7 @@ def aclnnInplaceNeTensorGetWorkspaceSize(
 def aclnnInplaceNeTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `selfRef = selfRef != other`.
+    """Second phase of `selfRef = selfRef != other`, where `other` is a tensor.
 
     Runs the executor from `aclnnInplaceNeTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -504,7 +542,7 @@ def aclnnInplaceNeScalar(
 def aclnnBitwiseOrTensorGetWorkspaceSize(
     self: object, other: object, out: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `out = self | other`.
+    """First phase of `out = self | other`, where `other` is a tensor.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -513,7 +551,7 @@ def aclnnBitwiseOrTensorGetWorkspaceSize(
 def aclnnBitwiseOrTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `out = self | other`.
+    """Second phase of `out = self | other`, where `other` is a tensor.
 
     Runs the executor from `aclnnBitwiseOrTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -522,7 +560,7 @@ def aclnnBitwiseOrTensor(
 def aclnnInplaceBitwiseOrTensorGetWorkspaceSize(
     selfRef: object, other: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `selfRef = selfRef | other`.
+    """First phase of `selfRef = selfRef | other`, where `other` is a tensor.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -531,7 +569,7 @@ def aclnnInplaceBitwiseOrTensorGetWorkspaceSize(
 def aclnnInplaceBitwiseOrTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `selfRef = selfRef | other`.
+    """Second phase of `selfRef = selfRef | other`, where `other` is a tensor.
 
     Runs the executor from `aclnnInplaceBitwiseOrTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -576,7 +614,7 @@ def aclnnInplaceBitwiseOrScalar(
 def aclnnBitwiseAndTensorGetWorkspaceSize(
     self: object, other: object, out: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `out = self & other`.
+    """First phase of `out = self & other`, where `other` is a tensor.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -585,7 +623,7 @@ def aclnnBitwiseAndTensorGetWorkspaceSize(
 def aclnnBitwiseAndTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `out = self & other`.
+    """Second phase of `out = self & other`, where `other` is a tensor.
 
     Runs the executor from `aclnnBitwiseAndTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -594,7 +632,7 @@ def aclnnBitwiseAndTensor(
 def aclnnInplaceBitwiseAndTensorGetWorkspaceSize(
     selfRef: object, other: object
 ) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
-    """First phase of `selfRef = selfRef & other`.
+    """First phase of `selfRef = selfRef & other`, where `other` is a tensor.
 
     Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
     or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
@@ -603,7 +641,7 @@ def aclnnInplaceBitwiseAndTensorGetWorkspaceSize(
 def aclnnInplaceBitwiseAndTensor(
     workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
 ) -> aclnnStatus:
-    """Second phase of `selfRef = selfRef & other`.
+    """Second phase of `selfRef = selfRef & other`, where `other` is a tensor.
 
     Runs the executor from `aclnnInplaceBitwiseAndTensorGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
@@ -642,5 +680,347 @@ def aclnnInplaceBitwiseAndScalar(
     """Second phase of `selfRef = selfRef & other`, where `other` is a scalar.
 
     Runs the executor from `aclnnInplaceBitwiseAndScalarGetWorkspaceSize`, and returns a status.
+    With a stream the work is queued; with None it is done on return.
+    """
+
+def aclnnBitwiseXorTensorGetWorkspaceSize(
+    self: object, other: object, out: object
+) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
+    """First phase of `out = self ^ other`, where `other` is a tensor.
+
+    Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
+    or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
+    """
+
+def aclnnBitwiseXorTensor(
+    workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
+) -> aclnnStatus:
+    """Second phase of `out = self ^ other`, where `other` is a tensor.
+
+    Runs the executor from `aclnnBitwiseXorTensorGetWorkspaceSize`, and returns a status.
+    With a stream the work is queued; with None it is done on return.
+    """
+
+def aclnnInplaceBitwiseXorTensorGetWorkspaceSize(
+    selfRef: object, other: object
+) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
+    """First phase of `selfRef = selfRef ^ other`, where `other` is a tensor.
+
+    Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
+    or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
+    """
+
+def aclnnInplaceBitwiseXorTensor(
+    workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
+) -> aclnnStatus:
+    """Second phase of `selfRef = selfRef ^ other`, where `other` is a tensor.
+
+    Runs the executor from `aclnnInplaceBitwiseXorTensorGetWorkspaceSize`, and returns a status.
+    With a stream the work is queued; with None it is done on return.
+    """
+
+def aclnnBitwiseXorScalarGetWorkspaceSize(
+    self: object, other: object, out: object
+) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
+    """First phase of `out = self ^ other`, where `other` is a scalar.
+
+    Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
+    or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
+    """
+
+def aclnnBitwiseXorScalar(
+    workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
+) -> aclnnStatus:
+    """Second phase of `out = self ^ other`, where `other` is a scalar.
+
+    Runs the executor from `aclnnBitwiseXorScalarGetWorkspaceSize`, and returns a status.
+    With a stream the work is queued; with None it is done on return.
+    """
+
+def aclnnInplaceBitwiseXorScalarGetWorkspaceSize(
+    selfRef: object, other: object
+) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
+    """First phase of `selfRef = selfRef ^ other`, where `other` is a scalar.
+
+    Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
+    or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
+    """
+
+def aclnnInplaceBitwiseXorScalar(
+    workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
+) -> aclnnStatus:
+    """Second phase of `selfRef = selfRef ^ other`, where `other` is a scalar.
+
+    Runs the executor from `aclnnInplaceBitwiseXorScalarGetWorkspaceSize`, and returns a status.
+    With a stream the work is queued; with None it is done on return.
+    """
+
+def aclnnBitwiseAndTensorOutGetWorkspaceSize(
+    self: object, other: object, out: object
+) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
+    """First phase of `out = self & other`, where `other` is a tensor.
+
+    Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
+    or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
+    """
+
+def aclnnBitwiseAndTensorOut(
+    workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
+) -> aclnnStatus:
+    """Second phase of `out = self & other`, where `other` is a tensor.
+
+    Runs the executor from `aclnnBitwiseAndTensorOutGetWorkspaceSize`, and returns a status.
+    With a stream the work is queued; with None it is done on return.
+    """
+
+def aclnnInplaceBitwiseAndTensorOutGetWorkspaceSize(
+    self: object, other: object
+) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
+    """First phase of `self = self & other`, where `other` is a tensor.
+
+    Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
+    or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
+    """
+
+def aclnnInplaceBitwiseAndTensorOut(
+    workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
+) -> aclnnStatus:
+    """Second phase of `self = self & other`, where `other` is a tensor.
+
+    Runs the executor from `aclnnInplaceBitwiseAndTensorOutGetWorkspaceSize`, and returns a status.
+    With a stream the work is queued; with None it is done on return.
+    """
+
+def aclnnBitwiseNotGetWorkspaceSize(
+    self: object, out: object
+) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
+    """First phase of `out = ~self`, where `self` is a tensor.
+
+    Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
+    or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
+    """
+
+def aclnnBitwiseNot(
+    workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
+) -> aclnnStatus:
+    """Second phase of `out = ~self`, where `self` is a tensor.
+
+    Runs the executor from `aclnnBitwiseNotGetWorkspaceSize`, and returns a status.
+    With a stream the work is queued; with None it is done on return.
+    """
+
+def aclnnLogicalAndGetWorkspaceSize(
+    self: object, other: object, out: object
+) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
+    """First phase of `out = self and other`, where `other` is a tensor.
+
+    Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
+    or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
+    """
+
+def aclnnLogicalAnd(
+    workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
+) -> aclnnStatus:
+    """Second phase of `out = self and other`, where `other` is a tensor.
+
+    Runs the executor from `aclnnLogicalAndGetWorkspaceSize`, and returns a status.
+    With a stream the work is queued; with None it is done on return.
+    """
+
+def aclnnInplaceLogicalAndGetWorkspaceSize(
+    selfRef: object, other: object
+) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
+    """First phase of `selfRef = selfRef and other`, where `other` is a tensor.
+
+    Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
+    or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
+    """
+
+def aclnnInplaceLogicalAnd(
+    workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
+) -> aclnnStatus:
+    """Second phase of `selfRef = selfRef and other`, where `other` is a tensor.
+
+    Runs the executor from `aclnnInplaceLogicalAndGetWorkspaceSize`, and returns a status.
+    With a stream the work is queued; with None it is done on return.
+    """
+
+def aclnnLogicalOrGetWorkspaceSize(
+    self: object, other: object, out: object
+) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
+    """First phase of `out = self or other`, where `other` is a tensor.
+
+    Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
+    or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
+    """
+
+def aclnnLogicalOr(
+    workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
+) -> aclnnStatus:
+    """Second phase of `out = self or other`, where `other` is a tensor.
+
+    Runs the executor from `aclnnLogicalOrGetWorkspaceSize`, and returns a status.
+    With a stream the work is queued; with None it is done on return.
+    """
+
+def aclnnInplaceLogicalOrGetWorkspaceSize(
+    selfRef: object, other: object
+) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
+    """First phase of `selfRef = selfRef or other`, where `other` is a tensor.
+
+    Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
+    or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
+    """
+
+def aclnnInplaceLogicalOr(
+    workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
+) -> aclnnStatus:
+    """Second phase of `selfRef = selfRef or other`, where `other` is a tensor.
+
+    Runs the executor from `aclnnInplaceLogicalOrGetWorkspaceSize`, and returns a status.
+    With a stream the work is queued; with None it is done on return.
+    """
+
+def aclnnLogicalXorGetWorkspaceSize(
+    self: object, other: object, out: object
+) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
+    """First phase of `out = self xor other`, where `other` is a tensor.
+
+    Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
+    or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
+    """
+
+def aclnnLogicalXor(
+    workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
+) -> aclnnStatus:
+    """Second phase of `out = self xor other`, where `other` is a tensor.
+
+    Runs the executor from `aclnnLogicalXorGetWorkspaceSize`, and returns a status.
+    With a stream the work is queued; with None it is done on return.
+    """
+
+def aclnnLogicalNotGetWorkspaceSize(
+    self: object, out: object
+) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
+    """First phase of `out = not self`, where `self` is a tensor.
+
+    Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
+    or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
+    """
+
+def aclnnLogicalNot(
+    workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
+) -> aclnnStatus:
+    """Second phase of `out = not self`, where `self` is a tensor.
+
+    Runs the executor from `aclnnLogicalNotGetWorkspaceSize`, and returns a status.
+    With a stream the work is queued; with None it is done on return.
+    """
+
+def aclnnInplaceLogicalNotGetWorkspaceSize(
+    selfRef: object,
+) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
+    """First phase of `selfRef = not selfRef`, where `selfRef` is a tensor.
+
+    Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
+    or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
+    """
+
+def aclnnInplaceLogicalNot(
+    workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
+) -> aclnnStatus:
+    """Second phase of `selfRef = not selfRef`, where `selfRef` is a tensor.
+
+    Runs the executor from `aclnnInplaceLogicalNotGetWorkspaceSize`, and returns a status.
+    With a stream the work is queued; with None it is done on return.
+    """
+
+def aclnnSWhereGetWorkspaceSize(
+    condition: object, self: object, other: object, out: object
+) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
+    """First phase of `out = self if condition else other`, where `other` is a tensor.
+
+    Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
+    or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
+    """
+
+def aclnnSWhere(
+    workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
+) -> aclnnStatus:
+    """Second phase of `out = self if condition else other`, where `other` is a tensor.
+
+    Runs the executor from `aclnnSWhereGetWorkspaceSize`, and returns a status.
+    With a stream the work is queued; with None it is done on return.
+    """
+
+def aclnnInplaceMaskedFillScalarGetWorkspaceSize(
+    selfRef: object, mask: object, value: object
+) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
+    """First phase of `selfRef = value if mask else selfRef`, where `value` is a scalar.
+
+    Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
+    or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
+    """
+
+def aclnnInplaceMaskedFillScalar(
+    workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
+) -> aclnnStatus:
+    """Second phase of `selfRef = value if mask else selfRef`, where `value` is a scalar.
+
+    Runs the executor from `aclnnInplaceMaskedFillScalarGetWorkspaceSize`, and returns a status.
+    With a stream the work is queued; with None it is done on return.
+    """
+
+def aclnnInplaceMaskedFillTensorGetWorkspaceSize(
+    selfRef: object, mask: object, value: object
+) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
+    """First phase of `selfRef = value if mask else selfRef`, where `value` is a tensor.
+
+    Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
+    or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
+    """
+
+def aclnnInplaceMaskedFillTensor(
+    workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
+) -> aclnnStatus:
+    """Second phase of `selfRef = value if mask else selfRef`, where `value` is a tensor.
+
+    Runs the executor from `aclnnInplaceMaskedFillTensorGetWorkspaceSize`, and returns a status.
+    With a stream the work is queued; with None it is done on return.
+    """
+
+def aclnnAnyGetWorkspaceSize(
+    self: object, dim: object, keepdim: object, out: object
+) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
+    """First phase of `out = any(self)` along `dim`, or every axis if that is empty.
+
+    Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
+    or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
+    """
+
+def aclnnAny(
+    workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
+) -> aclnnStatus:
+    """Second phase of `out = any(self)` along `dim`, or every axis if that is empty.
+
+    Runs the executor from `aclnnAnyGetWorkspaceSize`, and returns a status.
+    With a stream the work is queued; with None it is done on return.
+    """
+
+def aclnnAllGetWorkspaceSize(
+    self: object, dim: object, keepdim: object, out: object
+) -> tuple[aclnnStatus, int, aclOpExecutor | None]:
+    """First phase of `out = all(self)` along `dim`, or every axis if that is empty.
+
+    Checks the arguments, and reads no element. Returns `(status, workspaceSize, executor)`,
+    or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says why.
+    """
+
+def aclnnAll(
+    workspace: object, workspaceSize: int, executor: aclOpExecutor | None, stream: object = None
+) -> aclnnStatus:
+    """Second phase of `out = all(self)` along `dim`, or every axis if that is empty.
+
+    Runs the executor from `aclnnAllGetWorkspaceSize`, and returns a status.
     With a stream the work is queued; with None it is done on return.
     """

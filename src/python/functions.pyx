@@ -124,9 +124,9 @@ cdef inline object run_if_plain(const Inputs* inputs, out, dtype, platform, axis
 cdef inline DType plain_dtype_code(object dtype) except *:
     """Of a native NumPy dtype, its name or its scalar type. Else NO_DTYPE, which is refused."""
     if type(dtype) is str:
-        return <DType>codes_by_name.get(dtype, NO_DTYPE)
+        return <DType><int>codes_by_name.get(dtype, NO_DTYPE)
     if type(dtype) is type:
-        return <DType>codes_by_type.get(dtype, NO_DTYPE)
+        return <DType><int>codes_by_type.get(dtype, NO_DTYPE)
     if isinstance(dtype, cnp.dtype) and cnp.PyArray_ISNBO((<cnp.dtype>dtype).byteorder):
         return dtype_code(dtype)
     return NO_DTYPE

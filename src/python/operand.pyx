@@ -40,7 +40,7 @@ for number in range(BUILTIN_TYPE_NUMBERS):
 for builtin in map(np.dtype, np.typecodes["All"]):  # long and long long are two numbers
     for code in dtypes.ALL:
         if builtin.name == code.numpy_name:
-            builtin_codes[builtin.num] = <DType>code
+            builtin_codes[builtin.num] = <DType><int>code
 
 
 cdef tuple as_tuple(const int64_t* values, int count):

@@ -8,7 +8,6 @@ cdef enum:
 cdef enum Crew:  # whose threads help with a job
     OWN_POOL
     OPENMP_TEAM  # the calling thread's OpenMP team if it has one, or else our pool; see team.pyx
-    HOST_TEAM = OPENMP_TEAM
 
 
 cdef struct WorkCursor:
