@@ -25,6 +25,7 @@ from pyascend._rules.operators import OPERATORS, Operator
 from pyascend._rules.platforms import CHIPS, PLATFORMS, find_platform
 from pyascend._rules.resolution import Kind
 from pyascend._verdict import tables as device_tables
+from pyascend._verdict.examination import find_operator
 from pyascend.aclnn import _calls
 
 ROOT = Path(__file__).parent.parent
@@ -46,6 +47,9 @@ TRAPS = (  # as `pyascend check` takes them, each with its cause
     ("lt i16 i16", "No comparison has an AI Core kernel for i16."),
     ("lt f64 f64", "Only Lt and Eq on the 950 have one for f64."),
     ("bitwise_and u8 u8", "A mask kept as u8 has none for BitwiseAnd."),
+    ("masked_fill_ i64 bool -1", "MaskedFill has none for i64, though SelectV2 has."),
+    ("bitwise_not i64", "Before the 950, Invert has one only for i16."),
+    ("where u8 f16 f16", "A u8 mask needs a Cast to bool, which only the 950's AI Core makes."),
 )
 
 
@@ -159,9 +163,9 @@ def tables_page() -> Iterator[str]:
     yield "## Dtypes in CANN's source\n"
     yield (
         "What each entry point checks, for a verdict's `device_status`. C is bool, i8, u8,\n"
-        "i16, i32, i64, f16, f32 and f64. `other` is the second tensor or the scalar. `compute`\n"
-        "is checked before bool is replaced. In place, `self` must also pass as `out`. A bitwise\n"
-        "`out` may be bool only if the compute dtype is.\n"
+        "i16, i32, i64, f16, f32 and f64. One list of inputs holds for all of them. `compute` is\n"
+        "checked before bool is replaced. In place, the first input must also pass as `out`. A\n"
+        "bitwise `out` may be bool only if the compute dtype is.\n"
     )
     yield device_tables.entry_point_table() + "\n"
 
@@ -169,10 +173,10 @@ def tables_page() -> Iterator[str]:
 def trap_table() -> str:
     rows = []
     for line, cause in TRAPS:
-        op, a, b = line.split()
+        op, *texts = line.split()
+        operands = parse_operands(find_operator(op), texts)
         verdicts = {
-            chip.name: pyascend.verdict(op, *parse_operands(a, b), platform=chip.name)
-            for chip in CHIPS
+            chip.name: pyascend.verdict(op, *operands, platform=chip.name) for chip in CHIPS
         }
         spared = [name for name, found in verdicts.items() if not found.uses_aicpu]
         where = f"all but {', '.join(spared)}" if spared else "all"

@@ -15,20 +15,35 @@ from typing import Any
 
 from pyascend import Verdict, verdict
 from pyascend._cli import UsageError
-from pyascend._cli.operands import describe_operand, parse_dtype, parse_operands
+from pyascend._cli.operands import describe_operand, parse_axes, parse_dtype, parse_operands
 from pyascend._dtypes import to_numpy
+from pyascend._rules.entry_points import CAST
+from pyascend._rules.operators import Operator
 from pyascend._rules.platforms import CHIPS
 from pyascend._rules.units import AICPU
 from pyascend._tables import markdown
+from pyascend._verdict.examination import find_operator
+
+_WHICH_STATUS = (
+    "Go by the CANN column for what the chip does. The pyascend column says only whether pyascend\n"
+    "computes the call on the CPU under that chip's rules. A refusal there does not stop the chip."
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     # By itself, argparse takes -1e9 and -inf for options.
     parser._negative_number_matcher = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)
-    parser.add_argument("op", metavar="OP", help="such as lt, or lt_ in place")
-    parser.add_argument("a", metavar="A", help="such as f16:4x2")
-    parser.add_argument("b", metavar="B", help="such as 0.1")
+    parser.usage = "%(prog)s [OPTION]... OP A [B [C]]"
+    parser.add_argument("op", metavar="OP", help="such as lt, lt_ in place, where, any or cast")
+    parser.add_argument("a", metavar="A", help="the first operand, such as f16:4x2")
+    # With nargs="?", argparse would not find an operand that follows an option.
+    parser.add_argument("b", metavar="B", help="the second, such as 0.1").required = False
+    parser.add_argument(
+        "c", metavar="C", help="the third, for where and masked_fill"
+    ).required = False
     parser.add_argument("--out", metavar="DTYPE", help="the result's dtype")
+    parser.add_argument("--axis", metavar="N[,N]...", help="for any and all (default: every axis)")
+    parser.add_argument("--keepdims", action="store_true", help="for any and all")
     parser.add_argument(
         "--platform", action="append", metavar="P", help="a chip; repeatable (default: all)"
     )
@@ -72,22 +87,42 @@ def _remarks(verdicts: list[Verdict]) -> Iterator[str]:
         previous = heading
 
 
+def _keywords(operator: Operator, arguments: argparse.Namespace) -> dict[str, Any]:
+    """For `verdict`, from the options that were given."""
+    keywords: dict[str, Any] = {}
+    if arguments.axis is not None:
+        keywords["axis"] = parse_axes(arguments.axis)
+    if arguments.keepdims:
+        keywords["keepdims"] = True
+    if keywords and not operator.reduces:
+        raise UsageError("--axis and --keepdims are only for any and all")
+    if arguments.out is not None:
+        keywords["dtype"] = to_numpy(parse_dtype(arguments.out))
+    elif operator is CAST:
+        raise UsageError("cast needs --out, the dtype to cast to")
+    return keywords
+
+
 def run(arguments: argparse.Namespace) -> int:
     op = arguments.op.lower()
-    a, b = parse_operands(arguments.a, arguments.b)
-    dtype = None if arguments.out is None else to_numpy(parse_dtype(arguments.out))
+    texts = [text for text in (arguments.a, arguments.b, arguments.c) if text is not None]
     chips = arguments.platform or [chip.name for chip in CHIPS]
     try:
-        verdicts = [verdict(op, a, b, dtype=dtype, platform=chip) for chip in chips]
+        operator = find_operator(op)
+        operands, keywords = parse_operands(operator, texts), _keywords(operator, arguments)
+        verdicts = [verdict(op, *operands, platform=chip, **keywords) for chip in chips]
     except ValueError as error:  # an unknown operator or chip
         raise UsageError(str(error)) from None
     if arguments.json:
         print(json.dumps([_as_json(found) for found in verdicts], indent=2))
         return 0
-    into = "" if dtype is None else f" into {dtype}"
-    print(f"{op}({describe_operand(a)}, {describe_operand(b)}){into}\n")
+    into = f" into {keywords.pop('dtype')}" if "dtype" in keywords else ""
+    shown = [*map(describe_operand, operands), *(f"{key}={v}" for key, v in keywords.items())]
+    print(f"{op}({', '.join(shown)}){into}\n")
     header = ["Chip", "CANN", "pyascend", "Compute", "Unit", "Stages"]
     print(markdown(header, [_row(found) for found in verdicts]))
+    if any(found.device_status not in (found.status, None) for found in verdicts):
+        print(f"\n{_WHICH_STATUS}")
     if remarks := "\n".join(_remarks(verdicts)):
         print(f"\n{remarks}")
     return 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from pyascend._bindings.operand import Operand
@@ -12,6 +13,7 @@ from pyascend._dtypes import to_numpy
 from pyascend._errors import shown
 from pyascend._rules import dtypes
 from pyascend._rules.dtypes import INPUTS, DType
+from pyascend._rules.operators import Operator, Role
 from pyascend._verdict.arguments import Shape, new_tensor
 from pyascend._verdict.common_dtype import nearest
 
@@ -98,11 +100,28 @@ def _parse_operand(text: str, default_shape: Shape) -> Any:
     return new_tensor(text, dtype, _parse_shape(shape) if colon else default_shape).operand
 
 
-def parse_operands(a: str, b: str) -> tuple[Any, Any]:
-    """Numbers, or tensors with no memory. A bare dtype is 1-D, and fits the other's last axis."""
-    shapes = [_parse_shape(text.partition(":")[2]) for text in (a, b) if ":" in text]
-    default_shape = shapes[0][-1:] if shapes and shapes[0] else (1,)
-    return _parse_operand(a, default_shape), _parse_operand(b, default_shape)
+def parse_operands(operator: Operator, texts: Sequence[str]) -> list[Any]:
+    """Numbers, or tensors with no memory.
+
+    A bare dtype is 1-D, and fits the last axis of the first shape given. As a fill value it is 0-d.
+    """
+    names = [parameter.name.upper() for parameter in operator.inputs]
+    if len(texts) < len(names):
+        raise UsageError(f"the following arguments are required: {', '.join(names[len(texts) :])}")
+    if len(texts) > len(names):
+        raise UsageError(f"too many operands; {operator.name} takes {' '.join(names)}")
+    shapes = [_parse_shape(text.partition(":")[2]) for text in texts if ":" in text]
+    default_shape = next((shape[-1:] for shape in shapes if shape), (1,))
+    return [
+        _parse_operand(text, () if role is Role.VALUE else default_shape)
+        for text, role in zip(texts, operator.roles, strict=True)
+    ]
+
+
+def parse_axes(text: str) -> Shape:
+    if not re.fullmatch(r"-?\d{1,17}(,-?\d{1,17})*", text, re.ASCII):
+        raise UsageError(f"bad axis {text!r}; write one such as -1, or several as in 0,2")
+    return tuple(map(int, text.split(",")))
 
 
 def describe_operand(value: Any) -> str:

@@ -15,20 +15,23 @@ from numpy.typing import NDArray
 
 from pyascend._dtypes import to_numpy
 from pyascend._rules import dtypes
-from pyascend._rules.dtypes import BOOL, F64, FLOATS, I64, INPUTS, DType
-from pyascend._rules.operators import FIRST_EIGHT, Operator
+from pyascend._rules.aclnn_forms import FORMS, Form
+from pyascend._rules.dtypes import BOOL, F64, FLOATS, I32, I64, INPUTS, INTEGERS, U8, DType
+from pyascend._rules.operators import Role
 
 Shape = tuple[int, ...]
 
 _LAYOUTS = ("contiguous", "transposed", "stepped", "padded")
 _SHAPES = ((67,), (9, 8), (3, 5, 4), (2, 1, 3, 11), (33, 37))
-_ODD_SHAPES = (  # of self and other
+_ODD_SHAPES = (  # of the first input, and of the others
     ((), ()),
     ((0, 3), (3,)),
     ((4, 3), (4,)),  # which do not broadcast
     ((2,) * 8, (2, 2)),
     ((1,) * 8 + (2,), (2,)),  # one axis too many
 )
+_ODD_AXES = ((), (0, 0), (1, -1), (2,), (-3,))  # for a tensor of rank 2
+_BY_LABEL = {form.label: form for form in FORMS}
 _REPEATS = 6  # of the pairs of dtypes that programs use most
 
 # Around the ends of the integer dtypes, and where a cast to a float starts to round.
@@ -82,21 +85,26 @@ class Scalar(NamedTuple):
 
 
 class Case(NamedTuple):
-    operator: Operator
-    self: Tensor
-    other: Tensor | Scalar
+    function: str  # the name of its second phase
+    inputs: tuple[Tensor | Scalar, ...]
     out: Tensor | None  # None in place
+    dim: Shape | None = None  # for a reduction, in which () is every axis
+    keepdim: bool = False
 
     @property
-    def function(self) -> str:
-        """The name of its second phase."""
-        form = "Inplace" if self.out is None else ""
-        kind = "Scalar" if isinstance(self.other, Scalar) else "Tensor"
-        return f"aclnn{form}{self.operator.cann_name}{kind}"
+    def form(self) -> Form:
+        return _BY_LABEL[self.function]
+
+    @property
+    def written(self) -> Tensor:
+        tensor = self.out or self.inputs[0]
+        assert isinstance(tensor, Tensor)
+        return tensor
 
     def __str__(self) -> str:
-        operands = (self.self, self.other, self.out)
-        return f"{self.function}({', '.join(str(x) for x in operands if x is not None)})"
+        reduction = () if self.dim is None else (f"dim {list(self.dim)}", f"keepdim {self.keepdim}")
+        arguments = (*self.inputs, *reduction, self.out)
+        return f"{self.function}({', '.join(str(x) for x in arguments if x is not None)})"
 
 
 @cache
@@ -148,47 +156,100 @@ class _Maker:
             return shape, broadcast
         return broadcast, shape
 
-    def out(self, result: DType, shapes: tuple[Shape, Shape]) -> Tensor:
+    def out(self, result: DType, shape: Shape) -> Tensor:
         dtype = result if self.random.random() < 0.7 else self.random.choice(dtypes.ALL)
-        try:
-            shape = np.broadcast_shapes(*shapes)
-        except ValueError:
-            shape = shapes[0]
         return self.tensor(dtype, shape, _cast(np.array([0, 1, 77]), dtype))
 
-    def case(
-        self,
-        operator: Operator,
-        form: tuple[bool, bool],
-        pair: tuple[DType, DType],
-        shapes: tuple[Shape, Shape] | None = None,
-    ) -> Case:
-        (in_place, takes_scalar), (x, y) = form, pair
-        shapes = shapes or self.shapes(in_place)
-        # Much of `self` comes from a few of `other`'s values, so that the two are often equal.
-        shared = self.arrays.choice(_edge_values(y), 1 if takes_scalar else 2)
-        other: Tensor | Scalar
-        if takes_scalar:
-            other, shapes = Scalar(y, shared[0]), (shapes[0], ())
-        else:
-            other = self.tensor(y, shapes[1], _mixed(_edge_values(y), shared))
+    def pair(
+        self, form: Form, x: DType, y: DType, shapes: tuple[Shape, Shape]
+    ) -> tuple[Tensor, Tensor | Scalar]:
+        # Much of the first comes from a few of the second's values, so that they are often equal.
+        shared = self.arrays.choice(_edge_values(y), 1 if form.takes_scalar else 2)
         first = self.tensor(x, shapes[0], _mixed(_edge_values(x), _cast(shared, x)))
-        out = None if in_place else self.out(BOOL if operator.compares else x, shapes)
-        return Case(operator, first, other, out)
+        if form.takes_scalar:
+            return first, Scalar(y, shared[0])
+        return first, self.tensor(y, shapes[1], _mixed(_edge_values(y), shared))
+
+    def mask(self, shape: Shape) -> Tensor:
+        dtype = self.random.choices((BOOL, U8, I32), weights=(8, 2, 1))[0]
+        return self.tensor(dtype, shape, _cast(np.array([0, 0, 1, 200]), dtype))
+
+    def truths(self, dtype: DType, shape: Shape) -> Tensor:
+        """With few, many or nearly all zeros, so that `any` and `all` give both answers."""
+        edges = _edge_values(dtype)
+        zeros = np.zeros(int(len(edges) * self.random.choice((0, 1, 30))), edges.dtype)
+        return self.tensor(dtype, shape, np.concatenate([edges, zeros]))
+
+    def fill_value(self, form: Form, filled: DType, dtype: DType) -> Tensor | Scalar:
+        values = _edge_values(dtype)
+        if filled in INTEGERS and dtype in FLOATS:  # one that does not fit is undefined
+            values = _cast(np.array([0.5, 5.75, 127]), dtype)
+        if form.takes_scalar:
+            return Scalar(dtype, self.arrays.choice(values))
+        return self.tensor(dtype, (), values)
+
+    def inputs(
+        self, form: Form, x: DType, y: DType, shapes: tuple[Shape, Shape]
+    ) -> tuple[Tensor | Scalar, ...]:
+        roles = form.operator.roles
+        if Role.VALUE in roles:
+            filled = self.tensor(x, shapes[0], _edge_values(x))
+            return filled, self.mask(shapes[1]), self.fill_value(form, x, y)
+        if Role.MASK in roles:
+            return self.mask(self.random.choice(shapes)), *self.pair(form, x, y, shapes)
+        if Role.TRUTH in roles:
+            return tuple(map(self.truths, (x, y)[: len(roles)], shapes))
+        return self.pair(form, x, y, shapes)[: len(roles)]
+
+    def case(self, form: Form, x: DType, y: DType, shapes: tuple[Shape, Shape] | None) -> Case:
+        """`x` and `y` are the dtypes of the inputs other than a mask."""
+        inputs = self.inputs(form, x, y, shapes or self.shapes(form.in_place))
+        if form.in_place:
+            return Case(form.label, inputs, None)
+        sizes = [operand.shape for operand in inputs if isinstance(operand, Tensor)]
+        try:
+            shape = np.broadcast_shapes(*sizes)
+        except ValueError:
+            shape = sizes[0]
+        result = x if form.operator.result is None else form.operator.result
+        return Case(form.label, inputs, self.out(result, shape))
+
+    def reduction(self, form: Form, dtype: DType, shape: Shape, dim: Shape | None = None) -> Case:
+        rank, keepdim = len(shape), self.random.random() < 0.5
+        if dim is None:
+            axes = self.random.sample(range(rank), self.random.randint(0, rank))
+            dim = tuple(axis - self.random.choice((0, rank)) for axis in axes)
+        reduced = [not dim or axis in dim or axis - rank in dim for axis in range(rank)]
+        sizes = zip(shape, reduced, strict=True)
+        kept = tuple(1 if gone else size for size, gone in sizes if keepdim or not gone)
+        out = self.out(self.random.choice((BOOL, U8)), kept)
+        return Case(form.label, (self.truths(dtype, shape),), out, dim, keepdim)
 
 
 def _mixed(edges: NDArray[Any], shared: NDArray[Any]) -> NDArray[Any]:
     return np.concatenate([edges, np.resize(shared, len(edges) // 2)])
 
 
+def _reductions(maker: _Maker, form: Form) -> Iterator[Case]:
+    for dtype, shape, _ in product(INPUTS, _SHAPES, range(2)):
+        yield maker.reduction(form, dtype, shape)
+    for (shape, _), _ in product(_ODD_SHAPES, range(_REPEATS)):
+        yield maker.reduction(form, I32, shape)
+    for dim in _ODD_AXES:
+        yield maker.reduction(form, BOOL, (9, 8), dim)
+
+
+def _elementwise(maker: _Maker, form: Form) -> Iterator[Case]:
+    for x, y in product(INPUTS, INPUTS):
+        if x == y or (form.takes_scalar and y in (I64, F64)):
+            yield from (maker.case(form, x, y, None) for _ in range(_REPEATS))
+        elif len(form.operator.inputs) > 1:
+            yield maker.case(form, x, y, None)
+    for shapes in _ODD_SHAPES:
+        yield maker.case(form, I32, I32, shapes)
+
+
 def make_cases(seed: int) -> Iterator[Case]:
     maker = _Maker(seed)
-    forms = product((False, True), (False, True))  # in place, and with a scalar
-    for form, operator in product(forms, FIRST_EIGHT):
-        _, takes_scalar = form
-        for x, y in product(INPUTS, INPUTS):
-            is_usual = x == y or (takes_scalar and y in (I64, F64))
-            for _ in range(_REPEATS if is_usual else 1):
-                yield maker.case(operator, form, (x, y))
-        for shapes in _ODD_SHAPES:
-            yield maker.case(operator, form, (dtypes.I32, dtypes.I32), shapes)
+    for form in FORMS:
+        yield from (_reductions if form.operator.reduces else _elementwise)(maker, form)

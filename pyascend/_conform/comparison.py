@@ -9,16 +9,18 @@ from numpy.typing import NDArray
 
 from pyascend._conform.cases import Case, Scalar
 from pyascend._conform.library import Outcome
-from pyascend._rules.entry_points import INNER_NULLPTR
+from pyascend._rules.constants import aclnnStatus
 from pyascend._rules.platforms import Platform
 from pyascend._verdict.examination import examine
 from pyascend._verdict.hazards import Effect, Hazard
 
 
 def _differing(x: NDArray[Any], y: NDArray[Any]) -> NDArray[np.bool_]:
-    """By their bytes, so that a true bool must be 1."""
+    """By their bytes, so that a true bool must be 1. But a cast may give any NaN for a NaN."""
     as_bytes = np.dtype((np.void, x.itemsize))
-    differs: NDArray[np.bool_] = x.view(as_bytes) != y.view(as_bytes)
+    with np.errstate(invalid="ignore"):
+        are_nan = (x != x) & (y != y)
+    differs: NDArray[np.bool_] = (x.view(as_bytes) != y.view(as_bytes)) & ~are_nan
     return differs
 
 
@@ -27,14 +29,16 @@ class Expectation:
 
     def __init__(self, case: Case, chip: Platform) -> None:
         self.case = case
-        written = case.out or case.self
-        self.written = written._replace(storage=written.storage.copy())
-        other = case.other.value if isinstance(case.other, Scalar) else case.other.view()
-        name, target = case.operator.name, self.written.view()
+        self.written = case.written._replace(storage=case.written.storage.copy())
+        name, target = case.form.operator.name, self.written.view()
+        inputs = [x.value if isinstance(x, Scalar) else x.view() for x in case.inputs]
         if case.out is None:
-            self.found = examine(f"{name}_", target, other, platform=chip.name)
+            self.found = examine(f"{name}_", target, *inputs[1:], platform=chip.name)
         else:
-            self.found = examine(name, case.self.view(), other, out=target, platform=chip.name)
+            axes: dict[str, Any] = {}
+            if case.dim is not None:
+                axes = {"axis": case.dim or None, "keepdims": case.keepdim}
+            self.found = examine(name, *inputs, out=target, platform=chip.name, **axes)
         if self.found.answering_call is not None:
             self.found.answering_call.run()
 
@@ -49,10 +53,8 @@ class Expectation:
 
     def hazard_behind(self, outcome: Outcome) -> Hazard | None:
         """The known hazard of this call, if any, whose effect is the departure that it showed."""
-        if outcome.status == INNER_NULLPTR:
-            effect = Effect.INNER_ERROR
-        elif outcome.has_run_failed:
-            effect = Effect.FAILED_RUN
+        if outcome.has_run_failed or 0 <= outcome.status - aclnnStatus.ACLNN_ERR_INNER < 1000:
+            effect = Effect.FAILURE
         elif outcome.storage is not None and not self._has_written_outside(outcome.storage):
             effect = Effect.OTHER_ANSWERS
         else:
@@ -60,21 +62,28 @@ class Expectation:
         return next((hazard for hazard in self.found.hazards() if hazard.effect is effect), None)
 
     def _inputs_at(self, index: tuple[int, ...]) -> str:
+        """The formula, with the values that gave that result."""
+        if self.case.dim is not None:
+            return "it"
         values = (
             operand.value
             if isinstance(operand, Scalar)
             else np.broadcast_to(operand.view(), self.written.shape)[index]
-            for operand in (self.case.self, self.case.other)
+            for operand in self.case.inputs
         )
-        return f" {self.case.operator.symbol} ".join(map(str, values))
+        return self.case.form.operator.formula.format(*map(str, values))
 
     def _wrong_answer(self, storage: NDArray[Any]) -> str | None:
         if storage.tobytes() == self.written.storage.tobytes():
             return None
+        if self._has_written_outside(storage):
+            return "it wrote outside the result's elements"
+        if self.found.answering_call is None:  # pyascend does not compute it
+            return None
         actual, expected = self.written._replace(storage=storage).view(), self.written.view()
         wrong = np.argwhere(_differing(actual, expected))
         if not len(wrong):
-            return "it wrote outside the result's elements"
+            return None
         index = tuple(wrong[0].tolist())
         return (
             f"{len(wrong)} of {expected.size} results differ: at {index}, "

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from ctypes import byref, c_char_p, c_int, c_int64, c_size_t, c_uint64, c_void_p
+from ctypes import byref, c_bool, c_char_p, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,6 +46,8 @@ _HANDLES: dict[str, tuple[Any, ...]] = {
     "aclDestroyTensor": (c_int, c_void_p),
     "aclCreateScalar": (c_void_p, c_void_p, c_int),
     "aclDestroyScalar": (c_int, c_void_p),
+    "aclCreateIntArray": (c_void_p, *_DIMS),
+    "aclDestroyIntArray": (c_int, c_void_p),
 }
 
 
@@ -59,7 +61,7 @@ class Outcome(NamedTuple):
     failure: str | None = None  # what else kept it from giving a result
     storage: NDArray[Any] | None = None  # all of the written tensor's, afterwards
     has_run_failed: bool = False  # in the second phase, or in the wait for it
-    has_crashed: bool = False
+    ends_function: bool = False  # it crashed or is missing, so more calls would tell no more
 
 
 def _find(folder: Path, names: tuple[str, str]) -> list[Path]:
@@ -149,6 +151,22 @@ class Libraries:
         )
         return self._create("Tensor", arguments, undo), memory
 
+    def _arguments(self, case: Case, undo: ExitStack) -> tuple[list[Any], c_void_p]:
+        """The first phase's, and the memory of the tensor that is written."""
+        arguments: list[Any] = []
+        for operand in (*case.inputs, case.out):
+            if isinstance(operand, Scalar):
+                arguments.append(self._scalar(operand, undo))
+            elif operand is not None:
+                handle, memory = self._tensor(operand, undo)
+                arguments.append(handle)
+                if operand is case.written:
+                    written = memory
+        if case.dim is not None:
+            dim = self._create("IntArray", (_int64s(case.dim), len(case.dim)), undo)
+            arguments[1:1] = dim, c_bool(case.keepdim)
+        return arguments, written
+
     def _copy_back(self, memory: c_void_p, like: NDArray[Any]) -> NDArray[Any]:
         storage, kind = np.empty_like(like), aclrtMemcpyKind.ACL_MEMCPY_DEVICE_TO_HOST
         self._require("aclrtMemcpy", storage.ctypes, like.nbytes, memory, like.nbytes, kind)
@@ -166,23 +184,15 @@ class Libraries:
             first_phase = getattr(library, f"{case.function}GetWorkspaceSize")
             second_phase = getattr(library, case.function)
         except AttributeError:
-            return Outcome(failure="the library does not have this function")
+            return Outcome(failure="the library does not have this function", ends_function=True)
         with ExitStack() as undo:
-            first, written = self._tensor(case.self, undo)
-            if isinstance(case.other, Scalar):
-                handles = [first, self._scalar(case.other, undo)]
-            else:
-                handles = [first, self._tensor(case.other, undo)[0]]
-            if case.out is not None:
-                out, written = self._tensor(case.out, undo)
-                handles.append(out)
-
+            arguments, written = self._arguments(case, undo)
             size, executor = c_uint64(), c_void_p()
-            if status := first_phase(*handles, byref(size), byref(executor)):
+            if status := first_phase(*arguments, byref(size), byref(executor)):
                 return Outcome(status, self._recent_message())
             workspace = self._allocate(size.value, undo) if size.value else None
             status = second_phase(workspace, size, executor, self._stream)
             if status := status or self._functions["aclrtSynchronizeStream"](self._stream):
                 failure = f"the second phase failed with {status}"
                 return Outcome(0, self._recent_message(), failure, has_run_failed=True)
-            return Outcome(storage=self._copy_back(written, (case.out or case.self).storage))
+            return Outcome(storage=self._copy_back(written, case.written.storage))

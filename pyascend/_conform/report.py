@@ -31,13 +31,13 @@ class _Report:
     def __init__(self, worker: Worker, chip: Platform) -> None:
         self.worker, self.chip = worker, chip
         self.calls = self.departures = 0
-        self.crashed: set[tuple[str, str]] = set()  # a library's name, and a function's
+        self.skipped: set[tuple[str, str]] = set()  # a library's name, and a function's
         # The cases, by their function, the status that they got and that of CANN's source.
         self.differences: dict[tuple[str, int, int | None], list[Case]] = defaultdict(list)
         self.hazards: dict[str, list[str]] = defaultdict(list)  # what happened, by its note
 
     def run(self, case: Case) -> None:
-        names = [n for n in self.worker.library_names if (n, case.function) not in self.crashed]
+        names = [n for n in self.worker.library_names if (n, case.function) not in self.skipped]
         if not names:
             return
         self.calls += 1
@@ -48,8 +48,8 @@ class _Report:
         for name, outcome in outcomes.items():
             if (departure := expected.departure(outcome)) is None:
                 continue
-            if outcome.has_crashed:
-                self.crashed.add((name, case.function))
+            if outcome.ends_function:
+                self.skipped.add((name, case.function))
                 departure += f", so its other calls of {case.function} are skipped"
             if hazard := expected.hazard_behind(outcome):
                 explained = hazard.text, f"{case}: {departure}"

@@ -77,7 +77,7 @@ class Worker:
         try:
             outcome: Outcome = self._receive()
         except _Crash as crash:
-            return Outcome(failure=f"it {crash}", has_crashed=True)
+            return Outcome(failure=f"it {crash}", ends_function=True)
         return outcome
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""The dtypes that CANN's source checks at each entry point. Complex inputs are not modelled.
+"""The dtypes that CANN's source checks at each entry point.
 
 A verdict follows these. pyascend's own calls follow CANN's documents instead: see operators.py.
 """
@@ -14,8 +14,11 @@ from .dtypes import (
     BOOL,
     BOOL_AND_INTEGERS,
     COMPLEX,
+    F16,
     F32,
     I8,
+    I32,
+    I64,
     U8,
     U16,
     U32,
@@ -23,7 +26,7 @@ from .dtypes import (
     WIDE_UNSIGNED,
     DType,
 )
-from .operators import COMMON
+from .operators import COMMON, Operation, Operator, Parameter, Role
 from .platforms import Family, Platform
 
 DTypes = frozenset[DType]
@@ -32,24 +35,49 @@ INNER_NULLPTR = 561103  # what a first phase gives when one of its own steps fai
 ANY = frozenset(ALL)  # also where the source does not check
 
 
-class EntryPoint(NamedTuple):
-    """Such as aclnnLtTensor. Its in-place form is the same, with `self` as `out`."""
+# A plain conversion. It has a verdict, but pyascend has no such call.
+CAST = Operator(
+    "cast", "Cast", "{0}", Operation.COPY, (Parameter("a", Role.PROMOTED, {}),), has_in_place=False
+)
 
-    self: DTypes = ANY
-    other: DTypes = ANY  # the second tensor, or the scalar
+
+class EntryPoint(NamedTuple):
+    """Such as aclnnLtTensor. Its in-place form is the same, with its first input as `out`."""
+
+    inputs: tuple[DTypes, ...]
     compute: DTypes = ANY  # checked after promotion, before bool is replaced
-    out: DTypes = ANY
+    out: DTypes | None = ANY  # None for exactly the result's
     bool_as: DType = BOOL  # what a bool compute dtype is replaced with
 
 
 # These return success for an empty input before they check anything else.
 SKIP_CHECKS_IF_EMPTY = ("LeTensor", "NeTensor")
-REFUSE_PRIVATE_FORMATS = ("BitwiseAndTensor", "BitwiseAndScalar")
+REFUSE_PRIVATE_FORMATS = ("BitwiseAndTensor", "BitwiseAndScalar", "BitwiseNot", "All")
+
+# These make their inputs contiguous, in this order, before they cast any.
+CONTIGUOUS_FIRST = {
+    "SWhere": (1, 0, 2),
+    "LogicalOr": (0, 1),
+    "BitwiseXorTensor": (0, 1),
+}
+
+# The chips that CANN's documents omit, for the entry points that pyascend takes there all the same.
+UNLISTED_CHIPS = {
+    **dict.fromkeys(
+        (
+            *("BitwiseXorTensor", "BitwiseXorScalar", "BitwiseNot", "SWhere", "MaskedFillScalar"),
+            *("LogicalAnd", "LogicalOr", "LogicalXor", "LogicalNot"),
+        ),
+        ("Ascend310B",),
+    ),
+    "MaskedFillTensor": ("Ascend310B", "Ascend310P"),
+}
 
 
 def null_status(entry_point: str, chip: Platform) -> int:
     """For a null argument."""
-    if entry_point == "LtScalar" and chip.family is not Family.A950:
+    is_old_lt = entry_point == "LtScalar" and chip.family is not Family.A950
+    if is_old_lt or entry_point == "BitwiseNot":
         return INNER_NULLPTR
     return 161001
 
@@ -85,23 +113,42 @@ def entry_points(chip: Platform) -> dict[str, EntryPoint]:
     def out(before_950: DTypes) -> DTypes:
         return on_950(ANY, before=before_950)
 
+    invertible = on_950(integers, before=integers.difference(WIDE_UNSIGNED))
+    logical = common_and(BF16, *COMPLEX)
+    logical_not = frozenset((*COMMON, BF16))
+    filled = frozenset((BOOL, I8, I32, I64, F16, F32, BF16))
+    fillable = frozenset(chip.available(filled))
+    only_bool, bool_or_u8 = frozenset([BOOL]), frozenset((BOOL, U8))
     real_950 = on_950(real, before=ANY)
     return {
-        "LtTensor": EntryPoint(self=real, other=real, compute=real, out=out(real), bool_as=U8),
-        "LtScalar": EntryPoint(self=real, other=real_950, compute=real, out=out(real), bool_as=U8),
-        "LeTensor": EntryPoint(self=le, other=le, out=out(le), bool_as=F32),
-        "LeScalar": EntryPoint(self=le, other=le, out=out(le), bool_as=BOOL if is_950 else F32),
-        "GtTensor": EntryPoint(self=lenient, other=lenient, compute=real, out=gt_out, bool_as=I8),
-        "GtScalar": EntryPoint(self=real, other=real, out=gt_out, bool_as=I8),
-        "GeTensor": EntryPoint(compute=real, bool_as=I8),
-        "GeScalar": EntryPoint(self=real_950, compute=real, bool_as=I8),
-        "EqTensor": EntryPoint(self=eq_tensor, other=eq_tensor, compute=eq, out=out(eq)),
-        "EqScalar": EntryPoint(self=eq_scalar, other=eq_scalar, out=out(eq_scalar)),
-        "NeTensor": EntryPoint(self=ne, other=ne, out=out(ne)),
-        "NeScalar": EntryPoint(self=ne, other=ne, out=out(ne)),
+        "LtTensor": EntryPoint((real, real), compute=real, out=out(real), bool_as=U8),
+        "LtScalar": EntryPoint((real, real_950), compute=real, out=out(real), bool_as=U8),
+        "LeTensor": EntryPoint((le, le), out=out(le), bool_as=F32),
+        "LeScalar": EntryPoint((le, le), out=out(le), bool_as=BOOL if is_950 else F32),
+        "GtTensor": EntryPoint((lenient, lenient), compute=real, out=gt_out, bool_as=I8),
+        "GtScalar": EntryPoint((real, real), out=gt_out, bool_as=I8),
+        "GeTensor": EntryPoint((ANY, ANY), compute=real, bool_as=I8),
+        "GeScalar": EntryPoint((real_950, ANY), compute=real, bool_as=I8),
+        "EqTensor": EntryPoint((eq_tensor, eq_tensor), compute=eq, out=out(eq)),
+        "EqScalar": EntryPoint((eq_scalar, eq_scalar), out=out(eq_scalar)),
+        "NeTensor": EntryPoint((ne, ne), out=out(ne)),
+        "NeScalar": EntryPoint((ne, ne), out=out(ne)),
         # A bitwise `out` may be bool only if the compute dtype is.
-        "BitwiseOrTensor": EntryPoint(self=integers, other=integers),
-        "BitwiseOrScalar": EntryPoint(self=or_scalar, other=or_scalar),
-        "BitwiseAndTensor": EntryPoint(self=bitwise, other=bitwise),
-        "BitwiseAndScalar": EntryPoint(self=bitwise, other=bitwise),
+        "BitwiseOrTensor": EntryPoint((integers, integers)),
+        "BitwiseOrScalar": EntryPoint((or_scalar, or_scalar)),
+        "BitwiseAndTensor": EntryPoint((bitwise, bitwise)),
+        "BitwiseAndScalar": EntryPoint((bitwise, bitwise)),
+        "BitwiseXorTensor": EntryPoint((invertible, invertible)),
+        "BitwiseXorScalar": EntryPoint((invertible, invertible)),
+        "BitwiseNot": EntryPoint((invertible,), out=None),
+        "LogicalAnd": EntryPoint((logical | {BF16}, logical | {BF16})),
+        "LogicalOr": EntryPoint((logical, logical), out=out(logical)),
+        "LogicalXor": EntryPoint((logical, logical), out=logical),
+        "LogicalNot": EntryPoint((logical_not,), out=logical_not),
+        "SWhere": EntryPoint((bool_or_u8, lenient, lenient), out=lenient, bool_as=I8),
+        "MaskedFillScalar": EntryPoint((fillable, only_bool, ANY), out=None),
+        "MaskedFillTensor": EntryPoint((fillable, only_bool, filled), out=None),
+        "Any": EntryPoint((common_and(BF16),), out=bool_or_u8),
+        "All": EntryPoint((common_and(BF16),), out=bool_or_u8),
+        "Cast": EntryPoint((ANY,)),
     }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
-from .dtypes import ALL, BOOL, DType
+from .dtypes import ALL, BOOL, U8, DType
 from .operators import Operator
 from .platforms import Family, Platform
 
@@ -17,9 +17,9 @@ class Kernel(NamedTuple):
     """An operator's kernel, and the compute dtypes for which each family runs it on the AICPU."""
 
     name: str
-    old: str
-    a2: str
-    a950: str
+    old: str = ""
+    a2: str = ""
+    a950: str = ""
     name_for_bool: str | None = None
 
 
@@ -35,12 +35,25 @@ KERNELS = {
     "eq": Kernel("Equal", old="i16 bf16 f64", a2="i16 f64", a950="i16"),
     "ne": Kernel("NotEqual", old="i16 f64", a2="i16 f64", a950="i16 f64"),
     "bitwise_or": Kernel(
-        "BitwiseOr", old="i8 u8 u32 i64 u64", a2="i8 u8 u32 u64", a950="", name_for_bool="LogicalOr"
+        "BitwiseOr", old="i8 u8 u32 i64 u64", a2="i8 u8 u32 u64", name_for_bool="LogicalOr"
     ),
     "bitwise_and": Kernel(
         "BitwiseAnd", old="i8 u8 i64", a2="i8 u8", a950="i8 u8", name_for_bool="LogicalAnd"
     ),
+    "bitwise_xor": Kernel("BitwiseXor", old="i8 u8 i64", a2="i8 u8", name_for_bool="NotEqual"),
+    "bitwise_not": Kernel(
+        "Invert", old="i8 u8 i32 i64", a2="i8 u8 i32 i64", name_for_bool="LogicalNot"
+    ),
+    "logical_and": Kernel("LogicalAnd"),
+    "logical_or": Kernel("LogicalOr"),
+    "logical_xor": Kernel("NotEqual"),
+    "logical_not": Kernel("LogicalNot"),
+    "where": Kernel("SelectV2", *["i16 u16 u32 u64 f64 c64 c128"] * 3),
+    "masked_fill": Kernel("MaskedFill", old="i64", a2="i64"),
+    "any": Kernel("ReduceAny"),
+    "all": Kernel("ReduceAll"),
 }
+AICPU_FILLS = (U8,)  # Any and All of an empty tensor only fill their result
 
 
 class CastTargets(NamedTuple):

@@ -1,165 +1,56 @@
-"""Searches for a rewrite of a call that both the chip and pyascend take, with no AICPU stage.
+"""Advice: a rewrite of a call that both the chip and pyascend take, with no AICPU stage.
 
-A rewrite may give both inputs one dtype, swap them, and take a new result in place of `out`.
-Each candidate goes through the real checks.
+pair_advice.py and mask_advice.py list the candidates, and each goes through the real checks.
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from pyascend._bindings.operand import from_plain
-from pyascend._dtypes import to_numpy
 from pyascend._rules import units
-from pyascend._rules.dtypes import BF16, FLOATS, INPUTS, NO_DTYPE, DType, holds
-from pyascend._rules.operators import BY_NAME
+from pyascend._rules.dtypes import DType
+from pyascend._rules.entry_points import CAST
 from pyascend._rules.platforms import Platform
-from pyascend._verdict.arguments import Argument, DeviceCall, WrittenCall, from_operand, new_tensor
-from pyascend._verdict.common_dtype import Choice, choices, is_same, meets, nearest
-from pyascend._verdict.first_phase import device_dtypes, shape_refusal, why_refused
-from pyascend._verdict.goal import Goal, default_goal, torchs_goal
+from pyascend._verdict.arguments import Argument, new_tensor
+from pyascend._verdict.calls import WrittenCall
+from pyascend._verdict.device_dtypes import device_dtypes
+from pyascend._verdict.first_phase import why_refused
 from pyascend._verdict.stages import any_on_aicpu, list_stages
 
 
 class Advice(NamedTuple):
     """A rewrite, in terms of the caller's own arguments."""
 
-    dtype: DType | None  # that each input tensor is to have; None to leave them
+    dtype: DType | None  # that each input tensor but a mask is to have; None to leave them
     scalar: Any  # to pass instead: a Python number, a NumPy scalar or a 0-d array; or None
     swaps: bool  # call the mirrored operator, with a and b exchanged
     drops_out: bool  # take a new result: no `out`, no `dtype`, and not in place
     changes_answers: bool  # whether, on some data, they can differ from those that the text names
     text: str
+    masks: tuple[str, ...] = ()  # the inputs to turn into bool, by their names
+    instead: str | None = None  # the operator to call in place of masked_fill or bitwise_not
 
 
-class _Rewrite(NamedTuple):
-    call: WrittenCall
-    choice: Choice | None = None
-    scalar: Any = None
-    swaps: bool = False
-    drops_out: bool = False
-
-
-@cache
-def _usable_dtypes(op: str, chip: Platform) -> frozenset[DType]:
-    operator = BY_NAME[op]
-    return frozenset(operator.input_dtypes(chip)) - units.aicpu_dtypes(operator, chip)
-
-
-def _is_clean(written: WrittenCall) -> bool:
-    if written.own_check().is_refused:
+def is_clean(written: WrittenCall) -> bool:
+    if written.operator is not CAST and written.own_check().is_refused:
         return False
     call = written.on_device()
     found = device_dtypes(call)
     return not any_on_aicpu(list_stages(call, found)) and why_refused(call, found) is None
 
 
-# ---- The candidates ----
-
-
-def _cast(argument: Argument, dtype: DType) -> Argument:
+def as_dtype(argument: Argument, dtype: DType) -> Argument:
+    """The tensor that a cast gives."""
     if argument.dtype == dtype and not argument.is_scalar:
         return argument
     return new_tensor(argument.name, dtype, argument.shape)
 
 
-def _scalar_forms(choice: Choice, in_torch: bool) -> Iterator[Any]:
-    """The ways to pass the scalar, simplest first. None leaves it as it is."""
-    typed = to_numpy(choice.dtype).type(choice.value)
-    yield None
-    yield choice.value if in_torch else typed  # torch widens every scalar to 64 bits
-    yield np.array(typed)
-
-
-def _compares_with(call: DeviceCall, scalar: Argument, choice: Choice) -> bool:
-    """Whether the chip's promotion leaves both the tensor and the chosen value as they are."""
-    assert choice.value is not None
-    promoted = device_dtypes(call).promoted
-    if promoted == NO_DTYPE or not holds(promoted, choice.dtype):
-        return False
-    return is_same(nearest(scalar.value, promoted), choice.value)
-
-
-def _with_dtype(written: WrittenCall, choice: Choice, in_torch: bool) -> Iterator[_Rewrite]:
-    a, b = written.a, written.b
-    if a.is_scalar == b.is_scalar:
-        yield _Rewrite(written._replace(a=_cast(a, choice.dtype), b=_cast(b, choice.dtype)), choice)
-        return
-    tensor = _cast(b if a.is_scalar else a, choice.dtype)
-    for form in _scalar_forms(choice, in_torch):
-        scalar = a if a.is_scalar else b
-        if form is not None:
-            operand = from_plain(form)
-            assert operand is not None
-            scalar = from_operand(scalar.name, operand)
-        first, second = (scalar, tensor) if a.is_scalar else (tensor, scalar)
-        call = written._replace(a=first, b=second)
-        if _compares_with(call.on_device(), scalar, choice):
-            yield _Rewrite(call, choice, form)
-
-
-def _with_swap(rewrite: _Rewrite) -> Iterator[_Rewrite]:
-    yield rewrite
-    call = rewrite.call
-    has_scalar = call.a.is_scalar or call.b.is_scalar  # which makes its side irrelevant
-    if call.operator.mirror != call.operator.name and not has_scalar:
-        swapped = call._replace(operator=BY_NAME[call.operator.mirror], a=call.b, b=call.a)
-        yield rewrite._replace(call=swapped, swaps=True)
-
-
-def _with_out(rewrite: _Rewrite, original: WrittenCall) -> Iterator[_Rewrite]:
-    call = rewrite.call
-    if not original.is_in_place or call.a is original.a:
-        yield rewrite
-    if call.out is not None or call.new_dtype is not None:
-        yield rewrite._replace(call=call._replace(out=None, new_dtype=None), drops_out=True)
-
-
-def _rewrites(written: WrittenCall, goal: Goal, in_torch: bool) -> Iterator[_Rewrite]:
-    if meets(written.on_device(), goal):
-        yield from _with_out(_Rewrite(written), written)
-    operator, chip = written.operator, written.chip
-    usable = _usable_dtypes(operator.name, chip) | _usable_dtypes(operator.mirror, chip)
-    for choice in choices(written.on_device(), goal, usable):
-        for cast in _with_dtype(written, choice, in_torch):
-            for rewrite in _with_swap(cast):
-                if choice.dtype in _usable_dtypes(rewrite.call.on_device().operator.name, chip):
-                    yield from _with_out(rewrite, written)
-
-
-def _is_beyond_help(written: WrittenCall) -> bool:
-    """Whether the inputs have a fault that no dtype cures."""
-    for argument in (written.a, written.b):
-        if argument.dtype not in INPUTS or argument.operand.current_fault():
-            return True
-        if argument.dtype in FLOATS and not written.operator.compares:
-            return True
-    return shape_refusal(written.on_device()._replace(out=None)) is not None
-
-
-# ---- The words ----
-
-
-def _word_scalar(scalar: Any, dtype: DType, in_torch: bool) -> str:
-    if isinstance(scalar, np.ndarray):
-        where = " on the device" if in_torch else ""
-        return f"a 0-d {dtype.numpy_name} tensor{where} that holds {scalar.item()!r}"
-    if not isinstance(scalar, np.generic):
-        return repr(scalar)
-    constructor = "ml_dtypes.bfloat16" if dtype == BF16 else f"np.{type(scalar).__name__}"
-    digits = str(scalar) if math.isfinite(scalar.item()) else f"float('{scalar}')"
-    return f"{constructor}({digits})"
-
-
-def _word_casts(original: WrittenCall, dtype: DType) -> Iterator[str]:
-    tensors = [tensor for tensor in original.on_device().tensors if tensor.dtype != dtype]
-    slow = [t.name for t in tensors if dtype not in units.ai_core_casts(original.chip, t.dtype)]
-    if fast := [tensor.name for tensor in tensors if tensor.name not in slow]:
+def word_casts(tensors: Iterable[Argument], dtype: DType, chip: Platform) -> Iterator[str]:
+    changed = [tensor for tensor in tensors if tensor.dtype != dtype]
+    slow = [t.name for t in changed if dtype not in units.ai_core_casts(chip, t.dtype)]
+    if fast := [tensor.name for tensor in changed if tensor.name not in slow]:
         yield f"cast {' and '.join(fast)} to {dtype.numpy_name}"
     if slow:
         yield (
@@ -168,30 +59,15 @@ def _word_casts(original: WrittenCall, dtype: DType) -> Iterator[str]:
         )
 
 
-def _word_steps(original: WrittenCall, rewrite: _Rewrite, in_torch: bool) -> Iterator[str]:
-    if rewrite.choice is not None:
-        dtype = rewrite.choice.dtype
-        yield from _word_casts(original, dtype)
-        if rewrite.scalar is not None:
-            yield f"pass the scalar as {_word_scalar(rewrite.scalar, dtype, in_torch)}"
-    if rewrite.swaps:
-        yield f"write it as {rewrite.call.operator.name}(b, a)"
-    if rewrite.drops_out:
-        result = device_dtypes(rewrite.call.on_device()).result.numpy_name
-        instead = "computing in place" if original.is_in_place else "passing out or dtype"
-        yield f"take a new {result} result instead of {instead}"
+def word_new_result(original: WrittenCall, dtype: DType) -> str:
+    instead = "computing in place" if original.is_in_place else "passing out or dtype"
+    return f"take a new {dtype.numpy_name} result instead of {instead}"
 
 
-def _risk(original: WrittenCall, rewrite: _Rewrite) -> str | None:
-    if rewrite.choice is not None and rewrite.choice.risk:
-        return rewrite.choice.risk
-    stored = original.on_device().out_dtype
-    if rewrite.drops_out and not original.operator.compares and stored in INPUTS:
-        assert stored is not None
-        before = device_dtypes(original.on_device()).result
-        if before == NO_DTYPE or not holds(stored, before):
-            return f"they are no longer cast to {stored.numpy_name}"
-    return None
+def word_steps(steps: Iterable[str]) -> str:
+    *earlier, last = steps
+    text = ", ".join([*earlier, f"and {last}"]) if earlier else last
+    return f"{text[0].upper()}{text[1:]}."
 
 
 def word_answers(risk: str | None, *, of_torch: bool) -> str:
@@ -200,36 +76,3 @@ def word_answers(risk: str | None, *, of_torch: bool) -> str:
     if of_torch:
         return f"Answers can differ from torch's: {risk}."
     return f"The chip's answers can change: {risk}."
-
-
-def _as_advice(original: WrittenCall, rewrite: _Rewrite, goal: Goal, in_torch: bool) -> Advice:
-    *earlier, last = _word_steps(original, rewrite, in_torch)
-    steps = ", ".join([*earlier, f"and {last}"]) if earlier else last
-    text = f"{steps[0].upper()}{steps[1:]}."
-    if not original.operator.compares and original.on_device().out_dtype is None:
-        result = device_dtypes(rewrite.call.on_device()).result
-        text += f" The result is then {result.numpy_name}."
-    risk = _risk(original, rewrite)
-    text += f" {word_answers(risk, of_torch=goal.is_torch)}"
-    if not risk and not in_torch and not meets(original.on_device(), goal):
-        text += " As written, the call can give others."
-    dtype = None if rewrite.choice is None else rewrite.choice.dtype
-    return Advice(dtype, rewrite.scalar, rewrite.swaps, rewrite.drops_out, bool(risk), text)
-
-
-def find_advice(
-    written: WrittenCall, in_torch: bool, torch_dtype: DType | None = None
-) -> Advice | None:
-    """None if the call needs no rewrite, or none was found."""
-    if (is_clean := _is_clean(written)) and not in_torch:
-        return None
-    if _is_beyond_help(written):
-        return None
-    call = written.on_device()
-    goal = torchs_goal(call, torch_dtype) if in_torch else default_goal(call)
-    if is_clean and meets(call, goal):
-        return None
-    for rewrite in _rewrites(written, goal, in_torch):
-        if _is_clean(rewrite.call) and any(_word_steps(written, rewrite, in_torch)):
-            return _as_advice(written, rewrite, goal, in_torch)
-    return None

@@ -1,11 +1,12 @@
-"""A call as the device sees it: dtypes, shapes, layouts and a scalar's value."""
+"""Reads an argument as the device sees it: its dtype, shape and layout, or a scalar's value."""
 
 from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from pyascend._bindings.call import CheckedCall, check
-from pyascend._bindings.operand import Operand, describe
+import numpy as np
+
+from pyascend._bindings.operand import Operand, describe, from_plain
 from pyascend._calls.messages import as_input
 from pyascend._description import Described
 from pyascend._dtypes import from_user, to_numpy
@@ -14,19 +15,17 @@ from pyascend._interop import dask, torch
 from pyascend._interop.basics import Use, is_instance
 from pyascend._interop.reading import read
 from pyascend._rules.dtypes import DType
-from pyascend._rules.operators import BY_NAME, OPERATORS, Operator
-from pyascend._rules.platforms import PLATFORMS, Platform
+from pyascend._rules.limits import SIZE_LIMIT
 from pyascend._rules.resolution import Input, Kind
 from pyascend._rules.view_copy import is_row_major
 
 Shape = tuple[int, ...]
 
-_MAX_STRIDE = 2**56  # the core's limit on a tensor's reach
 _MAX_SIZE = 2**63 - 1  # of one axis in an operand
 
 
 class Argument(NamedTuple):
-    name: str  # the caller's: a, b or out
+    name: str  # the caller's, such as a, mask or out
     operand: Operand  # for pyascend's own checks
     dtype: DType
     kind: Kind
@@ -55,83 +54,37 @@ class Argument(NamedTuple):
         return number
 
 
-class DeviceCall(NamedTuple):
-    """A scalar, if there is one, is `other`. Two scalars have become 0-d tensors."""
-
-    operator: Operator
-    chip: Platform
-    self: Argument
-    other: Argument
-    out: Argument | None  # None for a new result; `self` in place
-    out_dtype: DType | None  # None for a new result in the operator's own dtype
-
-    @property
-    def entry_point(self) -> str:
-        return self.operator.cann_name + ("Scalar" if self.other.is_scalar else "Tensor")
-
-    @property
-    def tensors(self) -> tuple[Argument, ...]:
-        """Among the inputs."""
-        return (self.self,) if self.other.is_scalar else (self.self, self.other)
-
-    @property
-    def is_empty(self) -> bool:
-        return 0 in self.self.shape or 0 in self.other.shape
-
-
-class WrittenCall(NamedTuple):
-    """As the caller wrote it, with a scalar on either side."""
-
-    operator: Operator
-    chip: Platform
-    a: Argument
-    b: Argument
-    out: Argument | None  # None for a new result; `a` in place
-    new_dtype: Operand | None  # has the dtype that was asked for a new result, if one was
-
-    @property
-    def is_in_place(self) -> bool:
-        return self.out is not None and self.out.name == "a"
-
-    def on_device(self) -> DeviceCall:
-        operator, chip, a, b, out, new_dtype = self
-        if a.is_scalar and b.is_scalar:
-            a, b = a._replace(kind=Kind.ZERO_D), b._replace(kind=Kind.ZERO_D)
-        elif a.is_scalar:
-            operator, a, b = BY_NAME[operator.mirror], b, a
-        if out is not None:
-            return DeviceCall(operator, chip, a, b, out, out.dtype)
-        return DeviceCall(operator, chip, a, b, None, new_dtype and new_dtype.dtype_code)
-
-    def own_check(self, platform: Platform | None = None) -> CheckedCall:
-        """The core's checks, for the chip or for another platform."""
-        indices = OPERATORS.index(self.operator), PLATFORMS.index(platform or self.chip)
-        out = self.new_dtype if self.out is None else self.out.operand
-        return check(*indices, (self.a.operand, self.b.operand), out, self.out is None)
-
-
 def _unless_contiguous(shape: Shape, strides: Shape) -> Shape | None:
     return None if is_row_major(shape, strides) else strides
 
 
 def from_operand(name: str, operand: Operand) -> Argument:
     dtype, kind = as_input(operand)
-    shape = operand.shape
-    if operand.ndim > len(shape):  # an operand keeps only as many sizes as a tensor may have
-        whole = getattr(operand.owner, "shape", shape + (1,) * (operand.ndim - len(shape)))
-        return Argument(name, operand, dtype, kind, tuple(whole))
-    # NumPy allows a stride that is no whole number of elements. Rounding up keeps it a gap.
-    strides = tuple(-(-stride // dtype.itemsize) for stride in operand.strides)
-    if _MAX_STRIDE in operand.strides:  # only `new_tensor` gives one, in place of a larger
+    shape, steps = operand.shape, operand.strides
+    if operand.ndim > len(shape):  # an operand keeps only as many axes as a tensor may have
+        if not isinstance(operand.owner, np.ndarray) or operand.owner.ndim != operand.ndim:
+            whole = getattr(operand.owner, "shape", shape + (1,) * (operand.ndim - len(shape)))
+            return Argument(name, operand, dtype, kind, tuple(whole))
+        shape, steps = operand.owner.shape, operand.owner.strides
+    if SIZE_LIMIT in steps:  # it stands for a larger stride in a contiguous tensor with no memory
         return Argument(name, operand, dtype, kind, shape)
+    # NumPy allows a stride that is no whole number of elements. Rounding up keeps it a gap.
+    strides = tuple(-(-step // dtype.itemsize) for step in steps)
     return Argument(name, operand, dtype, kind, shape, _unless_contiguous(shape, strides))
+
+
+def from_scalar(name: str, value: Any) -> Argument:
+    """A number, a NumPy scalar or a 0-d array."""
+    operand = from_plain(value)
+    assert operand is not None
+    return from_operand(name, operand)
 
 
 def new_tensor(name: str, dtype: DType, shape: Shape) -> Argument:
     """A contiguous one, with no memory."""
     strides, stride = [], dtype.itemsize
     for size in reversed(shape):
-        strides.append(min(stride, _MAX_STRIDE))
+        strides.append(min(stride, SIZE_LIMIT))
         stride *= size
     operand = describe(to_numpy(dtype), shape, tuple(reversed(strides)), None, 0)
     return Argument(name, operand, dtype, Kind.TENSOR if shape else Kind.ZERO_D, shape)
@@ -154,7 +107,7 @@ def _is_out_of_reach(tensor: Any, use: Use) -> bool:
 def _describe_torch_tensor(tensor: Any, name: str, use: Use) -> Operand:
     torch.require_dense(tensor, name)
     itemsize = tensor.element_size()
-    strides = tuple(min(stride * itemsize, _MAX_STRIDE) for stride in tensor.stride())
+    strides = tuple(min(stride * itemsize, SIZE_LIMIT) for stride in tensor.stride())
     operand = describe(from_user(tensor.dtype), tuple(tensor.shape), strides, None, 0)
     if use is Use.WRITTEN and tensor.requires_grad:
         operand.why_read_only = "requires grad (pass its .detach())"

@@ -12,7 +12,7 @@ from pyascend._dtypes import to_numpy
 from pyascend._rules import dtypes, units
 from pyascend._rules.dtypes import FLOATS, NO_DTYPE, PRECISION, SIGNED, DType, holds
 from pyascend._rules.operators import Operator
-from pyascend._verdict.arguments import DeviceCall
+from pyascend._verdict.calls import DeviceCall
 from pyascend._verdict.goal import Goal, Number, chips_goal, converted
 
 # Where all else is equal, the dtypes that models use most come first.
@@ -97,7 +97,7 @@ def meets(call: DeviceCall, goal: Goal) -> bool:
     if is_same(present.value, goal.value):
         return True
     now, wanted = (
-        _equivalent(call.operator, x, call.self.dtype) for x in (present.value, goal.value)
+        _equivalent(call.operator, x, call.first.dtype) for x in (present.value, goal.value)
     )
     return wanted is not None and is_same(now, wanted)
 

@@ -7,39 +7,49 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from pyascend._bindings.call import CheckedCall
+from pyascend._bindings.float_mode import ieee_mode
 from pyascend._bindings.operand import describe
 from pyascend._bindings.settings import platform_index
-from pyascend._calls.signature import OpSignature, find_signature
+from pyascend._calls.arguments import Arguments, bind_arguments, read_axes, read_flag
+from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._dtypes import NumpyDType, from_user, to_numpy
 from pyascend._errors import Refusal
 from pyascend._interop import dask
 from pyascend._interop.basics import Use
-from pyascend._rules import units
 from pyascend._rules.constants import aclnnStatus
 from pyascend._rules.dtypes import COMPLEX, NO_DTYPE, DType
-from pyascend._rules.entry_points import null_status
+from pyascend._rules.entry_points import CAST, UNLISTED_CHIPS, null_status
 from pyascend._rules.faults import UNLISTED
-from pyascend._rules.operators import BY_NAME
+from pyascend._rules.operators import BY_NAME, Operator
 from pyascend._rules.platforms import CHIPS, HOST, PLATFORMS, Family, Platform, find_platform
 from pyascend._verdict import notes
-from pyascend._verdict.advice import Advice, find_advice
-from pyascend._verdict.arguments import Argument, WrittenCall, read_argument
-from pyascend._verdict.first_phase import device_dtypes, skips_checks, why_refused
+from pyascend._verdict.advice import Advice
+from pyascend._verdict.arguments import Argument, read_argument
+from pyascend._verdict.calls import WrittenCall, has_two_forms
+from pyascend._verdict.device_dtypes import device_dtypes
+from pyascend._verdict.first_phase import skips_checks, why_refused
 from pyascend._verdict.hazards import Hazard, find_hazards
-from pyascend._verdict.stages import Stage, any_on_aicpu, list_stages
-
-_INVALID = aclnnStatus.ACLNN_ERR_PARAM_INVALID.value
+from pyascend._verdict.mask_advice import find_mask_advice
+from pyascend._verdict.pair_advice import find_pair_advice
+from pyascend._verdict.stages import Stage, any_on_aicpu, list_stages, own_kernel_unit
 
 # Old chips and A2 promote alike, and these two list all that the source takes on an old chip.
 _STAND_INS_FOR_OLD_CHIPS = (find_platform("Ascend910"), find_platform("Ascend910B"))
+
+_OPERATORS = {  # those without a platform have no entry point in CANN
+    **{
+        op: s.operator for op, s in ONE_CALL_SIGNATURES.items() if "platform" in s.operator.keywords
+    },
+    "cast": CAST,
+}
 
 
 class Verdict(NamedTuple):
     """What `verdict` returns. Print it to read it."""
 
     platform: str
-    status: int  # of pyascend's own call
-    device_status: int | None  # by CANN's source; None for complex inputs
+    status: int  # of pyascend's own call; for a cast, which has none, the source's
+    device_status: int | None  # by CANN's source; None where complex inputs are not modelled
     compute_dtype: NumpyDType | None
     unit: str | None  # of the operator's own kernel: "AI Core" or "AICPU"
     stages: tuple[Stage, ...]
@@ -62,31 +72,52 @@ def _sentence(text: str) -> str:
     return text if text.endswith(".") else f"{text}."
 
 
+def _word_documented(status: int, device_status: int) -> str:
+    return f"CANN documents {status} for that, but its source gives {device_status}."
+
+
 class Examination:
     """Of a call whose arguments could all be read. The dearer parts are worked out on demand."""
 
     def __init__(self, written: WrittenCall, own_refusal: Refusal | None) -> None:
         self.written, self.own_refusal = written, own_refusal
-        self.status = 0 if own_refusal is None else own_refusal.status.value
         self.call = written.on_device()
         self.dtypes = device_dtypes(self.call)
+        self.has_complex_input = any(argument.dtype in COMPLEX for argument in written.inputs)
         self.device_refusal: str | None = None
         self.device_status: int | None = None
         self.stages: tuple[Stage, ...] = ()
-        if written.a.dtype not in COMPLEX and written.b.dtype not in COMPLEX:
-            self.device_refusal = why_refused(self.call, self.dtypes)
-            self.device_status = _INVALID if self.device_refusal else 0
+        if not (self.has_complex_input and has_two_forms(written.operator)):
+            self.device_refusal, self.device_status = why_refused(self.call, self.dtypes) or (
+                None,
+                0,
+            )
         if self.device_status == 0:
             self.stages = list_stages(self.call, self.dtypes)
+        self.status = 0 if own_refusal is None else own_refusal.status.value
+        if written.operator is CAST:
+            self.status = self.device_status or 0
+
+    @property
+    def is_chip_unlisted(self) -> bool:
+        """Whether CANN's documents omit the chip for this entry point."""
+        chips = UNLISTED_CHIPS.get(self.call.entry_point, self.call.operator.unlisted_on)
+        return self.call.chip.name in chips
 
     @property
     def is_unlisted(self) -> bool:
         """Whether the source takes it, though the documents omit its operator or a dtype."""
-        return self.device_status == 0 and self.written.own_check().fault in UNLISTED
+        if self.device_status != 0 or self.call.operator is CAST:
+            return False
+        if self.is_chip_unlisted:
+            return True
+        return not self.has_complex_input and self.written.own_check().fault in UNLISTED
 
     @cached_property
     def answering_call(self) -> CheckedCall | None:
         """pyascend's call that gives the chip's answers. If unlisted, it has another `platform`."""
+        if self.call.operator is CAST:
+            return None
         chip = self.written.chip
         for platform in (chip, *_STAND_INS_FOR_OLD_CHIPS) if chip.family is Family.OLD else (chip,):
             if not (call := self.written.own_check(platform)).is_refused:
@@ -99,30 +130,44 @@ class Examination:
         Then a call gets advice also if its only fault is that it departs from those.
         `torch_dtype` is the one in which torch computes, if that is not the usual.
         """
-        return find_advice(self.written, in_torch, torch_dtype)
+        find = find_pair_advice if has_two_forms(self.call.operator) else find_mask_advice
+        return find(self.written, in_torch, torch_dtype)
+
+    def _why_the_source_takes_it(self) -> str:
+        if skips_checks(self.call):
+            return "it returns for an empty input before any other check"
+        if self.has_complex_input:
+            return "only pyascend lacks complex inputs"
+        if self.written.own_check().fault in UNLISTED:
+            return "the source allows more than the documents list"
+        return "its source is not known to check that"
 
     def _status_notes(self) -> Iterator[str]:
-        source = f"CANN's aclnn{self.call.entry_point}"
-        if self.call.operator is not self.written.operator:
-            yield f"A scalar on the left makes this {self.call.operator.cann_name}."
+        call = self.call
+        in_place = "Inplace" if call.operator.name == "masked_fill" else ""
+        source = f"CANN's aclnn{in_place}{call.entry_point}"
+        if call.operator is not self.written.operator:
+            yield f"A scalar on the left makes this {call.operator.cann_name}."
         if self.device_refusal:
             yield f"{source} refuses it: {self.device_refusal}."
         if self.own_refusal is not None and str(self.own_refusal) != self.device_refusal:
             yield _sentence(f"pyascend refuses it: {self.own_refusal}")
+
         if self.device_status is None:
             yield "What the chip does with complex inputs is not modelled."
-        elif self.device_refusal and self.own_refusal is None:
+        elif self.status and self.device_status not in (0, self.status):
+            yield _word_documented(self.status, self.device_status)
+        elif self.device_status and not self.status:
             yield (
-                "pyascend's own call takes it: it follows CANN's documents for tensors, and allows "
-                "any of the platform's dtypes for a scalar or a result."
+                "Expect it to fail on the chip. pyascend's own call takes it, as that allows any "
+                "of the platform's dtypes for a scalar or a result."
             )
-        elif self.own_refusal is not None and not self.device_refusal:
-            if skips_checks(self.call):
-                yield f"{source} takes it: it returns for an empty input before any other check."
-            elif self.is_unlisted:
-                yield f"{source} takes it: the source allows more than the documents list."
-            else:
-                yield f"{source} takes it: its source is not known to check that."
+        elif self.status and not self.device_status:
+            yield f"{source} takes it, so the chip should too: {self._why_the_source_takes_it()}."
+        elif not self.status and self.is_chip_unlisted:
+            yield f"{source} takes it, though CANN's documents do not list it for {call.chip.name}."
+        if call.axes == () and not self.device_status:
+            yield "An empty dim means every axis to CANN, so reducing none is only a cast to bool."
 
     @property
     def _computes(self) -> bool:
@@ -146,7 +191,7 @@ class Examination:
             status=self.status,
             device_status=self.device_status,
             compute_dtype=to_numpy(compute) if computes else None,
-            unit=units.kernel_unit(self.call.operator, chip, compute) if computes else None,
+            unit=own_kernel_unit(self.call, self.dtypes) if computes else None,
             stages=self.stages,
             uses_aicpu=any_on_aicpu(self.stages),
             notes=tuple(self.notes()),
@@ -167,68 +212,119 @@ def refuse_out_in_place(signature: OpSignature, out: Any, dtype: Any) -> None:
         raise Refusal("an in-place call writes into a, so it takes neither out nor dtype")
 
 
-def _read_call(
-    signature: OpSignature, a: Any, b: Any, out: Any, dtype: Any, chip: Platform
-) -> WrittenCall:
-    refuse_out_in_place(signature, out, dtype)
-    if a is None or b is None:
-        signature.check(a, b)  # which refuses it
-    if out is None and not signature.in_place:  # a lazy operand allows no other form
-        a, b = dask.stand_in(a, "a"), dask.stand_in(b, "b")
-    first = read_argument(a, "a", Use.WRITTEN if signature.in_place else Use.COPYABLE)
-    second = read_argument(b, "b", Use.COPYABLE)
-    target: Argument | None = first if signature.in_place else None
-    if out is not None:
-        target = read_argument(out, "out", Use.WRITTEN)
-    new_dtype = None
-    if dtype is not None and target is None:
-        new_dtype = describe(from_user(dtype), (), (), None, 0)
-    return WrittenCall(signature.operator, chip, first, second, target, new_dtype)
+def find_operator(op: object) -> Operator:
+    """Of a name that `verdict` takes, such as "lt", "lt_" or "cast"."""
+    if isinstance(op, str) and op in _OPERATORS:
+        return _OPERATORS[op]
+    if isinstance(op, str) and op in ONE_CALL_SIGNATURES:
+        raise ValueError(f"CANN has no entry point for {op}, so it has no verdict")
+    shown = repr(op) if isinstance(op, str) else f"of type {type(op).__name__}"
+    raise ValueError(f"unknown operator {shown}; use one of {', '.join(_OPERATORS)}")
 
 
-def examine(
-    op: str, a: Any, b: Any, *, out: Any = None, dtype: Any = None, platform: str | None = None
-) -> Examination:
-    """Takes what `verdict` takes. Raises Refusal for an argument that cannot be read at all."""
-    signature, chip = find_signature(op), _find_chip(platform)
-    written = _read_call(signature, a, b, out, dtype, chip)
-    target = None if out is None or written.out is None else written.out.operand
+def _bind(
+    op: str, operands: tuple[Any, ...], named: dict[str, Any], out: Any, dtype: Any
+) -> Arguments:
+    """Unlike the calls, a verdict takes a `dtype` for the result of any operator."""
+    operator = find_operator(op)
+    if operator is CAST and out is None and dtype is None:
+        raise TypeError("cast: pass the dtype to cast to, or an out")
+    return bind_arguments(operator, operands, named, out, None, None)._replace(dtype=dtype)
+
+
+def _read_call(op: str, arguments: Arguments, chip: Platform) -> WrittenCall:
+    operator, is_in_place = find_operator(op), op.endswith("_")
+    inputs: list[Argument] = []
+    for value, parameter in zip(arguments.inputs, operator.inputs, strict=True):
+        name = parameter.name
+        if value is None:
+            cause = f"{name} is None; pass a tensor or a scalar"
+            raise Refusal(cause, aclnnStatus.ACLNN_ERR_PARAM_NULLPTR)
+        if arguments.out is None and not is_in_place:  # a lazy operand allows no other form
+            value = dask.stand_in(value, name)
+        use = Use.WRITTEN if is_in_place and not inputs else Use.COPYABLE
+        inputs.append(read_argument(value, name, use))
+    out, new_dtype = inputs[0] if is_in_place else None, None
+    if arguments.out is not None:
+        out = read_argument(arguments.out, "out", Use.WRITTEN)
+    elif arguments.dtype is not None:
+        new_dtype = describe(from_user(arguments.dtype), (), (), None, 0)
+    axes, keepdims = read_axes(arguments.axis, "axis"), read_flag(arguments.keepdims, "keepdims")
+    return WrittenCall(operator, chip, tuple(inputs), out, new_dtype, axes, keepdims)
+
+
+def _examine(op: str, arguments: Arguments, chip: Platform) -> Examination:
+    signature = ONE_CALL_SIGNATURES.get(op)
+    if signature is not None:
+        refuse_out_in_place(signature, arguments.out, arguments.dtype)
+    written = _read_call(op, arguments, chip)
+    out = None if arguments.out is None or written.out is None else written.out.operand
+    if signature is None:  # a cast
+        if (
+            out is not None
+            and arguments.dtype is not None
+            and from_user(arguments.dtype) != out.dtype
+        ):
+            raise Refusal(f"out has dtype {out.dtype}, and dtype names another")
+        return Examination(written, None)
+    inputs = tuple(argument.operand for argument in written.inputs)
     try:
-        signature.check(written.a.operand, written.b.operand, target, dtype, chip.name)
+        signature.check(arguments._replace(inputs=inputs, out=out, platform=chip.name))
     except Refusal as refusal:
         return Examination(written, refusal)
     return Examination(written, None)
 
 
-def _null_status(signature: OpSignature, a: Any, b: Any, chip: Platform) -> int:
-    """For a call with None for an input, which is taken to be the tensor."""
+def examine(
+    op: str,
+    *operands: Any,
+    out: Any = None,
+    dtype: Any = None,
+    platform: str | None = None,
+    **named: Any,
+) -> Examination:
+    """Takes what `verdict` takes. Raises Refusal for an argument that cannot be read at all."""
+    return _examine(op, _bind(op, operands, named, out, dtype), _find_chip(platform))
+
+
+def _null_status(operator: Operator, inputs: tuple[Any, ...], chip: Platform) -> int:
+    """For a call with None for an input, which is taken to be a tensor."""
+    if not has_two_forms(operator):
+        return null_status(operator.cann_name, chip)
+    a, b = inputs
     try:
         takes_scalar = read_argument(b if a is None else a, "", Use.COPYABLE).is_scalar
     except Refusal:
         takes_scalar = False
-    operator = signature.operator
     if takes_scalar and b is None:
         operator = BY_NAME[operator.mirror]
     return null_status(operator.cann_name + ("Scalar" if takes_scalar else "Tensor"), chip)
 
 
 def verdict(
-    op: str, a: Any, b: Any, *, out: Any = None, dtype: Any = None, platform: str | None = None
+    op: str,
+    *operands: Any,
+    out: Any = None,
+    dtype: Any = None,
+    platform: str | None = None,
+    **named: Any,
 ) -> Verdict:
     """What a chip would do with a call of `op`, such as "lt": its status, casts and units.
 
     It takes what that function takes, and also an aclTensor, an aclScalar or a torch tensor on
-    the meta device. It reads no element, and a refusal is an answer, not an exception. The facts
-    come from CANN's published source, and have not been compared on an NPU.
+    the meta device. `verdict("cast", a, dtype=...)` is about a plain conversion. It reads no
+    element, and a refusal is an answer, not an exception. The facts come from CANN's published
+    source, and have not been compared on an NPU.
     """
+    arguments, chip = _bind(op, operands, named, out, dtype), _find_chip(platform)
     try:
-        return examine(op, a, b, out=out, dtype=dtype, platform=platform).verdict()
+        with ieee_mode():  # or a subnormal scalar may be read as zero
+            return _examine(op, arguments, chip).verdict()
     except Refusal as refusal:
-        chip, status = _find_chip(platform), refusal.status.value
+        status = device_status = refusal.status.value
         why = [_sentence(f"The call is refused: {refusal}")]
-    device_status = status
-    if a is None or b is None:
-        device_status = _null_status(find_signature(op), a, b, chip)
+    if status == aclnnStatus.ACLNN_ERR_PARAM_NULLPTR:
+        device_status = _null_status(find_operator(op), arguments.inputs, chip)
     if device_status != status:
-        why.append(f"CANN documents {status} for that, but its source gives {device_status}.")
+        why.append(_word_documented(status, device_status))
     return Verdict(chip.name, status, device_status, None, None, (), False, tuple(why), None)

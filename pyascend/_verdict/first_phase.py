@@ -1,14 +1,16 @@
-"""The checks that CANN's source makes in a GetWorkspaceSize call, and the dtypes that it picks."""
+"""The checks that CANN's source makes in a GetWorkspaceSize call."""
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
-from pyascend._bindings.scalar import value_class
-from pyascend._calls.messages import word_fault
 from pyascend._rules import dtypes
-from pyascend._rules.dtypes import BOOL, COMPLEX, INPUTS, NO_DTYPE, DType
+from pyascend._rules.constants import aclnnStatus
+from pyascend._rules.dtypes import BOOL, COMPLEX, NO_DTYPE, DType
 from pyascend._rules.entry_points import (
+    CAST,
+    INNER_NULLPTR,
     REFUSE_PRIVATE_FORMATS,
     SKIP_CHECKS_IF_EMPTY,
     DTypes,
@@ -16,80 +18,120 @@ from pyascend._rules.entry_points import (
     entry_points,
 )
 from pyascend._rules.faults import Fault
+from pyascend._rules.operators import BY_NAME
 from pyascend._rules.platforms import HOST
-from pyascend._rules.promotion import ValueClass
-from pyascend._rules.resolution import promote_inputs
-from pyascend._verdict.arguments import DeviceCall, WrittenCall, new_tensor
+from pyascend._verdict.arguments import new_tensor
+from pyascend._verdict.calls import DeviceCall, WrittenCall, has_two_forms
+from pyascend._verdict.device_dtypes import DeviceDtypes
 
 
-class DeviceDtypes(NamedTuple):
-    promoted: DType  # NO_DTYPE if the inputs have none
-    compute: DType  # the same, but for what stands in for bool
-    result: DType  # of the operator's kernel
+class SourceRefusal(NamedTuple):
+    cause: str
+    status: int = aclnnStatus.ACLNN_ERR_PARAM_INVALID.value
 
 
-def device_dtypes(call: DeviceCall) -> DeviceDtypes:
-    if call.self.dtype not in INPUTS or call.other.dtype not in INPUTS:
-        return DeviceDtypes(NO_DTYPE, NO_DTYPE, NO_DTYPE)
-    value = value_class(call.other.operand, call.self.operand)
-    if value is ValueClass.INFINITE:  # only pyascend's own calls make a special case of it
-        value = ValueClass.ANY_VALUE
-    promoted = promote_inputs(call.operator, call.chip, call.self.input, call.other.input, value)
-    compute = promoted
-    if promoted == BOOL:
-        compute = entry_points(call.chip)[call.entry_point].bool_as
-    return DeviceDtypes(promoted, compute, BOOL if call.operator.compares else compute)
+# ---- Dtypes ----
 
 
 def _outside(what: str, dtype: DType, allowed: DTypes) -> str:
-    return f"{what} is {dtype.numpy_name}, but it must be one of {dtypes.names(allowed)}"
+    one_of = "one of " if len(allowed) > 1 else ""
+    return f"{what} is {dtype.numpy_name}, but it must be {one_of}{dtypes.names(allowed)}"
 
 
-def _dtype_refusal(call: DeviceCall, entry: EntryPoint, found: DeviceDtypes) -> str | None:
-    for argument, allowed in ((call.self, entry.self), (call.other, entry.other)):
+def _listing_refusal(call: DeviceCall, entry: EntryPoint) -> str | None:
+    for argument, allowed in zip(call.inputs, entry.inputs, strict=True):
         if argument.dtype not in allowed:
             what = "the scalar" if argument.is_scalar else argument.name
             return _outside(f"the dtype of {what}", argument.dtype, allowed.difference(COMPLEX))
+    return None
+
+
+def _promotion_refusal(call: DeviceCall, entry: EntryPoint, found: DeviceDtypes) -> str | None:
     if found.promoted == NO_DTYPE:
-        other = f"{call.other.dtype.numpy_name}{' scalar' if call.other.is_scalar else ''}"
-        return f"{call.self.dtype.numpy_name} and {other} have no compute dtype"
+        a, b = call.inputs[-2:]
+        other = f"{b.dtype.numpy_name}{' scalar' if b.is_scalar else ''}"
+        return f"{a.dtype.numpy_name} and {other} have no compute dtype"
     if found.promoted not in entry.compute:
         return _outside("the compute dtype", found.promoted, entry.compute.difference(COMPLEX))
-    if call.out_dtype is not None and call.out_dtype not in entry.out:
-        return _outside("the result's dtype", call.out_dtype, entry.out)
-    if call.out_dtype == BOOL and found.result != BOOL:
+    return None
+
+
+def _out_dtype_refusal(call: DeviceCall, entry: EntryPoint, found: DeviceDtypes) -> str | None:
+    allowed = frozenset([found.result]) if entry.out is None else entry.out
+    if call.out_dtype is not None and call.out_dtype not in allowed:
+        return _outside("the result's dtype", call.out_dtype, allowed)
+    if call.operator.is_bitwise and call.out_dtype == BOOL and found.result != BOOL:
         return f"a bool tensor cannot hold its {found.result.numpy_name} result"
     return None
 
 
-def shape_refusal(call: DeviceCall) -> str | None:
-    """Shapes follow the rules of pyascend's own calls, so the core checks them, as bool tensors."""
-    a, b = (new_tensor(tensor.name, BOOL, tensor.shape) for tensor in (call.self, call.other))
-    checked = WrittenCall(call.operator, HOST, a, b, None, None).own_check()
-    if checked.fault in (Fault.RANK_TOO_HIGH, Fault.NO_BROADCAST):
-        return word_fault(checked, (a.name, b.name))
-    if call.out is not None and call.out.shape != checked.shape:
-        return f"{call.out.name} has shape {call.out.shape}, not the result's {checked.shape}"
-    return None
+# ---- Formats and shapes ----
 
 
-def _layout_refusal(call: DeviceCall) -> str | None:
+def _format_refusal(call: DeviceCall) -> str | None:
     if call.out is not None and call.out.is_scalar:
         return f"{call.out.name} is a scalar, but the result needs a tensor"
     if call.entry_point in REFUSE_PRIVATE_FORMATS:
-        for argument in (call.self, call.other, call.out):
+        for argument in call.inputs if call.operator.reduces else (*call.inputs, call.out):
             if argument is not None and argument.has_private_format:
                 return f"{argument.name} has a private format"
-    return shape_refusal(call)
+    return None
+
+
+def _takes_any_rank(call: DeviceCall) -> bool:
+    out = call.out or new_tensor("out", BOOL, call.first.shape)
+    are_contiguous = call.first.is_contiguous and out.is_contiguous
+    return call.entry_point == "LogicalNot" and are_contiguous and out.shape == call.first.shape
+
+
+def shape_refusal(call: DeviceCall) -> str | None:
+    """Shapes follow the rules of pyascend's own calls, so the core checks them, as bool tensors."""
+    if _takes_any_rank(call):
+        return None
+    operator, tensors, out = call.operator, call.inputs, call.out
+    if operator is CAST:  # which broadcasts into `out`, as an operator in place does
+        operator, tensors = BY_NAME["logical_or"], (call.first, out or call.first)
+    inputs = tuple(new_tensor(tensor.name, BOOL, tensor.shape) for tensor in tensors)
+    checked = WrittenCall(operator, HOST, inputs, None, None, call.axes, call.keepdims).own_check()
+    if checked.fault not in (Fault.NO_FAULT, Fault.TOO_MANY_ELEMENTS):
+        return checked.word_fault([tensor.name for tensor in tensors])
+    for tensor in tensors:
+        if call.entry_point == "LogicalXor" and tensor.dtype in COMPLEX and len(tensor.shape) > 7:
+            return f"{tensor.name} is complex, so its rank must be at most 7"
+    if out is None or out.shape == checked.shape:
+        return None
+    is_one_element = math.prod(out.shape) == math.prod(checked.shape) == 1
+    if call.entry_point == "Any" and len(out.shape) <= 8 and (is_one_element or call.is_empty):
+        return None
+    return f"{out.name} has shape {out.shape}, not the result's {checked.shape}"
+
+
+# ---- All the checks ----
 
 
 def skips_checks(call: DeviceCall) -> bool:
     return call.is_empty and call.entry_point in SKIP_CHECKS_IF_EMPTY
 
 
-def why_refused(call: DeviceCall, found: DeviceDtypes) -> str | None:
-    """None if the source takes the call. Each refusal has the status ACLNN_ERR_PARAM_INVALID."""
+def _failure_in_where(call: DeviceCall, entry: EntryPoint, found: DeviceDtypes) -> str | None:
+    """SWhere does not check these. They make one of its own steps fail."""
+    if found.promoted == BOOL and call.out_dtype not in (None, BOOL):
+        return "for two bool values the result must be bool too"
+    return _promotion_refusal(call, entry, found)
+
+
+def why_refused(call: DeviceCall, found: DeviceDtypes) -> SourceRefusal | None:
+    """None if the source takes the call."""
     if skips_checks(call):
         return None
     entry = entry_points(call.chip)[call.entry_point]
-    return _dtype_refusal(call, entry, found) or _layout_refusal(call)
+    cause = _listing_refusal(call, entry)
+    if has_two_forms(call.operator):
+        cause = cause or _promotion_refusal(call, entry, found)
+    cause = cause or _out_dtype_refusal(call, entry, found)
+    if cause := cause or _format_refusal(call) or shape_refusal(call):
+        return SourceRefusal(cause)
+    is_where = call.entry_point == "SWhere"
+    if is_where and not call.is_empty and (cause := _failure_in_where(call, entry, found)):
+        return SourceRefusal(cause, INNER_NULLPTR)
+    return None

@@ -10,8 +10,9 @@ from pyascend._dtypes import to_numpy
 from pyascend._rules.dtypes import BF16, BOOL, F16, F32, FLOATS, I64, NO_DTYPE, DType
 from pyascend._rules.promotion import promote, promote_with_zero_d
 from pyascend._rules.resolution import Kind
-from pyascend._verdict.arguments import DeviceCall
-from pyascend._verdict.first_phase import device_dtypes
+from pyascend._verdict.arguments import Argument
+from pyascend._verdict.calls import DeviceCall
+from pyascend._verdict.device_dtypes import device_dtypes
 
 Number = int | float
 
@@ -35,14 +36,14 @@ def converted(value: Number, dtype: DType) -> Number:
 def chips_goal(call: DeviceCall) -> Goal:
     """A scalar that wraps keeps its value here, as no program means it to wrap."""
     promoted = device_dtypes(call).promoted
-    if not call.other.is_scalar:
+    if not call.last.is_scalar:
         return Goal(False, promoted, None)
-    value = call.other.value
+    value = call.last.value
     return Goal(False, promoted, converted(value, promoted) if promoted in FLOATS else value)
 
 
-def _torch_result_type(call: DeviceCall) -> DType:
-    x, y = call.self, call.other
+def torch_result_type(x: Argument, y: Argument) -> DType:
+    """Only `y` can be a scalar."""
     if y.is_scalar:
         widened = F32 if y.dtype in FLOATS else BOOL if y.dtype == BOOL else I64
         leader, follower = x.dtype, widened
@@ -57,10 +58,10 @@ def _torch_result_type(call: DeviceCall) -> DType:
 
 def torchs_goal(call: DeviceCall, dtype: DType | None = None) -> Goal:
     """`dtype` is `torch.result_type` of the inputs, which is by default that of a fresh torch."""
-    dtype = _torch_result_type(call) if dtype is None else dtype
-    if not call.other.is_scalar:
+    dtype = torch_result_type(*call.inputs) if dtype is None else dtype
+    if not call.last.is_scalar:
         return Goal(True, dtype, None)
-    value = call.other.value
+    value = call.last.value
     if dtype in (F16, BF16):  # which torch reaches through float32
         value = converted(value, F32)
     return Goal(True, dtype, value if dtype in (BOOL, NO_DTYPE) else converted(value, dtype))
@@ -68,7 +69,7 @@ def torchs_goal(call: DeviceCall, dtype: DType | None = None) -> Goal:
 
 def default_goal(call: DeviceCall) -> Goal:
     """The chip's answers, unless it widens a float tensor for a scalar, as torch would not."""
-    goal, tensor = chips_goal(call), call.self.dtype
-    if call.other.is_scalar and tensor in FLOATS and goal.dtype not in (tensor, NO_DTYPE):
+    goal, tensor = chips_goal(call), call.first.dtype
+    if call.last.is_scalar and tensor in FLOATS and goal.dtype not in (tensor, NO_DTYPE):
         return torchs_goal(call)
     return goal

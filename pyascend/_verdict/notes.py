@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING
 from pyascend._bindings.scalar import cast_scalar
 from pyascend._dtypes import to_numpy
 from pyascend._rules.dtypes import BOOL, F64, FLOATS, U8
-from pyascend._verdict.first_phase import DeviceDtypes
+from pyascend._verdict.common_dtype import nearest
+from pyascend._verdict.device_dtypes import DeviceDtypes
+from pyascend._verdict.goal import converted
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall
-    from pyascend._verdict.arguments import DeviceCall
+    from pyascend._verdict.calls import DeviceCall
 
 
 def _why_in_float64(call: DeviceCall) -> str:
     """For a float tensor that Gt or Ge widens to meet a scalar."""
-    value, tensor = call.other.value, call.self.dtype.numpy_name
+    value, tensor = call.last.value, call.first.dtype.numpy_name
     if math.isfinite(value):
         return (
             f"The scalar {value} is further than 2**-23 from every {tensor}, so "
@@ -30,16 +32,32 @@ def _why_in_float64(call: DeviceCall) -> str:
     return note
 
 
+def _fill_notes(call: DeviceCall) -> Iterator[str]:
+    """What the host makes of a float that masked_fill is given."""
+    value, dtype = call.last.value, call.first.dtype
+    if dtype in FLOATS:
+        if math.isfinite(value) and math.isinf(stored := converted(value, dtype)):
+            yield f"The value {value} overflows {dtype.numpy_name}, so it fills with {stored}."
+    elif dtype == BOOL:
+        epsilon = 2.0**-52 if call.last.dtype == F64 else 2.0**-23
+        if value != 0 and not abs(value) >= epsilon:
+            yield f"The value {value} is not zero, but the chip fills a bool tensor with False."
+    elif not math.isfinite(value) or nearest(math.trunc(value), dtype) is None:
+        yield f"What the chip makes of the value {value} in {dtype.numpy_name} is undefined."
+
+
 def dtype_notes(call: DeviceCall, found: DeviceDtypes, own: CheckedCall | None) -> Iterator[str]:
     """`own` is pyascend's call that gives this chip's answers, if there is one."""
-    tensor = call.self.dtype
-    if call.other.is_scalar and tensor in FLOATS and tensor != F64 and found.compute == F64:
+    if call.entry_point == "MaskedFillScalar" and call.last.dtype in FLOATS:
+        yield from _fill_notes(call)
+    tensor = call.first.dtype
+    if call.last.is_scalar and tensor in FLOATS and F64 == found.compute != tensor:
         yield _why_in_float64(call)
     if found.promoted == BOOL and call.operator.compares and found.compute != U8:
         yield (
             f"The chip compares bool as {found.compute.numpy_name}, and pyascend's own call as "
             "uint8, which gives the same answers."
         )
-    if own is not None and own.wraps and call.operator.compares:
-        wrapped = cast_scalar(call.other.operand, to_numpy(found.compute))
-        yield f"The scalar {call.other.value} wraps to {wrapped} in {found.compute.numpy_name}."
+    if own is not None and own.wraps and call.last.is_scalar and not call.operator.is_bitwise:
+        wrapped = cast_scalar(call.last.operand, to_numpy(found.compute))
+        yield f"The scalar {call.last.value} wraps to {wrapped} in {found.compute.numpy_name}."

@@ -82,6 +82,28 @@ def test_operands(on_a2, line, compute):
     assert on_a2(line)["compute_dtype"] == compute
 
 
+@pytest.mark.parametrize(
+    ("line", "stages"),
+    [
+        ("masked_fill_ i64:4x2 bool:2 -1", ["MaskedFill"]),
+        ("masked_fill f16:4x2 bool f32", ["Cast", "MaskedFill"]),
+        ("where u8:4x2 --out f32 f16 0", ["Cast", "SelectV2", "Cast"]),
+        ("cast u8 --out bool", ["Cast"]),
+        ("bitwise_not i64", ["Invert"]),
+        ("any i32:4x2x3 --axis -1,0 --keepdims --out u8", ["Cast", "ReduceAny", "Cast"]),
+        ("all bool:0x2 --axis 1", []),
+    ],
+)
+def test_the_operators_that_use_a_mask(on_a2, line, stages):
+    found = on_a2(line)
+    assert (found["status"], [stage["name"] for stage in found["stages"]]) == (0, stages)
+
+
+def test_it_says_which_status_to_go_by_where_they_differ(check):
+    assert "Go by the CANN column" in check("lt f16 1 --platform Ascend310P")
+    assert "Go by" not in check("lt f16 1 --platform Ascend910B")
+
+
 def test_a_0d_tensor_and_out(check, on_a2):
     (found,) = json.loads(check("lt i8 i64:0d --platform Ascend950 --json"))
     assert found["compute_dtype"] == "int8"
@@ -103,6 +125,12 @@ def test_a_0d_tensor_and_out(check, on_a2):
         ("lt f16 1 --platform Ascend911", "unknown platform 'Ascend911'"),
         ("lt f16 1 --platform Host", "use one of Ascend950"),
         ("lt f16", "required: B"),
+        ("lt f16 1 2", "too many operands"),
+        ("where bool f16", "required: B"),
+        ("cast u8", "needs --out"),
+        ("lt f16 1 --axis 0", "only for any and all"),
+        ("any bool --axis x", "bad axis 'x'"),
+        ("count_nonzero bool", "no entry point"),
     ],
 )
 def test_a_mistake_gets_one_line(capsys, line, cause):

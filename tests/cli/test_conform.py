@@ -13,8 +13,8 @@ import pyascend
 from pyascend._conform.cases import Case, Scalar, Tensor, make_cases
 from pyascend._conform.comparison import Expectation
 from pyascend._conform.library import Libraries, Outcome
+from pyascend._rules.aclnn_forms import FORMS
 from pyascend._rules.dtypes import BOOL, F16, I64
-from pyascend._rules.operators import BY_NAME
 from pyascend._rules.platforms import find_platform
 
 pytestmark = [pytest.mark.subprocess, pytest.mark.native]
@@ -89,29 +89,38 @@ def test_a_hazard_explains_only_its_own_effect():
     def expectation(scalar):
         x = Tensor(F16, (2,), (1,), 0, np.array([-1, 0], "f2"))
         out = Tensor(BOOL, (2,), (1,), 0, np.zeros(3, bool))
-        case = Case(BY_NAME["lt"], x, Scalar(I64, np.int64(scalar)), out)
+        case = Case("aclnnLtScalar", (x, Scalar(I64, np.int64(scalar))), out)
         return Expectation(case, find_platform("Ascend910B"))
 
     expected, as_on_the_chip = expectation(-(2**31)), Outcome(storage=np.array([1, 0, 0], bool))
     assert "1 of 2 results differ" in expected.departure(as_on_the_chip)
     assert "-0.5" in expected.hazard_behind(as_on_the_chip).text
     assert expectation(-5).hazard_behind(as_on_the_chip) is None
-    for other in (Outcome(561103), Outcome(storage=np.ones(3, bool)), Outcome(has_crashed=True)):
+    for other in (Outcome(561103), Outcome(storage=np.ones(3, bool)), Outcome(ends_function=True)):
         assert expected.hazard_behind(other) is None
 
 
 def test_a_failure_around_the_operator_is_a_departure_of_that_call():
     libraries = Libraries(LIB64)
     case = next(make_cases(0))
-    no_memory = case._replace(self=case.self._replace(storage=case.self.storage[:0]))
+    a, b = case.inputs
+    no_memory = case._replace(inputs=(a._replace(storage=a.storage[:0]), b))
     # aclrtMalloc refuses size 0 even with no session, which other tests may hold in this process.
     failed = libraries.run(no_memory, libraries.operator_libraries["libopapi.so"])
     departure = Expectation(case, find_platform("Ascend950")).departure(failed)
     assert departure.startswith("aclrtMalloc returned 100000")
 
 
+def test_every_entry_point_gets_calls_that_a_chip_takes():
+    chip, untried = find_platform("Ascend910B"), {form.label for form in FORMS}
+    for case in make_cases(0):
+        if case.function in untried and Expectation(case, chip).found.stages:
+            untried.remove(case.function)
+    assert not untried
+
+
 def test_the_seed_decides_the_cases():
-    first, again, other = (next(make_cases(seed)).self.storage for seed in (1, 1, 2))
+    first, again, other = (next(make_cases(seed)).inputs[0].storage for seed in (1, 1, 2))
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
 

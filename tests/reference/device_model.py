@@ -101,11 +101,11 @@ def _entry(chip, op, form):
     return *(lists[letter].split() for letter in letters), stand_in
 
 
-def _cast(chip, source, target):
+def cast_stages(chip, source, target):
     marks = {"old": "oP" if chip == "Ascend310P" else "o", "a2": "oPa", "950": "oPa9"}[FAMILY[chip]]
     if source == target:
         return []
-    return [("Cast", "AI Core" if CASTS[source, target] in marks else "AICPU")]
+    return [("Cast", "AI Core" if CASTS.get((source, target), ".") in marks else "AICPU")]
 
 
 def _promoted(op, family, form, a, b):
@@ -150,14 +150,14 @@ def _launches(op, chip, form, a, b, out, compute, unit):
         as_it_lies = takes_strides and name_of(tensor) == compute and unit == "AI Core"
         if not tensor.flags.c_contiguous and not as_it_lies:
             stages.append(("Contiguous", None))
-        stages += _cast(chip, name_of(tensor), compute)
+        stages += cast_stages(chip, name_of(tensor), compute)
     if (op, form) == ("lt", "Scalar") and not is_950:
         sent = name_of(a) if name_of(a) in FLOATS else name_of(b).replace("f64", "f32")
-        stages += _cast(chip, sent, compute)
+        stages += cast_stages(chip, sent, compute)
     kernel = KERNELS[op][0]
     stages.append((kernel.replace("Bitwise", "Logical") if compute == "bool" else kernel, unit))
     if out is not None:
-        stages += _cast(chip, compute if op in BITWISE else "bool", name_of(out))
+        stages += cast_stages(chip, compute if op in BITWISE else "bool", name_of(out))
         if not out.flags.c_contiguous:
             stages.append(view_copy(out, chip))
     return stages

@@ -1,0 +1,274 @@
+"""Advice for the operators that use a mask, and for a cast.
+
+A rewrite may turn masks into bool, give the values another dtype, call another operator that gives
+the same answers, and take a new result in place of `out`.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pyascend._bindings.operand import describe
+from pyascend._dtypes import to_numpy
+from pyascend._rules import units
+from pyascend._rules.dtypes import (
+    BOOL,
+    BOOL_AND_INTEGERS,
+    F32,
+    F64,
+    FLOATS,
+    INPUTS,
+    INTEGERS,
+    PRECISION,
+    UNSIGNED,
+    DType,
+    holds,
+)
+from pyascend._rules.entry_points import CAST
+from pyascend._rules.operators import BY_NAME, Role
+from pyascend._rules.platforms import Platform
+from pyascend._verdict.advice import (
+    Advice,
+    as_dtype,
+    is_clean,
+    word_answers,
+    word_casts,
+    word_new_result,
+    word_steps,
+)
+from pyascend._verdict.arguments import Argument, from_scalar
+from pyascend._verdict.calls import WrittenCall
+from pyascend._verdict.common_dtype import choices, is_same, nearest
+from pyascend._verdict.device_dtypes import device_dtypes
+from pyascend._verdict.first_phase import shape_refusal
+from pyascend._verdict.goal import Goal, Number, torch_result_type
+
+
+class _Rewrite(NamedTuple):
+    call: WrittenCall
+    steps: tuple[str, ...] = ()
+    risk: str | None = None  # why the answers can change, if they can
+    # These four are as in Advice.
+    masks: tuple[str, ...] = ()
+    dtype: DType | None = None
+    scalar: Number | None = None
+    drops_out: bool = False
+
+    def then(self, call: WrittenCall, *steps: str) -> _Rewrite:
+        return self._replace(call=call, steps=(*self.steps, *steps))
+
+
+def _replacing(call: WrittenCall, *arguments: Argument) -> WrittenCall:
+    by_name = {argument.name: argument for argument in arguments}
+    return call._replace(inputs=tuple(by_name.get(each.name, each) for each in call.inputs))
+
+
+def _inputs_with(call: WrittenCall, *roles: Role) -> list[Argument]:
+    pairs = zip(call.inputs, call.operator.roles, strict=True)
+    return [argument for argument, role in pairs if role in roles]
+
+
+# ---- Masks ----
+
+
+def _word_making_bool(mask: Argument, chip: Platform) -> str:
+    name, casts = mask.name, units.ai_core_casts(chip, mask.dtype)
+    if mask.is_scalar:
+        return f"pass {name} as True or False"
+    if is_clean(WrittenCall(BY_NAME["ne"], chip, (mask, from_scalar("zero", 0)))):
+        return f"replace {name} with {name} != 0"
+    for wider in sorted(casts):
+        if (
+            wider in INPUTS
+            and holds(wider, mask.dtype)
+            and BOOL in units.ai_core_casts(chip, wider)
+        ):
+            return f"cast {name} to {wider.numpy_name} and then to bool"
+    return next(word_casts([mask], BOOL, chip))
+
+
+def _with_bool_masks(rewrite: _Rewrite) -> Iterator[_Rewrite]:
+    """As they are, and then with one more as bool each time. Those with a slow cast come first."""
+    yield rewrite
+    written = rewrite.call
+    masks, truths = _inputs_with(written, Role.MASK), _inputs_with(written, Role.TRUTH)
+    if written.operator is CAST and written.on_device().out_dtype == BOOL:
+        truths = list(written.inputs)
+    slow = [t for t in truths if BOOL not in units.ai_core_casts(written.chip, t.dtype)]
+    for mask in (*masks, *slow, *(truth for truth in truths if truth not in slow)):
+        if mask.dtype != BOOL:
+            call = _replacing(rewrite.call, as_dtype(mask, BOOL))
+            rewrite = rewrite.then(call, _word_making_bool(mask, written.chip))
+            yield (rewrite := rewrite._replace(masks=(*rewrite.masks, mask.name)))
+
+
+# ---- Values ----
+
+
+def _goal(written: WrittenCall, in_torch: bool, torch_dtype: DType | None) -> Goal:
+    """Only `where` promotes its values, so only there can torch's dtype differ from the chip's."""
+    call = written.on_device()
+    if call.entry_point != "SWhere":
+        return Goal(in_torch, call.first.dtype, None)
+    if not in_torch:
+        return Goal(False, device_dtypes(call).promoted, None)
+    usual = torch_result_type(*call.inputs[1:])
+    return Goal(True, usual if torch_dtype is None else torch_dtype, None)
+
+
+def _fits(value: Argument, dtype: DType) -> bool:
+    """Whether a scalar or a fill value keeps its value in that dtype, but for a lost fraction."""
+    if not value.is_scalar:
+        return holds(dtype, value.dtype)
+    number = value.value
+    if dtype not in FLOATS and math.isfinite(number):
+        number = math.trunc(number)
+    return is_same(nearest(number, dtype), number)
+
+
+def _with_value_dtypes(written: WrittenCall, goal: Goal) -> Iterator[_Rewrite]:
+    """As they are, and then in each other dtype of their kind, best first."""
+    yield _Rewrite(written)
+    promoted = _inputs_with(written, Role.PROMOTED)
+    # A scalar takes a tensor's dtype. With no tensor beside it, it becomes one itself.
+    values = [value for value in promoted if not value.is_scalar] or promoted
+    followers = [v for v in _inputs_with(written, Role.PROMOTED, Role.VALUE) if v not in values]
+    if not values or goal.dtype == BOOL:
+        return
+    has_floats = goal.dtype in FLOATS or any(value.dtype in FLOATS for value in values)
+    is_rounded = goal.dtype in INPUTS and not all(_fits(value, goal.dtype) for value in followers)
+    tensors = [*values, *(value for value in followers if not value.is_scalar)]
+    values_alone = written.on_device()._replace(inputs=tuple(as_dtype(v, v.dtype) for v in values))
+    usable = written.chip.available(FLOATS if has_floats else INTEGERS)
+    for dtype, _, risk in choices(values_alone, goal, usable):
+        if is_rounded and dtype != goal.dtype:
+            risk = risk or f"the other value is no longer converted to {goal.dtype.numpy_name}"
+        steps = tuple(word_casts(tensors, dtype, written.chip))
+        if written.operator is CAST:
+            steps = tuple(f"first {step}" for step in steps)
+        call = _replacing(written, *(as_dtype(tensor, dtype) for tensor in tensors))
+        yield _Rewrite(call, steps, risk, dtype=dtype)
+
+
+# ---- Other operators ----
+
+
+def _fill_as_where(rewrite: _Rewrite) -> Iterator[_Rewrite]:
+    """SelectV2 has AI Core kernels for dtypes that MaskedFill lacks."""
+    a, mask, value = rewrite.call.inputs
+    if not rewrite.call.chip.available([a.dtype]):  # SWhere would only pass its checks
+        return
+    number: Number | None = None
+    if value.is_scalar and a.dtype in INTEGERS and value.dtype in FLOATS:
+        if not math.isfinite(value.value):
+            return
+        number = math.trunc(value.value)  # or `where` would promote to a float
+        value = from_scalar(value.name, number) if nearest(number, a.dtype) is not None else value
+    call = rewrite.call._replace(operator=BY_NAME["where"], inputs=(mask, value, a))
+    keeps_value = value.is_scalar or value.dtype == a.dtype
+    if keeps_value and device_dtypes(call.on_device()).result == a.dtype:
+        into = ", out=a" if call.is_in_place else ""
+        step = f"write it as where(mask, {'value' if number is None else number}, a{into})"
+        yield rewrite.then(call, step)._replace(scalar=number)
+
+
+def _not_as_xor(rewrite: _Rewrite, dtype: DType) -> _Rewrite:
+    """BitwiseXor has AI Core kernels for dtypes that Invert lacks."""
+    ones = 2 ** PRECISION[dtype] - 1 if dtype in UNSIGNED else -1
+    inputs = (*rewrite.call.inputs, from_scalar("b", ones))
+    call = rewrite.call._replace(operator=BY_NAME["bitwise_xor"], inputs=inputs)
+    step = f"write it as bitwise_xor{'_' if call.is_in_place else ''}(a, {ones})"
+    return rewrite.then(call, step)._replace(scalar=ones)
+
+
+def _with_operators(rewrite: _Rewrite, original: WrittenCall) -> Iterator[_Rewrite]:
+    name, dtype = original.operator.name, original.inputs[0].dtype
+    if name != "bitwise_not" or rewrite.dtype is None:  # a wider dtype has more bits to invert
+        yield rewrite
+    if name == "masked_fill":
+        yield from _fill_as_where(rewrite)
+    elif name == "bitwise_not" and dtype in INTEGERS:
+        yield _not_as_xor(rewrite, dtype)
+
+
+# ---- The result ----
+
+
+def _result_dtype(call: WrittenCall) -> DType:
+    """Of a new result."""
+    own = call.operator.result
+    return device_dtypes(call.on_device()).result if own is None else own
+
+
+def _with_new_result(rewrite: _Rewrite, original: WrittenCall) -> Iterator[_Rewrite]:
+    call, stored = rewrite.call, original.on_device().out_dtype
+    if stored is None:
+        return
+    if call.operator is CAST:
+        dtype = F32 if stored == F64 else stored
+        call = call._replace(out=None, new_dtype=describe(to_numpy(dtype), (), (), None, 0))
+        source = call.inputs[0].dtype
+        loses = dtype != stored and not holds(dtype, source)
+        risk = f"float32 does not hold every {source.numpy_name}" if loses else None
+        step = "cast to float32 instead" if dtype != stored else word_new_result(original, dtype)
+    else:
+        call = call._replace(out=None, new_dtype=None)
+        dtype = _result_dtype(call)
+        loses = stored in INPUTS and dtype in INPUTS and not holds(stored, dtype)
+        is_narrowed = loses and not original.is_in_place
+        risk = f"they are no longer cast to {stored.numpy_name}" if is_narrowed else None
+        step = word_new_result(original, dtype)
+    yield rewrite.then(call, step)._replace(drops_out=True, risk=rewrite.risk or risk)
+
+
+def _rewrites(written: WrittenCall, goal: Goal) -> Iterator[_Rewrite]:
+    """Those that change least come first."""
+    for cast in _with_value_dtypes(written, goal):
+        for masked in _with_bool_masks(cast):
+            # In place, the tensor that is written must remain the first input.
+            if not written.is_in_place or masked.call.inputs[0] is written.inputs[0]:
+                yield from _with_operators(masked, written)
+            for fresh in _with_new_result(masked, written):
+                yield from _with_operators(fresh, written)
+
+
+def _is_beyond_help(written: WrittenCall) -> bool:
+    """Whether the inputs have a fault that no dtype cures."""
+    allowed = BOOL_AND_INTEGERS if written.operator.is_bitwise else INPUTS
+    if any(each.dtype not in allowed or each.operand.current_fault() for each in written.inputs):
+        return True
+    call = written.on_device()
+    if call.operator is CAST and call.out_dtype not in INPUTS:
+        return True
+    return shape_refusal(call._replace(out=None)) is not None
+
+
+def find_mask_advice(
+    written: WrittenCall, in_torch: bool, torch_dtype: DType | None
+) -> Advice | None:
+    """None if the call needs no rewrite, or none was found."""
+    if is_clean(written) or _is_beyond_help(written):
+        return None
+    clean = (
+        r for r in _rewrites(written, _goal(written, in_torch, torch_dtype)) if is_clean(r.call)
+    )
+    if (found := next(clean, None)) is None:
+        return None
+    call, text = found.call, word_steps(found.steps)
+    is_new = call.on_device().out_dtype is None and not found.drops_out
+    if is_new and _result_dtype(call) != _result_dtype(written):
+        text += f" The result is then {_result_dtype(call).numpy_name}."
+    text += f" {word_answers(found.risk, of_torch=in_torch)}"
+    instead = None if call.operator is written.operator else call.operator.name
+    return Advice(
+        found.dtype,
+        found.scalar,
+        False,
+        found.drops_out,
+        bool(found.risk),
+        text,
+        found.masks,
+        instead,
+    )
