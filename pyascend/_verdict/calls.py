@@ -15,10 +15,12 @@ from pyascend._rules.promotion import ValueClass, as_in_torch
 from pyascend._rules.resolution import Kind
 from pyascend._verdict.arguments import Argument, Shape
 
+_PAIRS = frozenset(op.name for op in OPERATORS if op.roles == (Role.PROMOTED, Role.PROMOTED))
+
 
 def has_two_forms(operator: Operator) -> bool:
     """Whether it promotes a pair of inputs, and has a Tensor and a Scalar entry point for that."""
-    return operator.roles == (Role.PROMOTED, Role.PROMOTED)
+    return operator.name in _PAIRS
 
 
 class DeviceCall(NamedTuple):
@@ -43,7 +45,7 @@ class DeviceCall(NamedTuple):
     @property
     def entry_point(self) -> str:
         """Its name, without "aclnn" or "Inplace"."""
-        if has_two_forms(self.operator) or Role.VALUE in self.operator.roles:
+        if has_two_forms(self.operator) or self.operator.name == "masked_fill":
             return self.operator.cann_name + ("Scalar" if self.last.is_scalar else "Tensor")
         return self.operator.cann_name
 

@@ -185,7 +185,9 @@ class Examination:
 
     def verdict(self) -> Verdict:
         chip, compute, computes = self.written.chip, self.dtypes.compute, self._computes
-        advice = self.advice()
+        uses_aicpu = any_on_aicpu(self.stages)
+        is_clean = self.status == self.device_status == 0 and not uses_aicpu
+        advice = None if is_clean else self.advice()
         return Verdict(
             platform=chip.name,
             status=self.status,
@@ -193,7 +195,7 @@ class Examination:
             compute_dtype=to_numpy(compute) if computes else None,
             unit=own_kernel_unit(self.call, self.dtypes) if computes else None,
             stages=self.stages,
-            uses_aicpu=any_on_aicpu(self.stages),
+            uses_aicpu=uses_aicpu,
             notes=tuple(self.notes()),
             advice=None if advice is None else advice.text,
         )
@@ -234,12 +236,13 @@ def _bind(
 
 def _read_call(op: str, arguments: Arguments, chip: Platform) -> WrittenCall:
     operator, is_in_place = find_operator(op), op.endswith("_")
-    inputs: list[Argument] = []
-    for value, parameter in zip(arguments.inputs, operator.inputs, strict=True):
-        name = parameter.name
+    named = {p.name: value for p, value in zip(operator.inputs, arguments.inputs, strict=True)}
+    for name, value in named.items():
         if value is None:
             cause = f"{name} is None; pass a tensor or a scalar"
             raise Refusal(cause, aclnnStatus.ACLNN_ERR_PARAM_NULLPTR)
+    inputs: list[Argument] = []
+    for name, value in named.items():
         if arguments.out is None and not is_in_place:  # a lazy operand allows no other form
             value = dask.stand_in(value, name)
         use = Use.WRITTEN if is_in_place and not inputs else Use.COPYABLE

@@ -79,9 +79,10 @@ def _format_refusal(call: DeviceCall) -> str | None:
 
 
 def _takes_any_rank(call: DeviceCall) -> bool:
-    out = call.out or new_tensor("out", BOOL, call.first.shape)
-    are_contiguous = call.first.is_contiguous and out.is_contiguous
-    return call.entry_point == "LogicalNot" and are_contiguous and out.shape == call.first.shape
+    if call.entry_point != "LogicalNot":
+        return False
+    tensors = (call.first, call.out or call.first)
+    return all(tensor.is_contiguous and tensor.shape == call.first.shape for tensor in tensors)
 
 
 def shape_refusal(call: DeviceCall) -> str | None:

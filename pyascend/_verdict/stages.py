@@ -9,7 +9,6 @@ from typing import NamedTuple
 from pyascend._rules import units
 from pyascend._rules.dtypes import BOOL, F32, F64, FLOATS, DType
 from pyascend._rules.entry_points import CAST, CONTIGUOUS_FIRST
-from pyascend._rules.operators import Role
 from pyascend._rules.platforms import Family
 from pyascend._rules.view_copy import ViewCopy, view_copy
 from pyascend._verdict.arguments import Argument
@@ -66,7 +65,7 @@ def _is_broadcast_first(call: DeviceCall) -> bool:
     """A cast and a fill work in place on the result, so their first input must have its shape."""
     if call.operator is CAST:
         return call.out is not None and call.out.shape != call.first.shape
-    if Role.VALUE not in call.operator.roles:
+    if call.operator.name != "masked_fill":
         return False
     sizes = zip_longest(reversed(call.first.shape), reversed(call.inputs[1].shape), fillvalue=1)
     return any(own < masks for own, masks in sizes)

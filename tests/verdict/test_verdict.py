@@ -122,6 +122,7 @@ def test_an_in_place_call_takes_no_out_and_cannot_grow():
 
 
 def test_none():
+    assert statuses("lt_", [1], None) == (161001, 161001)  # before the other fault
     assert statuses("lt", None, X) == statuses("gt", None, 1) == (161001, 161001)
     assert statuses("lt", None, 1) == statuses("gt", 1, None) == (161001, 561103)
     assert statuses("lt", None, 1, platform=A950) == (161001, 161001)
