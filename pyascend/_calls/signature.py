@@ -17,7 +17,7 @@ from pyascend._interop.meaning import check_meanings
 from pyascend._interop.reading import read
 from pyascend._rules.aclnn_forms import CallOption
 from pyascend._rules.constants import aclnnStatus
-from pyascend._rules.operators import OPERATORS, Operator
+from pyascend._rules.operators import OPERATORS, Operator, Role
 from pyascend._rules.platforms import HOST, PLATFORMS
 
 
@@ -39,6 +39,7 @@ class OpSignature:
         self.out_name = input_names[0] if in_place else "out"
         self.index, self.options = OPERATORS.index(operator), options.value
         self.is_one_call = CallOption.RUNS_AT_ONCE in options
+        self.takes_value = Role.VALUE in operator.roles
         use = Use.COPYABLE if self.is_one_call else Use.BORROWED
         self.uses = (Use.WRITTEN if in_place else use, *(use for _ in input_names[1:]))
 

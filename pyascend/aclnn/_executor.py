@@ -104,10 +104,12 @@ class aclOpExecutor:
         try:
             if ready is None or block is not None:  # only then can another library own them
                 _note_writes([call.out, block])
-            if stream is None:
-                _run(signature, call, block)
+            if stream is None and not signature.takes_value:
+                call.run(block)
+            elif stream is None:
+                _check_and_run(signature, call, block)
             else:
-                work = partial(_run, signature, call, block)
+                work = partial(_check_and_run, signature, call, block)
                 instance(aclrtStream, stream, "stream")._submit(signature.label, work)
         except (Refusal, MemoryError):
             if taken is not None:
@@ -118,7 +120,7 @@ class aclOpExecutor:
         return f"<aclOpExecutor for {self._signature.label}{'' if self._live else ', spent'}>"
 
 
-def _run(signature: OpSignature, call: CheckedCall, workspace: Operand | None) -> None:
+def _check_and_run(signature: OpSignature, call: CheckedCall, workspace: Operand | None) -> None:
     if call.has_value_tensor:
         signature.check_fill_value(call)
     call.run(workspace)

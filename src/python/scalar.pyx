@@ -3,6 +3,7 @@
 from codes cimport DType, is_real
 from core.call.check cimport describe_scalar
 from core.call.scalar cimport cast_value, classify_value
+from core.call.view cimport View
 from pyascend._bindings.operand cimport Operand, dtype_code
 
 from pyascend._rules import promotion
@@ -12,8 +13,10 @@ def cast_scalar(Operand scalar not None, dtype not None):
     """One value as a NumPy scalar of `dtype`, or None if no kernel makes that cast."""
     cdef Operand result = Operand.__new__(Operand)
     cdef DType target = dtype_code(dtype)
-    if not (scalar.info.view.rank == 0 and is_real(scalar.info.view.dtype) and is_real(target)
-            and cast_value(&scalar.info.view, target, &result.value)):
+    cdef const View* view = &scalar.info.view
+    if view.rank or scalar.current_fault() or not (is_real(view.dtype) and is_real(target)):
+        return None
+    if not cast_value(view, target, &result.value):
         return None
     describe_scalar(&result.info, &result.value, target)
     return result.as_array()[()]

@@ -294,10 +294,65 @@ cdef Fault check_scalar_range(Call* call) noexcept nogil:
     return NO_FAULT
 
 
+# ---- All of it ----
+
+cdef inline bint are_apart(const View* x, const View* y, int64_t count) noexcept nogil:
+    """For two runs of `count` adjacent elements."""
+    return (<size_t>x.data + count * itemsize_of(x.dtype) <= <size_t>y.data
+            or <size_t>y.data + count * itemsize_of(y.dtype) <= <size_t>x.data)
+
+
+cdef inline bint is_plain_call(Call* call) noexcept nogil:
+    """Settles the commonest call in one pass, in place of the checks of its shapes and memory.
+
+    Its tensors are sound, row-major and of one shape, and `out` overlaps none of the others.
+    """
+    cdef const View* first = &call.operands[FIRST_INPUT].view
+    cdef OperandInfo* out = &call.operands[OUT]
+    cdef const OperandInfo* operand
+    cdef int64_t steps[MAX_RANK]  # in elements
+    cdef int64_t count = 1
+    cdef int rank = first.rank, axis, i
+    if not 0 < rank <= MAX_RANK or is_reduction(call.operation) or has_value_tensor(call):
+        return False
+    for axis in reversed(range(rank)):
+        call.shape[axis], steps[axis] = first.shape[axis], count
+        if multiply_overflows(count, first.shape[axis], &count) or not 0 < count <= SIZE_LIMIT:
+            return False
+    if call.out_mode != GIVEN_OUT:
+        describe_tensor(out, False)
+        out.view.data, out.view.rank = NULL, rank
+        for axis in range(rank):
+            out.view.shape[axis] = call.shape[axis]
+            out.view.strides[axis] = steps[axis] * itemsize_of(out.view.dtype)
+    for i in range(call.operand_count):
+        operand = &call.operands[i]
+        if operand.is_scalar:
+            continue
+        if operand.view.rank != rank or operand.view.byte_swapped or operand.is_unsound:
+            return False
+        for axis in range(rank):
+            if (operand.view.shape[axis] != call.shape[axis]
+                    or operand.view.strides[axis] != steps[axis] * itemsize_of(operand.view.dtype)):
+                return False
+        if i != OUT and not are_apart(&out.view, &operand.view, count):
+            return False
+    call.rank, call.count, call.result_count = rank, count, count
+    call.is_flat, call.workspace_size = True, 0
+    return not out.is_read_only
+
+
+cdef Fault check_shapes_and_memory(Call* call) noexcept nogil:
+    return (
+        check_ranks(call) or broadcast_inputs(call)
+        or (check_out_shape(call) if call.out_mode == GIVEN_OUT else describe_result(call))
+        or check_memory(call))
+
+
 cdef Fault check_call(Call* call) noexcept nogil:
     """Completes the call, or returns its first fault and sets `culprit`."""
     read_row(call)
-    return (
-        check_dtypes(call) or check_formats(call) or check_ranks(call) or broadcast_inputs(call)
-        or (check_out_shape(call) if call.out_mode == GIVEN_OUT else describe_result(call))
-        or check_memory(call) or check_scalar_range(call))
+    cdef Fault fault = check_dtypes(call) or check_formats(call)
+    if fault == NO_FAULT and not is_plain_call(call):
+        fault = check_shapes_and_memory(call)
+    return fault or check_scalar_range(call)
