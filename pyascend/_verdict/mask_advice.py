@@ -155,7 +155,7 @@ def _with_value_dtypes(written: WrittenCall, goal: Goal) -> Iterator[_Rewrite]:
 # ---- Other operators ----
 
 
-def _fill_as_where(rewrite: _Rewrite) -> Iterator[_Rewrite]:
+def _fill_as_where(rewrite: _Rewrite, in_torch: bool) -> Iterator[_Rewrite]:
     """SelectV2 has AI Core kernels for dtypes that MaskedFill lacks."""
     a, mask, value = rewrite.call.inputs
     if not rewrite.call.chip.available([a.dtype]):  # SWhere would only pass its checks
@@ -169,9 +169,14 @@ def _fill_as_where(rewrite: _Rewrite) -> Iterator[_Rewrite]:
     call = rewrite.call._replace(operator=BY_NAME["where"], inputs=(mask, value, a))
     keeps_value = value.is_scalar or value.dtype == a.dtype
     if keeps_value and device_dtypes(call.on_device()).result == a.dtype:
-        into = ", out=a" if call.is_in_place else ""
-        step = f"write it as where(mask, {'value' if number is None else number}, a{into})"
-        yield rewrite.then(call, step)._replace(scalar=number)
+        operands = f"mask, {'value' if number is None else number}, a"
+        if not call.is_in_place:
+            written = f"where({operands})"
+        elif in_torch:  # whose out= takes no Python number, and records no gradient
+            written = f"a.copy_(where({operands}))"
+        else:
+            written = f"where({operands}, out=a)"
+        yield rewrite.then(call, f"write it as {written}")._replace(scalar=number)
 
 
 def _not_as_xor(rewrite: _Rewrite, dtype: DType) -> _Rewrite:
@@ -183,12 +188,12 @@ def _not_as_xor(rewrite: _Rewrite, dtype: DType) -> _Rewrite:
     return rewrite.then(call, step)._replace(scalar=ones)
 
 
-def _with_operators(rewrite: _Rewrite, original: WrittenCall) -> Iterator[_Rewrite]:
+def _with_operators(rewrite: _Rewrite, original: WrittenCall, in_torch: bool) -> Iterator[_Rewrite]:
     name, dtype = original.operator.name, original.inputs[0].dtype
     if name != "bitwise_not" or rewrite.dtype is None:  # a wider dtype has more bits to invert
         yield rewrite
     if name == "masked_fill":
-        yield from _fill_as_where(rewrite)
+        yield from _fill_as_where(rewrite, in_torch)
     elif name == "bitwise_not" and dtype in INTEGERS:
         yield _not_as_xor(rewrite, dtype)
 
@@ -229,9 +234,9 @@ def _rewrites(written: WrittenCall, goal: Goal) -> Iterator[_Rewrite]:
         for masked in _with_bool_masks(cast):
             # In place, the tensor that is written must remain the first input.
             if not written.is_in_place or masked.call.inputs[0] is written.inputs[0]:
-                yield from _with_operators(masked, written)
+                yield from _with_operators(masked, written, goal.is_torch)
             for fresh in _with_new_result(masked, written):
-                yield from _with_operators(fresh, written)
+                yield from _with_operators(fresh, written, goal.is_torch)
 
 
 def _is_beyond_help(written: WrittenCall) -> bool:
@@ -251,15 +256,17 @@ def find_mask_advice(
     """None if the call needs no rewrite, or none was found."""
     if is_clean(written) or _is_beyond_help(written):
         return None
-    clean = (
-        r for r in _rewrites(written, _goal(written, in_torch, torch_dtype)) if is_clean(r.call)
-    )
+    goal = _goal(written, in_torch, torch_dtype)
+    clean = (rewrite for rewrite in _rewrites(written, goal) if is_clean(rewrite.call))
     if (found := next(clean, None)) is None:
         return None
     call, text = found.call, word_steps(found.steps)
     is_new = call.on_device().out_dtype is None and not found.drops_out
-    if is_new and _result_dtype(call) != _result_dtype(written):
-        text += f" The result is then {_result_dtype(call).numpy_name}."
+    before, after = _result_dtype(written), _result_dtype(call)
+    if in_torch and call.operator.result is None:  # there, only a cast changes the result's dtype
+        before, after = goal.dtype, goal.dtype if found.dtype is None else found.dtype
+    if is_new and after != before:
+        text += f" The result is then {after.numpy_name}."
     text += f" {word_answers(found.risk, of_torch=in_torch)}"
     instead = None if call.operator is written.operator else call.operator.name
     return Advice(

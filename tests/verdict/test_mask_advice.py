@@ -139,3 +139,14 @@ def test_for_torch_a_0d_double_takes_the_tensors_dtype():
     advice = found.advice(in_torch=True)
     assert advice.text.startswith("Create b in float16")
     assert advice.text.endswith("That gives torch's answers.")
+
+
+def test_for_torch_it_is_written_as_torch_takes_it():
+    def text(*arguments):
+        return examine(*arguments, platform=A2).advice(in_torch=True).text
+
+    assert "as a.copy_(where(mask, value, a))." in text(
+        "masked_fill_", zeros("i64"), zeros("bool"), 1
+    )
+    assert "(a, 255). That gives" in text("bitwise_not", zeros("u8"))
+    assert "The result is then int32." in text("bitwise_not", zeros("u16"))
