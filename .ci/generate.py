@@ -61,7 +61,8 @@ def docstring(function: Callable[..., Any]) -> str:
 def declaration(function: Callable[..., Any], parameters: str, returns: str) -> str:
     line = f"def {function.__name__}({parameters}) -> {returns}:"
     if len(line) > 100:
-        line = f"def {function.__name__}(\n    {parameters}\n) -> {returns}:"
+        comma = "" if "," in parameters else ","  # as ruff formats a lone parameter
+        line = f"def {function.__name__}(\n    {parameters}{comma}\n) -> {returns}:"
     return f"{line}\n{docstring(function)}\n"
 
 
@@ -212,7 +213,10 @@ def generated() -> dict[Path, str]:
         "pyascend/aclnn/_calls.pyi": calls_stub,
         "pyascend/acl/_members.pyi": members_stub,
     }
-    files = {ROOT / name: f"# {NOTICE}\n" + "\n".join(parts()) for name, parts in stubs.items()}
+    files = {
+        ROOT / name: f"# {NOTICE}\n" + "\n".join(parts()).rstrip() + "\n"
+        for name, parts in stubs.items()
+    }
     files[ROOT / "docs/tables.md"] = f"<!-- {NOTICE} -->\n" + "\n".join(tables_page())
     aicpu = ROOT / "docs/aicpu.md"
     files[aicpu] = aicpu_page(aicpu.read_text(encoding="utf-8"))

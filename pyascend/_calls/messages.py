@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pyascend._bindings.scalar import cast_scalar
@@ -19,10 +18,6 @@ def as_input(operand: Operand) -> Input:
     if operand.is_scalar:
         return Input(operand.dtype_code, Kind.SCALAR)
     return Input(operand.dtype_code, Kind.TENSOR if operand.ndim else Kind.ZERO_D)
-
-
-def word_fault(call: CheckedCall, input_names: Sequence[str], out_name: str = "out") -> str:
-    return call.word_fault(input_names, out_name)
 
 
 def word_wrap(call: CheckedCall) -> str:

@@ -157,14 +157,6 @@ cdef class CheckedCall:
         return chars[:text.length].decode(errors="replace")
 
     @property
-    def a(self):
-        return self.inputs[0]
-
-    @property
-    def b(self):
-        return self.inputs[1]
-
-    @property
     def operator(self):
         return operators.OPERATORS[self.call.op]
 
