@@ -140,7 +140,8 @@ endif()
 # GCC would clear each small object with `rep stos`, which takes longer to start than memset to run.
 check_c_compiler_flag(-mstringop-strategy=libcall HAS_STRINGOP)
 set(small_object_options $<$<BOOL:${HAS_STRINGOP}>:-mstringop-strategy=libcall>)
-target_compile_options(pyascend_core PRIVATE ${small_object_options})
+# The core's own loops are over a few axes and operands, so vectorising them only adds to their cost.
+target_compile_options(pyascend_core PRIVATE -fno-tree-vectorize ${small_object_options})
 
 # ---- The bindings: one extension module for each file ----
 

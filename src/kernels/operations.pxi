@@ -207,8 +207,6 @@ cdef inline void select_step(bits** data, Variant variant, i64 _one) noexcept no
     cdef const bits* if_false = data[THIRD]
     cdef bits[LANES] results
     cdef int64_t i
-    if variant.scalars == 1 << FIRST:  # the whole row comes from one input, so skip the other
-        if_true = if_false = if_true if condition[0] else if_false
     for i in range(variant.count):
         results[i] = blend(condition[place(variant, FIRST, i)], if_true[place(variant, SECOND, i)],
                            if_false[place(variant, THIRD, i)])

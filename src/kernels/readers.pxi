@@ -38,11 +38,14 @@ cdef int8_t[MAX_ITEM + 1][MAX_STEP + 1][MAX_STEP][PIECE_BYTES] step_picks
 # ---- Steps ----
 
 cdef inline void read_constant(const element* source, whole_vector* block) noexcept nogil:
-    cdef element[BLOCK_BYTES] values
-    cdef int64_t i
-    for i in range(BLOCK_BYTES // sizeof(element)):
-        values[i] = source[0]
-    copy_vectors(values, block, BLOCK_BYTES)
+    cdef u64[BLOCK_BYTES] words
+    cdef u64 word
+    cdef size_t i
+    for i in range(sizeof(word) // sizeof(element)):
+        (<element*>&word)[i] = source[0]
+    for i in range(BLOCK_BYTES // sizeof(word)):
+        words[i] = word
+    copy_vectors(words, block, BLOCK_BYTES)
 
 
 cdef inline bint can_gather(int64_t itemsize) noexcept nogil:

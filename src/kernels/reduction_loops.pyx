@@ -32,6 +32,7 @@ cdef extern from "counting.h" nogil:
 cdef enum:
     MOST_ADDITIONS = 252  # of truth values to a byte, which must not overflow; a multiple of UNROLL
     BATCH = 4096  # counts that are made before they are added to `out`
+    LONG_ROW_BYTES = 512
     FOLDED_BYTES = 3 * VECTOR_BYTES  # narrower rows are laid side by side until they fill this
 
 
@@ -184,10 +185,12 @@ cdef void count_in_bytes(Plane plane, u8* counts) noexcept nogil:
     """For at most MOST_ADDITIONS rows, of at least a vector and at most BATCH columns."""
     cdef int64_t last = (plane.columns - 1) // VECTOR_BYTES * VECTOR_BYTES
     memset(counts, 0, last + VECTOR_BYTES)
-    for _ in range(plane.rows // UNROLL):
+    # Going through several long rows side by side would mislead the CPU's prefetcher.
+    cdef int64_t groups = plane.rows // UNROLL if plane.columns < LONG_ROW_BYTES else 0
+    for _ in range(groups):
         add_rows(plane, UNROLL, counts)
         plane.data += UNROLL * plane.pitch
-    for _ in range(plane.rows % UNROLL):
+    for _ in range(plane.rows - groups * UNROLL):
         add_rows(plane, 1, counts)
         plane.data += plane.pitch
     store_whole(counts + plane.columns - VECTOR_BYTES, load_whole(counts + last))

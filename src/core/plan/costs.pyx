@@ -11,11 +11,13 @@ from core.call.view cimport divide_up, magnitude
 from core.plan.axes cimport AxisOrder
 from core.plan.copy cimport CopyLayout, copy_cycles
 from core.plan.plan cimport (
-    OperandPlan, Plan, buffer_span, is_reduced, is_staged, loop_columns, loop_step, loop_stride,
-    uses_per_staging,
+    OperandPlan, Plan, buffer_span, is_reduced, is_spread, is_staged, loop_columns, loop_step,
+    loop_stride, uses_per_staging,
 )
 from core.run.staging cimport describe_copy
-from kernels.loop cimport ELEMENT_LOOP, ONE_PASS_LOOP, OTHER_STEP, spacing_of
+from kernels.loop cimport (
+    BLOCK_PIECES, ELEMENT_LOOP, ONE_PASS_LOOP, OTHER_STEP, contains, spacing_of,
+)
 from machine cimport CACHE_LINE
 from operands cimport FIRST_INPUT, OUT
 
@@ -47,7 +49,8 @@ cdef int64_t loop_bytes(const Plan* plan) noexcept nogil:
     cdef int64_t size = 0
     cdef int i
     for i in range(plan.space.operand_count):
-        size += min(magnitude(loop_step(plan, i)), <int64_t>CACHE_LINE)
+        if not is_spread(&plan.operands[i]):
+            size += min(magnitude(loop_step(plan, i)), <int64_t>CACHE_LINE)
     return size
 
 
@@ -59,20 +62,27 @@ cdef int64_t vector_row_cycles(const Plan* plan, int64_t columns) noexcept nogil
     return ROW_START + divide_up(columns, lanes) * lanes * element_bytes // BYTES_PER_CYCLE
 
 
+cdef int64_t reader_cycles(const Plan* plan, int i) noexcept nogil:
+    """What one block of an input costs a one-pass loop, on top of its bytes."""
+    cdef const OperandPlan* operand = &plan.operands[i]
+    cdef int64_t cycles = 0
+    if spacing_of(loop_step(plan, i), operand.loop_itemsize) == OTHER_STEP:  # gathered
+        cycles += plan.loop.shortest_row * (2 if plan.is_crossed else 1) // 2
+    if operand.is_scalar or is_spread(operand):
+        cycles += BLOCK_PIECES
+    if contains(plan.loop.access[i].converted, operand.loop_dtype):
+        cycles += BLOCK_PIECES
+    return cycles
+
+
 cdef int64_t one_pass_row_cycles(const Plan* plan, int64_t columns) noexcept nogil:
-    cdef int64_t length = plan.loop.shortest_row
-    cdef int64_t block = length * (loop_bytes(plan) + arithmetic_bytes(plan.compute))
-    cdef int64_t gathered = 0, step
+    cdef int64_t length = plan.loop.shortest_row, block = BLOCK_START
     cdef int i
-    for i in range(FIRST_INPUT, plan.space.operand_count):
-        step = loop_step(plan, i)
-        if spacing_of(step, plan.operands[i].loop_itemsize) == OTHER_STEP:
-            gathered += length
-    block = BLOCK_START + max(block // BYTES_PER_CYCLE, gathered)
-    if plan.is_crossed and gathered:
-        block *= 2
     if columns < length:
         return PADDED_ROW + 8 * columns
+    block += length * (loop_bytes(plan) + arithmetic_bytes(plan.compute)) // BYTES_PER_CYCLE
+    for i in range(FIRST_INPUT, plan.space.operand_count):
+        block += reader_cycles(plan, i)
     return ONE_PASS_ROW_START + divide_up(columns, length) * block
 
 

@@ -3,7 +3,7 @@
 from libc.stdint cimport int64_t
 
 from codes cimport DType, is_reduction, itemsize_of
-from core.plan.axes cimport Axis, find_memory_order, is_ascending
+from core.plan.axes cimport Axis, is_ascending
 from core.plan.plan cimport (
     DENSE, FOLDED, ROWS, SPANNED, STRIDED, TRANSPOSED, OperandPlan, Plan, is_spread, loop_step,
     product_of_extents, row_length,
@@ -124,15 +124,16 @@ cdef bint needs_one_pass(const Plan* plan) noexcept nogil:
 
 
 cdef bint route_to_loop(Plan* plan, LoopKind kind, int row_rank) noexcept nogil:
-    """Returns False if there is no such loop, or it would gain nothing over the vector loop."""
+    """For a plan that has its operands' memory orders.
+
+    Returns False if there is no such loop, or it would gain nothing over the vector loop.
+    """
     cdef int i
     plan.loop = find_loop(plan.kernels, plan.operation, plan.compute, kind)
     plan.loop_kind, plan.row_rank = kind, row_rank
     if plan.loop.run == NULL or (
             kind == ONE_PASS_LOOP and row_length(plan) < plan.loop.shortest_row):
         return False
-    for i in range(plan.space.operand_count):
-        find_memory_order(&plan.space, i, &plan.operands[i].memory_order)
     find_constant_axes(plan)
     for i in range(plan.space.operand_count):
         route_operand(plan, i)

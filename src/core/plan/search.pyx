@@ -13,7 +13,9 @@ from core.plan.axes cimport (
     move_axis_first,
 )
 from core.plan.costs cimport plan_cycles, streaming_cycles
-from core.plan.plan cimport OperandPlan, Plan, Work, is_reduced, is_spread, loop_step, loop_stride
+from core.plan.plan cimport (
+    OperandPlan, Plan, Work, is_reduced, is_spread, is_staged, loop_step, loop_stride,
+)
 from core.plan.routes cimport route_to_loop, route_with_gaps
 from core.plan.tiling cimport choose_tiles
 from core.run.dispatch cimport active_kernels
@@ -56,13 +58,34 @@ cdef void keep_if_best(Search* search) noexcept nogil:
     search.drafts += 1
 
 
+cdef bint stages_an_input(const Plan* plan) noexcept nogil:
+    cdef int i
+    for i in range(FIRST_INPUT, plan.space.operand_count):
+        if is_staged(&plan.operands[i]):
+            return True
+    return False
+
+
 cdef void try_rows(Search* search, int row_rank) noexcept nogil:
-    if not is_over(search) and route_to_loop(&search.draft, ONE_PASS_LOOP, row_rank):
-        keep_if_best(search)
-    if not is_over(search) and route_to_loop(&search.draft, VECTOR_LOOP, row_rank):
-        keep_if_best(search)
-        if not is_over(search) and route_with_gaps(&search.draft):
+    cdef Plan* draft = &search.draft
+    if is_over(search):
+        return
+    route_to_loop(draft, VECTOR_LOOP, row_rank)
+    if stages_an_input(draft):  # which a one-pass loop may spare it, so that is tried first
+        if route_to_loop(draft, ONE_PASS_LOOP, row_rank):
             keep_if_best(search)
+            if is_over(search):
+                return
+        route_to_loop(draft, VECTOR_LOOP, row_rank)
+    keep_if_best(search)
+    if not is_over(search) and route_with_gaps(draft):
+        keep_if_best(search)
+
+
+cdef void find_memory_orders(Plan* plan) noexcept nogil:
+    cdef int i
+    for i in range(plan.space.operand_count):
+        find_memory_order(&plan.space, i, &plan.operands[i].memory_order)
 
 
 cdef int axes_to_fold(const Plan* plan, int64_t length) noexcept nogil:
@@ -85,6 +108,7 @@ cdef void try_order(Search* search) noexcept nogil:
     cdef int most = axes_to_fold(&search.draft, LONG_ROW)
     if is_reduction(search.draft.operation):  # its loop takes short rows as they lie
         fewest = 1
+    find_memory_orders(&search.draft)
     try_rows(search, fewest)
     if most != fewest:
         try_rows(search, most)
@@ -101,6 +125,7 @@ cdef int first_long_axis(const IterSpace* space, int64_t long_enough) noexcept n
 
 cdef void try_element_loop(Search* search) noexcept nogil:
     move_axis_first(&search.draft.space, first_long_axis(&search.draft.space, SHORT_ROW))
+    find_memory_orders(&search.draft)
     route_to_loop(&search.draft, ELEMENT_LOOP, 1)
     keep_if_best(search)
 

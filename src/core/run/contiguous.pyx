@@ -1,6 +1,7 @@
 """Runs one row that needs no staging. There are no tiles: each thread calls the loop on a range."""
 
 from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memset
 
 from codes cimport DType, Operation, is_comparison, itemsize_of
 from core.call.view cimport View, divide_up, element_count, shifted
@@ -23,13 +24,13 @@ cdef enum:
     FEW_ELEMENTS = 16  # fewer are done one by one in less time than it takes to pad them
 
 
-cdef inline bint use_loop(Row* row, const Work* work, LoopKind kind) noexcept nogil:
+cdef inline bint use_loop(Row* row, const Work* work, LoopKind kind, int operands) noexcept nogil:
     """Returns False if that loop cannot take the row."""
     cdef const Loop* loop = find_loop(active_kernels(), work.operation, work.compute, kind)
     cdef int i
     if loop.run == NULL or (kind == ONE_PASS_LOOP and row.count < loop.shortest_row):
         return False
-    for i in range(count_operands(work.operation)):
+    for i in range(operands):
         if not takes_dtype(&loop.access[i], <DType>row.dtypes[i],
                            ADJACENT if row.steps[i] else CONSTANT):
             return False
@@ -42,21 +43,21 @@ cdef bint plan_row(Row* row, const Work* work) noexcept nogil:
 
     Returns False if no loop takes them as they are.
     """
+    cdef int operands = count_operands(work.operation), cost = arithmetic_bytes(work.compute), i
+    cdef int64_t count = work.count
     cdef const View* view
-    cdef int i
-    row.count, row.operation = work.count, work.operation
-    row.element_cost = arithmetic_bytes(work.compute)
-    for i in range(MAX_OPERANDS):
-        row.data[i], row.steps[i], row.dtypes[i] = NULL, 0, 0
-    for i in range(count_operands(work.operation)):
+    memset(row, 0, sizeof(Row))
+    for i in range(operands):
         view = work.views[i]
         row.data[i], row.dtypes[i] = view.data, view.dtype
-        row.steps[i] = itemsize_of(view.dtype) if element_count(view) == work.count else 0
-        row.element_cost += row.steps[i]
+        if i == OUT or element_count(view) == count:
+            row.steps[i] = itemsize_of(view.dtype)
+            cost += row.steps[i]
+    row.count, row.operation, row.element_cost = count, work.operation, cost
     if is_comparison(work.operation) and row.steps[OUT] > 1:  # a Row has no room for `one`
         return False
-    return (use_loop(row, work, ELEMENT_LOOP if work.count < FEW_ELEMENTS else VECTOR_LOOP)
-            or use_loop(row, work, ONE_PASS_LOOP))
+    return (use_loop(row, work, ELEMENT_LOOP if count < FEW_ELEMENTS else VECTOR_LOOP, operands)
+            or use_loop(row, work, ONE_PASS_LOOP, operands))
 
 
 cdef inline void run_range(const Row* row, int64_t first, int64_t stop) noexcept nogil:

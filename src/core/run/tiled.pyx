@@ -23,6 +23,7 @@ from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
 
 cdef struct Job:
     const Plan* plan
+    size_t plan_bytes  # without the operands that it does not have
     Tally* tally  # NULL unless it reduces
 
 
@@ -149,8 +150,8 @@ cdef void work(const void* context, WorkCursor* cursor) noexcept nogil:
     cdef const Job* job = <const Job*>context
     cdef Walker walker
     cdef int64_t first, stop
-    if cursor.worker:
-        prefetch_all(job.plan, sizeof(Plan))  # from the caller's core, at once and not line by line
+    if cursor.worker:  # from the caller's core, at once and not line by line
+        prefetch_all(job.plan, job.plan_bytes)
     if not start_walker(&walker, job):  # only in a worker, whose tiles the caller then takes
         return
     cdef uint64_t mode = enter_ieee_mode()
@@ -167,7 +168,7 @@ cdef bint has_memory_for(const Plan* plan) noexcept nogil:
 
 cdef void run_plan(const Plan* plan, Crew crew) noexcept nogil:
     """The caller has asked `has_memory_for` it."""
-    cdef Job job = Job(plan, NULL)
+    cdef Job job = Job(plan, <char*>&plan.operands[plan.space.operand_count] - <char*>plan, NULL)
     cdef Tally tally
     if is_reduction(plan.operation):
         pthread_mutex_init(&tally.lock, NULL)
