@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 from pyascend import _dtypes
 from pyascend._bindings.call import CheckedCall, check
@@ -57,10 +56,8 @@ class OpSignature:
     def _takes_huge_ints(self, platform: int) -> bool:
         return self.is_one_call and self.operator.compares and PLATFORMS[platform] is HOST
 
-    def check(self, arguments: Any, *rest: Any, **named: Any) -> CheckedCall:
+    def check(self, arguments: Arguments) -> CheckedCall:
         """Reads and checks the arguments, or raises Refusal. With no `out`, the result is new."""
-        if rest:  # as check(a, b, out, dtype, platform)
-            arguments = Arguments((arguments, rest[0]), *rest[1:], **named)
         operator, out_name = self.operator, self.out_name
         platform = platform_index(arguments.platform if "platform" in operator.keywords else "Host")
         inputs = self._read_inputs(arguments.inputs, platform)

@@ -10,6 +10,7 @@ import torch
 
 from pyascend import _dtypes
 from pyascend._bindings.operand import describe
+from pyascend._calls.arguments import Arguments
 from pyascend._calls.signature import ONE_CALL_SIGNATURES
 from pyascend._interop.torch import view
 from pyascend._rules.constants import aclnnStatus
@@ -128,7 +129,7 @@ def chip_answers(call: NpuCall, chip: Platform) -> torch.Tensor | None:
     inputs = tuple(view(x.cpu()) if isinstance(x, torch.Tensor) else x for x in call.inputs)
     # Not the public function, whose warning of a wrapped scalar the program never asked for.
     checked = ONE_CALL_SIGNATURES[call.op].check(
-        inputs[0], inputs[1], None, options.dtype, platform
+        Arguments(tuple(inputs), dtype=options.dtype, platform=platform)
     )
     answers = checked.allocate(True)
     checked.run()

@@ -169,11 +169,6 @@ cdef class CheckedCall:
         return dtypes.DType(self.call.compute)
 
     @property
-    def result_dtype(self):
-        """What the operation gives, before any cast to `out`."""
-        return dtypes.DType(self.call.result)
-
-    @property
     def shape(self):
         """The result's."""
         cdef int64_t shape[MAX_RANK]
