@@ -20,9 +20,13 @@ cdef inline uint64_t load(const View* scalar) noexcept nogil:
     """Its bytes in this CPU's order. A tensor that has no data yet counts as zero."""
     cdef uint64_t bits = 0
     cdef long size = itemsize_of(scalar.dtype), i
-    if scalar.data != NULL:
-        for i in range(size):
-            (<char*>&bits)[i] = scalar.data[size - 1 - i if scalar.byte_swapped else i]
+    if scalar.data == NULL:
+        return 0
+    if size == sizeof(bits) and not scalar.byte_swapped:  # as every Python int or float is
+        memcpy(&bits, scalar.data, sizeof(bits))
+        return bits
+    for i in range(size):
+        (<char*>&bits)[i] = scalar.data[size - 1 - i if scalar.byte_swapped else i]
     return bits
 
 
