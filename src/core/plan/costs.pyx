@@ -101,10 +101,10 @@ cdef int64_t reduction_cycles(const Plan* plan, int64_t columns, int64_t rows) n
     cdef int64_t by_element = 3 * rows * columns // 2
     if is_reduced(plan, 0):
         if is_long:
-            return rows * (ROW_START + vectors)
+            return rows * (2 * ROW_START + vectors)
         if is_packed and pitch <= 8:
             return min(by_element, 4 * KERNEL_CALL + rows * (2 + pitch) // 24)
-        return min(by_element, 2 * KERNEL_CALL + 2 * rows) if pitch > 0 else by_element
+        return min(by_element, 2 * KERNEL_CALL + 4 * rows) if pitch > 0 else by_element
     if is_long:
         return 2 * KERNEL_CALL + (2 * rows + 2 + plan.operands[OUT].itemsize) * vectors
     return min(by_element, 10 * KERNEL_CALL + rows * pitch // 16) if is_packed else by_element
