@@ -13,7 +13,6 @@ from pyascend._calls.signature import ONE_CALL_SIGNATURES
 from pyascend._errors import Refusal
 from pyascend._interop import dask, torch
 from pyascend._interop.reading import note_write
-from pyascend._rules.operators import FIRST_EIGHT
 
 
 def _warn_of_wrap(name: str, call: CheckedCall) -> None:
@@ -26,10 +25,8 @@ def general_path(name: str, *passed: Any) -> Any:
     """Takes the fields of Arguments after the function's name."""
     signature, arguments = ONE_CALL_SIGNATURES[name], Arguments(*passed)
     try:
-        if signature.operator in FIRST_EIGHT:
-            routed = torch.route(signature, *arguments.inputs, *arguments[1:4])
-            if routed is not None:
-                return routed
+        if (routed := torch.route(signature, arguments)) is not None:
+            return routed
         if dask.stays_lazy(signature, arguments):
             call, lazy = dask.apply(signature, arguments)
             _warn_of_wrap(name, call)

@@ -19,15 +19,16 @@ from pyascend._rules.dtypes import BF16
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_USE_THE_OPERATORS = (
-    "import pyascend.torch, which makes pyascend.lt and its siblings torch operators for "
-    "tensors and for scalars of up to 64 bits"
+    from pyascend._calls.arguments import Arguments
+    from pyascend._calls.signature import OpSignature
+
+_IMPORT_THE_OPERATORS = (
+    "import pyascend.torch, which makes pyascend.lt and its siblings torch operators"
 )
-_IS_NEGATED = "is a lazily negated view (call .resolve_neg() on it)"
+_FIT_THE_OPERATORS = "make out a tensor, and each input a tensor, a scalar or a plain array"
+IS_NEGATED = "is a lazily negated view (call .resolve_neg() on it)"
 
-
-# Takes the arguments of `route`, with the inputs in a tuple, and answers as it does.
-Router = Callable[[Any, tuple[Any, ...], Any, Any, Any], Any]
+Router = Callable[["OpSignature", "Arguments"], Any]
 _router: Router | None = None
 
 
@@ -37,14 +38,18 @@ def set_router(router: Router) -> None:
     _router = router
 
 
-def route(signature: object, a: object, b: object, out: object, dtype: Any, platform: Any) -> Any:
+def way_to_the_operators() -> str:
+    """What to tell a caller whose call needed a torch operator, and did not reach one."""
+    return _IMPORT_THE_OPERATORS if _router is None else _FIT_THE_OPERATORS
+
+
+def route(signature: OpSignature, arguments: Arguments) -> Any:
     """A one-call function's result by a torch operator, or None where it should run as it is."""
-    inputs = (a, b)
     if _router is not None:
-        return _router(signature, inputs, out, dtype, platform)
-    is_watched = out is None and any(map(is_tensor, inputs)) and not runs_eagerly()
-    if is_watched and is_transformed(sys.modules["torch"].empty(0)):
-        raise Refusal(f"inside this transform a new tensor has no memory; {_USE_THE_OPERATORS}")
+        return _router(signature, arguments)
+    makes_tensor = arguments.out is None and any(map(is_tensor, arguments.inputs))
+    if makes_tensor and not runs_eagerly() and is_transformed(sys.modules["torch"].empty(0)):
+        raise Refusal(f"inside this transform a new tensor has no memory; {_IMPORT_THE_OPERATORS}")
     return None
 
 
@@ -81,18 +86,27 @@ def is_transformed(tensor: object) -> bool:
     return bool(sys.modules["torch"]._C._functorch.is_functorch_wrapped_tensor(tensor))
 
 
+def _has_tangent(tensor: Any) -> bool:
+    return sys.modules["torch"].autograd.forward_ad.unpack_dual(tensor).tangent is not None
+
+
+def records_gradient(tensor: Any) -> bool:
+    """Whether what is made of its values must have a derivative, in either mode."""
+    return (tensor.requires_grad and sys.modules["torch"].is_grad_enabled()) or _has_tangent(tensor)
+
+
 def why_autograd_forbids_writes(tensor: Any) -> str | None:
     """A write that autograd does not see would leave the gradient or the tangent stale."""
     if tensor.requires_grad:
         return "requires grad (pass its .detach())"
-    if sys.modules["torch"].autograd.forward_ad.unpack_dual(tensor).tangent is not None:
+    if _has_tangent(tensor):
         return "has a forward-mode tangent (pass its .detach())"
     return None
 
 
 def why_read_only(tensor: Any) -> str | None:
     if tensor.is_neg():
-        return _IS_NEGATED
+        return IS_NEGATED
     return why_autograd_forbids_writes(tensor)
 
 
@@ -156,17 +170,17 @@ def read(tensor: Any, name: str, use: Use) -> Operand:
     if is_tracing():
         raise Refusal(
             f"{name} is a tensor that torch is tracing, and the graph would lack this call; "
-            f"{_USE_THE_OPERATORS}"
+            f"{way_to_the_operators()}"
         )
     if is_transformed(tensor):
         raise Refusal(
             f"{name} is a tensor inside vmap or another torch.func transform, and has no memory "
-            f"of its own; {_USE_THE_OPERATORS}"
+            f"of its own; {way_to_the_operators()}"
         )
     operand = view(tensor, name)
     if tensor.is_neg() and operand.fault is None:  # its memory does not show the negation
         operand = view(tensor.resolve_neg(), name)
-        operand.torch_tensor, operand.why_read_only = tensor, _IS_NEGATED
+        operand.torch_tensor, operand.why_read_only = tensor, IS_NEGATED
     if use is not Use.COPYABLE:
         operand.why_read_only = why_read_only(tensor)
     return operand

@@ -6,7 +6,8 @@ operands that have no memory, but are otherwise like the tensors.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -18,13 +19,18 @@ from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._errors import Refusal
 from pyascend._interop import torch as interop
 from pyascend.torch import _dynamo
+from pyascend.torch._arguments import narrowed, tensors_in
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall
 
 
-def tensors_in(values: Sequence[Any]) -> list[torch.Tensor]:
-    return [value for value in values if isinstance(value, torch.Tensor)]
+@contextmanager
+def refusals_as_errors(signature: OpSignature) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise refusal.as_error(signature.label) from None
 
 
 def has_own_dispatch(tensor: torch.Tensor) -> bool:
@@ -39,7 +45,17 @@ def result_device(tensors: Sequence[torch.Tensor]) -> torch.device | None:
     return devices.pop() if devices else torch.device("cpu")
 
 
-def one_element(dtype: torch.dtype, rank: int) -> Operand:
+def result_shape(
+    shapes: Sequence[Sequence[Any]], reduced_axes: Sequence[int], keepdims: bool
+) -> tuple[Any, ...]:
+    """Unlike the core's, its sizes may be symbolic. Raises RuntimeError if they do not fit."""
+    sizes = enumerate(torch.broadcast_shapes(*shapes))
+    if keepdims:
+        return tuple(1 if axis in reduced_axes else size for axis, size in sizes)
+    return tuple(size for axis, size in sizes if axis not in reduced_axes)
+
+
+def _one_element(dtype: torch.dtype, rank: int) -> Operand:
     """A stand-in for any tensor of this dtype and rank, which is all that promotion looks at."""
     return describe(_dtypes.from_user(dtype), (1,) * rank, (0,) * rank, None, 0)
 
@@ -52,7 +68,7 @@ def _with_sizes(tensor: torch.Tensor) -> Operand:
 
 def stand_in(value: Any, *, with_sizes: bool = False) -> Any:
     if isinstance(value, torch.Tensor):
-        return _with_sizes(value) if with_sizes else one_element(value.dtype, value.ndim)
+        return _with_sizes(value) if with_sizes else _one_element(value.dtype, value.ndim)
     if isinstance(value, torch.SymBool):
         return False
     if isinstance(value, torch.SymFloat):
@@ -80,9 +96,14 @@ def _has_nested_strides(tensor: torch.Tensor) -> bool:
     return True
 
 
-def _sizes_surely_fit(inputs: Sequence[Any], out: torch.Tensor | None) -> bool:
+def _sizes_surely_fit(signature: OpSignature, arguments: Arguments) -> bool:
+    out, reduced_axes = arguments.out, tuple[int, ...]()
+    if signature.operator.reduces and out is not None:
+        without_out = arguments._replace(inputs=tuple(map(stand_in, arguments.inputs)), out=None)
+        reduced_axes = signature.check(without_out).reduced_axes
+    shapes = [tensor.shape for tensor in tensors_in(arguments.inputs)]
     try:
-        shape = torch.broadcast_shapes(*(tensor.shape for tensor in tensors_in(inputs)))
+        shape = result_shape(shapes, reduced_axes, bool(reduced_axes and arguments.keepdims))
     except RuntimeError:
         return False
     return out is None or (out.shape == shape and _has_nested_strides(out))
@@ -114,20 +135,21 @@ def _memory_fault(tensor: torch.Tensor, name: str) -> str | None:
     return interop.view(whole, name).fault
 
 
-def _check_target(operand: Operand, out: torch.Tensor) -> None:
+def _check_target(signature: OpSignature, operand: Operand, out: torch.Tensor) -> None:
     """Notes in its stand-in what would stop an eager call from writing to `out`."""
     whole = _unwrapped(out)
-    operand.why_read_only = interop.why_read_only(out if out.requires_grad else whole)
+    if signature.in_place and signature.operator.selects:  # autograd will record this write
+        operand.why_read_only = interop.IS_NEGATED if whole.is_neg() else None
+    else:
+        operand.why_read_only = interop.why_read_only(out if out.requires_grad else whole)
     if whole is not out and _overlaps_itself(whole):
         operand.fault = "overlaps itself, but each result needs memory of its own"
 
 
-def check(
-    signature: OpSignature, inputs: Sequence[Any], out: Any, dtype: Any, platform: Any
-) -> CheckedCall:
-    """Raises Refusal where an eager call would. Only the dtypes of the answer are to be used."""
-    values = (*inputs, out)
-    with_sizes = not _sizes_surely_fit(inputs, out)
+def check(signature: OpSignature, arguments: Arguments) -> CheckedCall:
+    """Raises Refusal where an eager call would. The answer's sizes may be stand-ins' too."""
+    values = (*arguments.inputs, arguments.out)
+    with_sizes = not _sizes_surely_fit(signature, arguments)
     operands = [stand_in(value, with_sizes=with_sizes) for value in values]
     names = (*signature.input_names, signature.out_name)
     for operand, value, name in zip(operands, values, names, strict=True):
@@ -135,5 +157,24 @@ def check(
             operand.fault = _memory_fault(value, name)
     target = operands[0 if signature.in_place else -1]
     if target is not None and target.fault is None:
-        _check_target(target, out)
-    return signature.check(Arguments(tuple(operands[:-1]), operands[-1], dtype, platform))
+        _check_target(signature, target, arguments.out)
+    return signature.check(arguments._replace(inputs=tuple(operands[:-1]), out=operands[-1]))
+
+
+def check_operator_call(
+    signature: OpSignature,
+    inputs: Sequence[Any],
+    scalar_dtype: torch.dtype | None = None,
+    **options: Any,
+) -> CheckedCall:
+    """The same for an operator's own arguments. It raises AclnnError."""
+
+    def concrete(value: Any) -> Any:
+        if isinstance(value, torch.SymInt) and signature.operator.is_bitwise:
+            value = 0 if -(2**31) <= value < 2**31 else 2**31  # the result's dtype depends on this
+        if isinstance(value, torch.Tensor):
+            return value
+        return narrowed(stand_in(value), scalar_dtype)
+
+    with refusals_as_errors(signature):
+        return check(signature, Arguments(tuple(map(concrete, inputs)), **options))

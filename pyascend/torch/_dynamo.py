@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from torch._dynamo import guards, source, utils
 from torch._dynamo.symbolic_convert import InstructionTranslator
 
 from pyascend._errors import Refusal
+from pyascend._rules.operators import Operator, Role
 
 
 def is_building_graph() -> bool:
@@ -35,14 +37,20 @@ def _came_from_numpy(node: Any) -> bool:
     )
 
 
-def check_numpy_scalars(inputs: dict[str, Any]) -> None:
+def check_numpy_scalars(operator: Operator, inputs: Sequence[Any]) -> None:
     """Dynamo makes a NumPy scalar a 0-d tensor, which CANN promotes by other rules."""
     node = utils.get_current_node()
     if getattr(node.target, "__module__", None) != "pyascend":  # these are not our arguments
         return
-    nodes = dict(zip(inputs, node.args, strict=False)) | node.kwargs
-    dtypes = {getattr(value, "dtype", None) for value in inputs.values()}
-    for name, value in inputs.items():
+    names = [parameter.name for parameter in operator.inputs]
+    nodes = dict(zip(names, node.args, strict=False)) | node.kwargs
+    values = {
+        name: value
+        for name, value, role in zip(names, inputs, operator.roles, strict=True)
+        if role in (Role.PROMOTED, Role.VALUE)
+    }
+    dtypes = {getattr(value, "dtype", None) for value in values.values()}
+    for name, value in values.items():
         if _came_from_numpy(nodes[name]) and value.ndim == 0 and len(dtypes) > 1:
             raise Refusal(
                 f"{name} comes from NumPy, and torch.compile cannot tell a NumPy scalar from a "

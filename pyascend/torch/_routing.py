@@ -4,44 +4,76 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import torch
-from torch.fx.immutable_collections import immutable_list
 
 import pyascend
-from pyascend._bindings.float_mode import ieee_mode
-from pyascend._calls.huge_ints import is_huge
+from pyascend._bindings.operand import Operand
+from pyascend._calls.arguments import Arguments, read_flag
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
-from pyascend._interop import torch as interop
+from pyascend._errors import Refusal
+from pyascend._interop import dask, torch as interop
 from pyascend._interop.basics import Use, off_the_cpu
-from pyascend._interop.borrowing import borrow
+from pyascend._interop.reading import read
+from pyascend._rules.dtypes import INPUTS
+from pyascend._rules.operators import Operator
 from pyascend.torch import _dynamo
-from pyascend.torch._checks import check, has_own_dispatch, result_device, tensors_in
-from pyascend.torch._operators import define_operators, torch_dtype
+from pyascend.torch._arguments import (
+    SCALARS,
+    as_constant,
+    fit_scalars,
+    tensors_in,
+    torch_dtype,
+    widened,
+    without_symbols,
+    without_wide_symbol,
+)
+from pyascend.torch._checks import check, has_own_dispatch, result_device
+from pyascend.torch._operators import define_operators
+from pyascend.torch._schemas import overload_names
 
-_NUMBERS = (int, float, np.generic)
-_SYMBOLS: dict[type, type] = {torch.SymBool: bool, torch.SymInt: int, torch.SymFloat: float}
-_SCALARS = (*_NUMBERS, *_SYMBOLS)
-_CONSTANTS = (np.ndarray, list, tuple, immutable_list)  # the last is a list under torch.compile
+if TYPE_CHECKING:
+    from pyascend._bindings.call import CheckedCall
 
 
-def _needs_operator(tensors: list[torch.Tensor], is_write: bool) -> bool:
+def _needs_autograd(signature: OpSignature, arguments: Arguments) -> bool:
+    if not signature.operator.selects:
+        return False
+    if signature.in_place and getattr(arguments.out, "requires_grad", False):
+        return True  # even under no_grad, since it is for autograd to allow the write
+    return any(map(interop.records_gradient, tensors_in(arguments.inputs)))
+
+
+def _needs_operator(signature: OpSignature, arguments: Arguments) -> bool:
+    tensors = tensors_in((*arguments.inputs, arguments.out))
+    if not tensors:
+        return False
     if any(map(has_own_dispatch, tensors)):
         return True
-    if not tensors or interop.runs_eagerly():
-        return False
     if interop.is_tracing() or torch._C._are_functorch_transforms_active():
         return True
-    return not is_write  # a mode that only watches is not worth a copy of the result
+    # For a mode that only watches, a write is not worth a copy of the result.
+    is_watched = arguments.out is None and not interop.runs_eagerly()
+    return is_watched or _needs_autograd(signature, arguments)
 
 
 def _fits_operator(value: object) -> bool:
     if isinstance(value, torch.Tensor):
         is_plain = not (interop.why_not_dense(value) or interop.named_axes(value))
         return is_plain and value.device.type in ("cpu", "meta")
-    return type(value) in _CONSTANTS or (isinstance(value, _SCALARS) and not is_huge(value))
+    if isinstance(value, Operand):
+        return value.meaning is None and value.dtype_code in INPUTS
+    return isinstance(value, SCALARS)
+
+
+def _read_input(value: Any, name: str) -> Any:
+    """A list, or an array of another library, becomes an operand."""
+    if isinstance(value, SCALARS):
+        return without_wide_symbol(value)
+    if value is None or isinstance(value, torch.Tensor) or dask.is_lazy(value):
+        return value
+    return read(without_symbols(value) if interop.is_tracing() else value, name, Use.COPYABLE)
 
 
 def _find_device(signature: OpSignature, inputs: Sequence[Any], out: Any) -> torch.device:
@@ -53,39 +85,9 @@ def _find_device(signature: OpSignature, inputs: Sequence[Any], out: Any) -> tor
     raise off_the_cpu(next(name for name, x in named if getattr(x, "is_meta", False)), "meta")
 
 
-def _with_known_items(value: Any) -> Any:
-    """A list's dtype depends on its items' values, so the graph is tied to any symbolic ones."""
-    if isinstance(value, list | tuple):
-        return [_with_known_items(item) for item in value]
-    return _SYMBOLS[type(value)](value) if type(value) in _SYMBOLS else value
-
-
-def _as_argument(value: Any, name: str, device: torch.device) -> Any:
-    """An array or a list becomes a tensor, which is a constant of the graph."""
-    if type(value) not in _CONSTANTS:
-        return value
-    if interop.is_tracing():
-        value = _with_known_items(value)
-    array = borrow(value, name, Use.COPYABLE).array
-    copy = array.astype(array.dtype.newbyteorder("="), order="C")
-    bits = torch.as_tensor(copy.view(f"u{copy.real.itemsize}"), device=device)
-    return bits.view(torch_dtype(copy.dtype))
-
-
-def _as_scalar(scalar: Any) -> tuple[Any, torch.dtype | None]:
-    """An int64 or a float, which is all that every tracer takes, and the dtype that it had."""
-    if isinstance(scalar, bool) or (isinstance(scalar, int) and scalar >= 2**63):
-        scalar = np.array(scalar)[()]
-    if not isinstance(scalar, np.generic):
-        return scalar, None
-    with ieee_mode():
-        wide = scalar.astype(np.int64) if scalar.dtype.kind in "biu" else scalar
-        return wide.item(), torch_dtype(scalar.dtype)
-
-
 @contextmanager
 def _hidden_from_jit_trace() -> Iterator[None]:
-    """Under torch.jit.trace, sizes are tensors, and looking at them warns."""
+    """Under torch.jit.trace, looking at a size warns, and so does making a constant."""
     if not torch.jit.is_tracing():
         yield
         return
@@ -97,47 +99,82 @@ def _hidden_from_jit_trace() -> Iterator[None]:
         torch._C._set_tracing_state(state)
 
 
-def _call_operator(signature: OpSignature, inputs: Sequence[Any], **options: Any) -> torch.Tensor:
-    """In a schema, only the last input may be a scalar."""
-    name = signature.operator.name
-    if not isinstance(inputs[0], torch.Tensor):
-        name, inputs = signature.operator.mirror, inputs[::-1]
-    overloads = getattr(torch.ops.pyascend, name)
-    if isinstance(inputs[-1], torch.Tensor):
-        return overloads.Tensor(*inputs, **options)
-    value, scalar_dtype = _as_scalar(inputs[-1])
-    return overloads.Scalar(*inputs[:-1], value, scalar_dtype=scalar_dtype, **options)
+def _options(call: CheckedCall, arguments: Arguments) -> dict[str, Any]:
+    """The keywords that give the same result as the checked call, with no `out`."""
+    options: dict[str, Any] = {}
+    keywords = call.operator.keywords
+    if "platform" in keywords:
+        options["platform"] = call.platform.name
+    if "dtype" in keywords and not (arguments.out is None and arguments.dtype is None):
+        options["dtype"] = torch_dtype(call.out.dtype)
+    if call.operator.reduces:
+        options["axis"] = list(call.reduced_axes)
+        options["keepdims"] = read_flag(arguments.keepdims, "keepdims")
+    return options
 
 
-def route(
-    signature: OpSignature, inputs: Sequence[Any], out: Any, dtype: Any, platform: Any
-) -> Any:
+def _call_operator(operator: Operator, inputs: list[Any], options: dict[str, Any]) -> torch.Tensor:
+    name = operator.name
+    if not isinstance(inputs[0], torch.Tensor):  # no overload starts with a scalar
+        name, inputs = operator.mirror, inputs[::-1]
+    scalar_places = tuple(i for i, x in enumerate(inputs) if not isinstance(x, torch.Tensor))
+    for place in scalar_places:
+        inputs[place], options["scalar_dtype"] = widened(inputs[place])
+    overload = getattr(getattr(torch.ops.pyascend, name), overload_names(operator)[scalar_places])
+    return overload(*inputs, **options)
+
+
+def _constant_result(
+    operator: Operator, scalars: list[Any], options: dict[str, Any], device: torch.device
+) -> torch.Tensor:
+    answer = getattr(pyascend, operator.name)(*without_symbols(scalars), **options)
+    with _hidden_from_jit_trace():
+        return as_constant(answer, "the result", device)
+
+
+def _write(signature: OpSignature, result: torch.Tensor, out: torch.Tensor) -> torch.Tensor:
+    if signature.operator.reduces:  # `any` takes an `out` of another shape for a lone answer
+        result = result.reshape_as(out)
+    try:
+        return out.copy_(result)
+    except RuntimeError as error:
+        if not (out.requires_grad or result.requires_grad):
+            raise
+        raise Refusal(f"autograd forbids the write to {signature.out_name}: {error}") from None
+
+
+def route(signature: OpSignature, arguments: Arguments) -> Any:
     """The call's result. None leaves it to the general path, which runs it or says why not."""
-    tensors = tensors_in((*inputs, out))
-    if not _needs_operator(tensors, is_write=out is not None):
+    operator, names, out = signature.operator, signature.input_names, arguments.out
+    if not (out is None or (isinstance(out, torch.Tensor) and _fits_operator(out))):
         return None
-    if not all(map(_fits_operator, (*inputs, *tensors))):
+    if not _needs_operator(signature, arguments):
         return None
-    if all(isinstance(value, _NUMBERS) for value in inputs):
-        inputs = [np.array(value) for value in inputs]  # with no tensor, they count as 0-d ones
-    elif all(isinstance(value, _SCALARS) for value in inputs):
-        return None
-    if out is not None and not isinstance(out, torch.Tensor):
+    inputs = list(map(_read_input, arguments.inputs, names))
+    if not all(map(_fits_operator, inputs)):
         return None
 
-    named = dict(zip(signature.input_names, inputs, strict=True))
     if _dynamo.is_building_graph():
-        _dynamo.check_numpy_scalars(named)
-        if platform is None:
+        _dynamo.check_numpy_scalars(operator, arguments.inputs)
+        if arguments.platform is None and "platform" in operator.keywords:
             _dynamo.guard_on_platform()
     device = _find_device(signature, inputs, out)
-    inputs = [_as_argument(value, name, device) for name, value in named.items()]
-    # The operator checks too, but it never sees `out`, and knows nothing of the caller's names.
     with _hidden_from_jit_trace():
-        call = check(signature, inputs, out, dtype, platform)
-    result_dtype = None if out is None and dtype is None else torch_dtype(call.out.dtype)
-    result = _call_operator(signature, inputs, dtype=result_dtype, platform=call.platform.name)
-    return result if out is None else out.copy_(result)
+        inputs = [
+            as_constant(value, name, device) if isinstance(value, Operand) else value
+            for value, name in zip(inputs, names, strict=True)
+        ]
+        # The operator checks too, but it never sees `out`, and does not know the caller's names.
+        call = check(signature, arguments._replace(inputs=tuple(inputs)))
+        has_tensor_input = bool(tensors_in(inputs))
+        if has_tensor_input:
+            inputs = fit_scalars(inputs, call, device)
+    options = _options(call, arguments)
+    if has_tensor_input:
+        result = _call_operator(operator, inputs, options)
+    else:
+        result = _constant_result(operator, inputs, options, device)
+    return result if out is None else _write(signature, result, out)
 
 
 def install() -> None:

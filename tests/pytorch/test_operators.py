@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pyascend
-from reference import model
+from pyascend._rules.operators import OPERATORS, Role
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("pyascend.torch")
@@ -70,6 +70,18 @@ def every_form(x, y):
         pyascend.bitwise_and(x, 6, platform="Ascend910B"),
         pyascend.lt_(x.clone(), y),
         pyascend.bitwise_or_(x + 1, 8),
+        pyascend.lt(x, 10**30),
+        pyascend.bitwise_xor(3, x),
+        pyascend.bitwise_not_(x + 1),
+        pyascend.logical_xor(x, y),
+        pyascend.logical_not(x, dtype=torch.int8),
+        pyascend.where(x > 2, y, 0.5),
+        pyascend.where(x > 2, 1, -1),
+        pyascend.masked_fill(x, y > 2, y[0]),
+        pyascend.masked_fill_(x * 1.0, x > y, -2),
+        pyascend.any(x > 4, -1, keepdims=True),
+        pyascend.all(x, 0, out=torch.empty_like(y, dtype=torch.uint8)),
+        pyascend.count_nonzero(x),
     ]
     return torch.cat([result.flatten() * 1.0 for result in results])
 
@@ -108,12 +120,19 @@ def test_a_graph_writes_into_its_input(recorder):
 
 
 @pytest.mark.filterwarnings("ignore:The .grad attribute")  # of opcheck's own clones
-@pytest.mark.parametrize("op", model.OPERATORS)
-def test_opcheck(op):
-    overloads, (x, y) = getattr(torch.ops.pyascend, op), example(0)
-    x = x.T if op.startswith("bitwise") else x.T.float().requires_grad_()
-    torch.library.opcheck(overloads.Tensor, (x, y[:, None]))
-    torch.library.opcheck(overloads.Scalar, (x, 3), {"platform": "Ascend910B"})
+@pytest.mark.parametrize("operator", OPERATORS, ids=lambda operator: operator.name)
+def test_opcheck(operator):
+    overloads, (x, y) = getattr(torch.ops.pyascend, operator.name), example(0)
+    x = x.T if operator.is_bitwise else x.T.float().requires_grad_()
+    by_role = {Role.MASK: y[:, None] > 2, Role.VALUE: y[0]}
+    others = iter([x, y[:, None]])
+    inputs = tuple(by_role[role] if role in by_role else next(others) for role in operator.roles)
+    if len(inputs) == 1:
+        torch.library.opcheck(overloads.default, inputs, {"axis": [1]} if operator.reduces else {})
+        return
+    with_scalar = overloads.ScalarOther if operator.name == "where" else overloads.Scalar
+    torch.library.opcheck(overloads.Tensor, inputs)
+    torch.library.opcheck(with_scalar, (*inputs[:-1], 3), {"platform": "Ascend910B"})
 
 
 @pytest.mark.parametrize("recorder", ["export", "make_fx", "vmap"])
@@ -163,7 +182,9 @@ def test_compile_follows_the_platform_and_export_keeps_it():
 
 def test_symbolic_sizes_and_scalars():
     def function(x, n, f):
-        return pyascend.lt(x, x.shape[0] // 2), pyascend.bitwise_or(x, n), pyascend.ge(x, f)
+        low = pyascend.lt(x, x.shape[0] // 2)
+        selected = pyascend.where(low, n, f), pyascend.masked_fill(x, low, n)
+        return *selected, pyascend.bitwise_or(x, n), pyascend.count_nonzero(pyascend.ge(x, f), 0)
 
     follower = compiled(function, dynamic=True)
     for size in (4, 5, 9):
@@ -205,6 +226,19 @@ def test_vmap_equals_a_loop(platform, shapes, axes):
     assert torch.equal(torch.vmap(function, axes)(*batches), wanted)
 
 
+@pytest.mark.parametrize("name", ["any", "all", "count_nonzero"])
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((), None), ((3, 2), ()), ((3, 2), -2), ((2,) + (1,) * 7, (0, 3))]
+)
+@pytest.mark.parametrize("batch_size", [0, 5])
+def test_vmap_reduces_the_axes_of_each_sample(name, shape, axis, batch_size):
+    batch = torch.randint(2, (batch_size, *shape), generator=torch.Generator().manual_seed(0))
+    axes = tuple(range(len(shape))) if axis is None else axis
+    axes = tuple(n % len(shape) + 1 for n in np.atleast_1d(axes).astype(int))
+    result = torch.vmap(lambda x: getattr(pyascend, name)(x, axis), -1)(batch.movedim(0, -1))
+    assert np.array_equal(result.numpy(), getattr(np, name)(batch.numpy(), axes))
+
+
 def test_gradients_pass_around_a_mask():
     def loss(x):
         return (x * pyascend.lt(x, 2) + pyascend.gt(x, 0, dtype=x.dtype)).sum()
@@ -223,7 +257,8 @@ def test_gradients_pass_around_a_mask():
         (lambda x: pyascend.bitwise_or_(x, 1), "bitwise_or_: a has dtype float32"),
         (lambda x: pyascend.lt(x, 1, out=x.new_empty(5)), "broadcast shape"),
         (lambda x: pyascend.lt(x, 1, out=np.empty(4)), "would lack this call"),
-        (lambda x: pyascend.lt(x, 10**30), "would lack this call"),
+        (lambda x: pyascend.any(x, 1), "axis"),
+        (lambda x: pyascend.masked_fill(x, x > 0, x), "value"),
         (lambda x: pyascend.lt_(x.clone().requires_grad_(), 1), "requires grad"),
     ],
 )

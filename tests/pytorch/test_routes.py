@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import pyascend
+from pyascend._rules.operators import OPERATORS, Role
 from reference import generate, model
 from reference.samples import run_python, values
 
@@ -30,6 +31,9 @@ class Call(NamedTuple):
 
     def tensors(self):
         return [x for x in (*self.inputs, self.out) if isinstance(x, torch.Tensor)]
+
+    def is_pure(self):
+        return self.out is None and not self.name.endswith("_")
 
     def on(self, *tensors):
         """Makes the call, with these in place of its tensors."""
@@ -57,6 +61,13 @@ def vmapped(call):
     return torch.vmap(call.on)(*(tensor[None] for tensor in call.tensors()))[0]
 
 
+def vmapped_in_pairs(call):
+    """Only the last tensor is a batch, along its last axis, and the other sample is zeros."""
+    *shared, last = call.tensors()
+    batch = torch.stack([torch.zeros_like(last), last], -1)
+    return torch.vmap(partial(call.on, *shared), -1)(batch)[1]
+
+
 def compiled(call, dynamic=False):
     torch.compiler.reset()
     # At a strided out=, torch.compile breaks the graph, as it does for torch's own functions.
@@ -66,23 +77,22 @@ def compiled(call, dynamic=False):
 
 
 def by_operator(call):
-    """For a call that `fits_a_schema`."""
-    overloads = getattr(torch.ops.pyascend, call.name)
-    *first, last = call.inputs
-    if isinstance(last, torch.Tensor):
-        return overloads.Tensor(*first, last, **call.options)
-    return overloads.Scalar(*first, last, **call.options)
+    """For a call that `fits_a_schema`. torch chooses the overload."""
+    return getattr(torch.ops.pyascend, call.name)(*call.inputs, **call.options)
 
 
 def fits_a_schema(call):
-    *first, last = call.inputs
-    is_plain = isinstance(last, torch.Tensor) or (type(last) in (int, float) and last < 2**63)
-    has_tensors = all(isinstance(x, torch.Tensor) for x in first)
-    return call.out is None and not call.name.endswith("_") and has_tensors and is_plain
+    def is_number(x):
+        return type(x) is float or (type(x) is int and -(2**63) <= x < 2**63)
+
+    tensor_count = 2 if call.name == "masked_fill" else 1
+    has_tensors = all(isinstance(x, torch.Tensor) for x in call.inputs[:tensor_count])
+    is_plain = all(isinstance(x, torch.Tensor) or is_number(x) for x in call.inputs)
+    return call.is_pure() and has_tensors and is_plain
 
 
 def routes_for(call, with_compiler):
-    yield from (audited, vmapped)
+    yield from (audited, vmapped, vmapped_in_pairs) if call.is_pure() else (audited, vmapped)
     if fits_a_schema(call):
         yield by_operator
     # torch.compile makes tensors of NumPy's operands, as docs/porting.md says.
@@ -115,7 +125,8 @@ def outcome(route, call, setting=contextlib.nullcontext):
     try:
         with setting():
             result = route(call)
-        answer = result.dtype, result.shape, result.device, result.tolist()
+        dense = result.clone(memory_format=torch.contiguous_format)
+        answer = result.dtype, result.shape, result.device, bytes_of(dense)
     except pyascend.AclnnError:
         answer = "refused"
     except RuntimeError as error:  # torch.compile wraps what is raised while it traces
@@ -140,9 +151,12 @@ def random_tensor(rng, shape, name):
     return memory.as_strided(shape, strides, offset)
 
 
-def random_input(rng, full, name):
-    kind = rng.choice(["tensor"] * 5 + ["0-d", "scalar", "scalar", "array", "list", "misfit"])
+def random_input(rng, full, name, role):
+    kinds = ["tensor"] * 8 + ["0-d", "scalar", "scalar", "array", "list", "misfit"]
+    kind = rng.choice(["0-d", "scalar"] if role is Role.VALUE and rng.random() < 0.9 else kinds)
     shape = generate.broadcastable(rng, full)
+    if kind == "scalar" and rng.random() < 0.1:
+        return rng.choice([2**64, -(2**63) - 1, 2**100 + 2**76 + 1, -(10**400)])
     if kind == "scalar":
         return generate.scalar(rng, rng.choice([name, name, "i64", "f64"]))
     if kind in ("array", "list"):
@@ -151,21 +165,45 @@ def random_input(rng, full, name):
     return random_tensor(rng, {"0-d": (), "misfit": (*shape, 5)}.get(kind, shape), name)
 
 
+def random_dtypes(rng, operator):
+    """Of the inputs and of `out`. Most are such that Host takes the call."""
+    usual = rng.choice(["bool", *model.INTEGERS] if operator.is_bitwise else model.INPUTS)
+    inputs = ["bool" if role is Role.MASK else usual for role in operator.roles]
+    out = "bool" if operator.result is not None else usual
+    inputs = [name if rng.random() < 0.8 else rng.choice([*model.INPUTS, "u8"]) for name in inputs]
+    return inputs, out if rng.random() < 0.7 else rng.choice([*model.OUTPUTS, "u8"])
+
+
+def random_reduction(rng, full):
+    """Its options and the shape of its result. A few name an axis that is not there."""
+    axes = rng.sample(range(len(full)), rng.randint(0, len(full)))
+    keepdims = rng.random() < 0.5
+    named = tuple(axis - rng.choice([0, len(full)]) for axis in axes)
+    axis = rng.choice([named] * 5 + [None, None, named[0] if len(named) == 1 else 3])
+    reduced = range(len(full)) if axis is None else axes
+    shape = [1 if i in reduced else n for i, n in enumerate(full) if keepdims or i not in reduced]
+    return {"axis": axis, "keepdims": keepdims}, (*shape, 1) if rng.random() < 0.1 else shape
+
+
 def random_call(seed):
     rng = random.Random(seed)
-    name, *dtypes, out_dtype = generate.operator_and_dtypes(rng)
-    if rng.random() < 0.1:
-        dtypes = [rng.choice(model.INPUTS) for _ in dtypes]
+    operator = OPERATORS[seed % len(OPERATORS)]
+    dtypes, out_dtype = random_dtypes(rng, operator)
     full = tuple(rng.choice([0, 1, 2, 2, 3, 3, 4, 4]) for _ in range(rng.randrange(4)))
-    inputs = [random_input(rng, full, dtype) for dtype in dtypes]
-    options = {"platform": rng.choice(["Host", rng.choice(list(model.FAMILY))])}
-    form = rng.choice(["new", "new", "dtype", "out", "in place"])
-    anchor = 0 if form == "in place" else rng.randrange(len(inputs))
-    inputs[anchor] = random_tensor(rng, full, dtypes[anchor])
+    inputs = [random_input(rng, full, *pair) for pair in zip(dtypes, operator.roles, strict=True)]
+    options, out_shape = random_reduction(rng, full) if operator.reduces else ({}, full)
+    if "platform" in operator.keywords:
+        options["platform"] = rng.choice(["Host", rng.choice(list(model.FAMILY))])
+    forms = [form for form in ("dtype", "out") if form in operator.keywords]
+    form = rng.choice(["new", "new", *forms, *["in place"] * operator.has_in_place])
+    if form != "out" or full:  # otherwise `out` may be the only tensor
+        places = [i for i, role in enumerate(operator.roles) if role is not Role.VALUE]
+        anchor = 0 if form == "in place" else rng.choice(places)
+        inputs[anchor] = random_tensor(rng, full, dtypes[anchor])
     if form == "dtype":
         options["dtype"] = getattr(torch, model.DTYPE[out_dtype].name)
-    out = random_tensor(rng, full, out_dtype) if form == "out" else None
-    return Call(name + "_" * (form == "in place"), tuple(inputs), out, options)
+    out = random_tensor(rng, out_shape, out_dtype) if form == "out" else None
+    return Call(operator.name + "_" * (form == "in place"), tuple(inputs), out, options)
 
 
 def test_every_route_gives_the_eager_outcome(cases):
@@ -185,6 +223,24 @@ def test_every_route_gives_the_eager_outcome(cases):
 every_route = pytest.mark.parametrize("route", [eager, audited, vmapped, by_operator, compiled])
 function_routes = pytest.mark.parametrize("route", [eager, audited, vmapped, compiled])
 EXCEPTIONS = (pyascend.AclnnError, torch._dynamo.exc.TorchDynamoException)
+
+
+@pytest.mark.parametrize(
+    "route", [eager, audited, vmapped, compiled, partial(compiled, dynamic=True)]
+)
+def test_ints_beyond_64_bits_compare_by_value(route):
+    integers, floats = torch.tensor([2**63 - 1, -(2**63)]), torch.tensor([2.0**100, 2.0**101])
+    assert route(Call("gt", (2**64, integers))).tolist() == [True, True]
+    assert route(Call("eq", (floats, 2**100 + 1))).tolist() == [True, False]
+    with pytest.raises(EXCEPTIONS, match="b is an int of 65 bits"):
+        route(Call("lt", (integers, 2**64), options={"platform": "Ascend910B"}))
+
+
+@pytest.mark.parametrize("route", [eager, audited, vmapped])
+def test_a_scalar_that_needs_no_cast_keeps_its_bits(route):
+    signalling_nan = np.uint32(0xFF800001).view(np.float32)
+    call = Call("where", (torch.tensor([True]), signalling_nan, torch.zeros(1)))
+    assert route(call).view(torch.uint32).tolist() == [0xFF800001]
 
 
 @function_routes
