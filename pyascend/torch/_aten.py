@@ -80,10 +80,10 @@ def _isin(a: Any, b: Any, *, invert: bool = False, **options: Any) -> NpuCall:
 
 def _readers() -> dict[Any, Reader]:
     by_name: dict[str, Reader] = {}
-    for operator in OPERATORS[:8]:
+    for operator in OPERATORS:
         op = operator.name
-        by_name[op] = partial(_reduction if op in ("any", "all") else _elementwise, op)
-        if op not in ("any", "all"):
+        by_name[op] = partial(_reduction if operator.reduces else _elementwise, op)
+        if operator.has_in_place:
             by_name[f"{op}_"] = partial(_in_place, op)
     by_name |= {"count_nonzero": _count_nonzero, "isnan": _isnan, "isinf": _isinf}
 
@@ -95,6 +95,8 @@ def _readers() -> dict[Any, Reader]:
         if name != "where" or form in ("self", "self_out")  # its other forms are composites
     }
     return readers | {
+        aten._to_copy.default: _to_copy,
+        aten.copy_.default: _copy,
         aten.isin.Tensor_Tensor: _isin,
         aten.isin.Tensor_Tensor_out: _isin,
     }

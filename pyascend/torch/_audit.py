@@ -123,14 +123,12 @@ class _Auditor(Interceptor):
         with unseen_by_other_modes():
             cases = [Case(call, chip, examine_call(call, chip), forward) for chip in chips]
             accepted = [case for case in cases if self._check_verdict(case, sighting)]
-            if not call.gives_result:
+            if not (call.gives_result and call.converts_values):
                 accepted = []
-            if accepted and not call.has_data:
+            elif accepted and not call.has_data:
                 self.report._count_call_without_data()
                 accepted = []
-            if not call.converts_values:
-                accepted = []
-            if accepted and call.out is not None:  # the call may overwrite them
+            elif accepted and call.out is not None:  # the call may overwrite them
                 call = _with_inputs_copied(call)
         result = aten.run()
         with unseen_by_other_modes():

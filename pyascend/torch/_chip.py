@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from pyascend import _dtypes
 from pyascend._bindings.operand import describe
 from pyascend._calls.arguments import Arguments
 from pyascend._calls.signature import ONE_CALL_SIGNATURES
+from pyascend._errors import Refusal
 from pyascend._interop.torch import view
 from pyascend._rules.constants import aclnnStatus
 from pyascend._rules.platforms import CHIPS, HOST, Family, Platform, find_platform
@@ -63,43 +64,34 @@ def _operand(value: Any) -> Any:
     return describe(_dtypes.from_user(value.dtype), value.shape, strides, None, 0)
 
 
-class _Options(NamedTuple):
+class _Result(NamedTuple):
+    """What a call says of its result, as `examine` takes it."""
+
     out: _Layout | None = None
     dtype: torch.dtype | None = None
-    reduction: tuple[tuple[str, Any], ...] = ()  # its keywords
+    axis: tuple[int, ...] | None = None
+    keepdims: bool = False
 
 
-@lru_cache(maxsize=128, typed=True)  # typed, since 1, 1.0 and True are different scalars
-def _examine(op: str, chip: str, options: _Options, *inputs: Any) -> Examination:
-    out, dtype, reduction = options
+@lru_cache(maxsize=256, typed=True)  # typed, since 1, 1.0 and True are different scalars
+def _examine(op: str, chip: str, result: _Result, *inputs: Any) -> Examination:
+    out, dtype, axis, keepdims = result
+    reduction = {"axis": axis, "keepdims": keepdims} if axis is not None or keepdims else {}
     operands = map(_operand, inputs)
-    return examine(op, *operands, out=_operand(out), dtype=dtype, platform=chip, **dict(reduction))
-
-
-def _new_result(call: NpuCall, dtype: torch.dtype | None) -> _Options:
-    """The options that ask for a new, contiguous result in that dtype."""
-    reduction = (("axis", call.axes), ("keepdims", call.keepdims)) if call.reduces else ()
-    if (
-        dtype is None
-        or call.op == CAST
-        or call.op not in ("any", "all", "masked_fill", "bitwise_not")
-    ):
-        return _Options(None, dtype, reduction)
-    shape = call.shape or ()
-    strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-    return _Options(_Layout(dtype, shape, strides), None, reduction)
+    return examine(op, *operands, out=_operand(out), dtype=dtype, platform=chip, **reduction)
 
 
 def examine_call(call: NpuCall, chip: Platform, *, with_result_dtype: bool = True) -> Examination:
     """torch_npu casts nothing, and makes nothing contiguous. It only resizes `out`."""
-    op, options = call.op, _new_result(call, None)
+    op, out, dtype = call.op, None, None
     if call.in_place:
         op += "_"
     elif call.out is not None and call.out.shape == call.shape:
-        options = options._replace(out=_layout(call.out))
+        out = _layout(call.out)
     elif call.out is not None or call.op == CAST or with_result_dtype:
-        options = _new_result(call, call.result_dtype())
-    return _examine(op, chip.name, options, *map(_layout, call.inputs))
+        dtype = call.result_dtype()
+    result = _Result(out, dtype, call.axes, call.keepdims)
+    return _examine(op, chip.name, result, *map(_layout, call.inputs))
 
 
 def why_refused(call: NpuCall, examination: Examination) -> DeviceRefusal | None:
@@ -107,7 +99,9 @@ def why_refused(call: NpuCall, examination: Examination) -> DeviceRefusal | None
         return _NO_SUCH_SCALAR
     if examination.device_refusal is None:
         return None
-    cause = f"aclnn{examination.call.entry_point} refuses it: {examination.device_refusal}"
+    # CANN has only the in-place form of masked_fill, which torch_npu runs on a copy.
+    entry_point = ("Inplace" if call.op == "masked_fill" else "") + examination.call.entry_point
+    cause = f"aclnn{entry_point} refuses it: {examination.device_refusal}"
     return DeviceRefusal(cause, aclnnStatus.ACLNN_ERR_PARAM_INVALID)
 
 
@@ -117,20 +111,19 @@ def chip_answers(call: NpuCall, chip: Platform) -> torch.Tensor | None:
     None where CANN's source leaves the answers undefined, as for NaN filled into integers.
     """
     first, dtype = call.tensors[0], call.result_dtype()
-    if call.shape is None or 0 in (call.shape or ()):
+    if 0 in (call.shape or ()):
         return first.new_empty(call.shape, dtype=dtype)
-    options = _new_result(
-        call, dtype if call.op not in ("any", "all", "masked_fill", "bitwise_not") else None
-    )
-    examination = _examine(call.op, chip.name, options, *map(_layout, call.inputs))
-    if examination.answering_call is None:
+    new_result = replace(call, out=None, in_place=False)
+    if (answering := examine_call(new_result, chip).answering_call) is None:
         return None
-    platform = examination.answering_call.platform.name  # another of its family, if it is unlisted
     inputs = tuple(view(x.cpu()) if isinstance(x, torch.Tensor) else x for x in call.inputs)
-    # Not the public function, whose warning of a wrapped scalar the program never asked for.
-    checked = ONE_CALL_SIGNATURES[call.op].check(
-        Arguments(tuple(inputs), dtype=options.dtype, platform=platform)
-    )
+    platform = answering.platform.name  # another of its family, if it is unlisted
+    arguments = Arguments(inputs, None, dtype, platform, call.axes, call.keepdims)
+    try:
+        # Not the public function, whose warning of a wrapped scalar the program never asked for.
+        checked = ONE_CALL_SIGNATURES[call.op].check(arguments)
+    except Refusal:
+        return None
     answers = checked.allocate(True)
     checked.run()
-    return answers.to(first.device, dtype)
+    return answers.to(first.device)

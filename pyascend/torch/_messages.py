@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from pyascend._rules.operators import Role
 from pyascend._rules.platforms import Family, Platform
 from pyascend._rules.units import AICPU
 from pyascend._verdict.advice import Advice
@@ -57,7 +58,7 @@ def _advice_for_forward_call(call: NpuCall, forward: ForwardCall, advice: Advice
         return
     dtype = advice.dtype.numpy_name
     steps = []
-    if any(x.dtype != torch.bool and dtype_name(x.dtype) != dtype for x in call.tensors):
+    if any(x.is_floating_point() and dtype_name(x.dtype) != dtype for x in call.tensors):
         steps.append(f"use {dtype} tensors")
     if advice.scalar is not None:
         if forward.place is not None and scalar not in forward.numbers:
@@ -72,7 +73,6 @@ def _advice_for_forward_call(call: NpuCall, forward: ForwardCall, advice: Advice
 
 def _advice(case: Case) -> Iterator[str]:
     call, forward = case.call, case.forward
-    in_derivative = forward is not None and forward.is_builtin
     if forward is not None and forward.place is None:
         yield (
             f"It is part of {forward.operator}. To get the forward call's line, run the forward "
@@ -82,10 +82,11 @@ def _advice(case: Case) -> Iterator[str]:
         return
     if call.part_of is not None and (advice.scalar is not None or advice.swaps):
         return  # torch_npu writes that call, and the user only chooses its tensors
-    if forward is not None and in_derivative:
+    if forward is not None and forward.is_builtin:
         yield from _advice_for_forward_call(call, forward, advice)
         return
-    yield advice.text
+    # `isnan` has one tensor, which it compares with itself.
+    yield advice.text.replace("a and b", "a") if call.part_of == "isnan" else advice.text
     if isinstance(advice.scalar, np.ndarray):
         yield f"That is {_word_scalar(advice.scalar)}."
 
@@ -96,7 +97,7 @@ def _advice(case: Case) -> Iterator[str]:
 def _zero_d_doubt(case: Case) -> Iterator[str]:
     """Other operators copy such a tensor to the NPU with its dtype, which changes no verdict."""
     call = case.call
-    if len(call.inputs) != 2 or call.part_of or call.op.startswith("logical"):
+    if call.part_of or call.operator.roles != (Role.PROMOTED,) * 2:
         return
     if case.forward is not None and case.forward.is_builtin:
         return
@@ -140,9 +141,7 @@ def word_aicpu(case: Case) -> list[str]:
 
 def omitted_operator(case: Case) -> str | None:
     """Its name in CANN, if the documents omit the whole operator for that chip."""
-    if case.call.op == CAST or case.chip.name not in case.call.operator.unlisted_on:
-        return None
-    return case.call.operator.cann_name
+    return case.call.operator.cann_name if case.examination.is_chip_unlisted else None
 
 
 def word_unlisted(case: Case) -> list[str]:
@@ -158,16 +157,13 @@ def word_differs(
     call = case.call
     first = differs.flatten().to(torch.uint8).argmax()
     index = tuple(map(int, np.unravel_index(int(first), theirs.shape)))
-    if call.reduces:
-        example = f"at index {index}"
-    else:
-        values = (
-            x.expand(theirs.shape)[index].item() if isinstance(x, torch.Tensor) else x
-            for x in call.inputs
-        )
-        example = f"for {call.word(list(map(repr, values)))}"
+    values = (
+        x.expand(theirs.shape)[index].item() if isinstance(x, torch.Tensor) else x
+        for x in call.inputs
+    )
+    example, dtype = call.word(list(map(repr, values))), case.examination.dtypes.compute
     found = (
-        f"{call}: {example} torch gives {theirs[index].item()}, but the chip computes in "
-        f"{case.examination.dtypes.compute.numpy_name} and gives {chips[index].item()}."
+        f"{call}: for {example} torch gives {theirs[index].item()}, but the chip computes in "
+        f"{dtype.numpy_name} and gives {chips[index].item()}."
     )
     return [found, *_advice(case), *_doubts(case)]

@@ -11,7 +11,8 @@ import torch
 from torch._subclasses import FakeTensor
 
 from pyascend._interop.torch import is_tracing
-from pyascend._rules.operators import BY_NAME, Operator
+from pyascend._rules.operators import Operator, Role
+from pyascend._verdict.examination import find_operator
 
 CAST = "cast"
 
@@ -51,12 +52,7 @@ class NpuCall:
 
     @property
     def operator(self) -> Operator:
-        """A cast has none."""
-        return BY_NAME[self.op]
-
-    @property
-    def reduces(self) -> bool:
-        return self.op in ("any", "all")
+        return find_operator(self.op)
 
     @property
     def tensors(self) -> list[torch.Tensor]:
@@ -72,12 +68,15 @@ class NpuCall:
         return all(map(_is_real, self.inputs)) and all(map(is_plain, self.tensors))
 
     @property
+    def _values(self) -> list[Any]:
+        """The inputs that are more than a mask or a truth value."""
+        pairs = zip(self.inputs, self.operator.roles, strict=True)
+        return [value for value, role in pairs if role in (Role.PROMOTED, Role.VALUE)]
+
+    @property
     def converts_values(self) -> bool:
         """Whether a scalar or two dtypes meet. Only then can a chip's answers leave torch's."""
-        values = self.inputs[1:] if self.op == "where" else self.inputs
-        if self.op == "masked_fill":
-            values = values[::2]
-        return len({getattr(value, "dtype", None) for value in values}) > 1
+        return len({getattr(value, "dtype", None) for value in self._values}) > 1
 
     def _reduced_shape(self) -> tuple[int, ...] | None:
         sizes = self.inputs[0].shape
@@ -93,7 +92,7 @@ class NpuCall:
     @cached_property
     def shape(self) -> tuple[int, ...] | None:
         """Of the result. None if torch refuses the shapes, which it does on every device."""
-        if self.reduces:
+        if self.operator.reduces:
             return self._reduced_shape()
         shapes = [x.shape for x in self.inputs if isinstance(x, torch.Tensor)]
         try:
@@ -107,7 +106,7 @@ class NpuCall:
 
     def elements(self) -> int:
         """How many it handles."""
-        return math.prod(self.inputs[0].shape if self.reduces else self.shape or ())
+        return math.prod(self.inputs[0].shape if self.operator.reduces else self.shape or ())
 
     def result_dtype(self) -> torch.dtype | None:
         """That of the `out` that torch_npu passes. None if torch cannot promote the inputs."""
@@ -115,14 +114,14 @@ class NpuCall:
             return self.dtype
         if self.out is not None:
             return self.out.dtype
-        if self.reduces and self.inputs[0].dtype == torch.uint8:
+        if self.operator.reduces and self.inputs[0].dtype == torch.uint8:
             return torch.uint8
-        if self.operator.compares or self.reduces or self.op.startswith("logical"):
+        if self.operator.result is not None:
             return torch.bool
-        if self.op in ("bitwise_not", "masked_fill"):
-            return self.inputs[0].dtype
+        if len(values := self._values) == 1 or self.op == "masked_fill":
+            return values[0].dtype
         try:
-            return torch.result_type(*self.inputs[-2:])
+            return torch.result_type(*values)
         except RuntimeError:
             return None
 
@@ -136,7 +135,9 @@ class NpuCall:
     def __str__(self) -> str:
         if self.dtype is not None:
             return f"{_word_operand('a', self.inputs[0])} to {dtype_name(self.dtype)}"
-        names = "ab"
+        names = [parameter.name for parameter in self.operator.inputs]
+        if self.part_of == "isnan":
+            names = ["a", "a"]
         text = self.word(list(map(_word_operand, names, self.inputs)))
         if self.part_of is not None:
             return f"{text}, which an NPU runs for {self.part_of}"

@@ -222,12 +222,12 @@ def test_nested_audits_do_not_see_each_others_work():
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_compile_cond_and_vmap_still_work():
-    x = torch.arange(3, dtype=torch.int16)
+    x, yes = torch.arange(3, dtype=torch.int16), torch.tensor(True)
     with audit(A2) as report:
         assert torch.compile(lambda x: x + 1, fullgraph=True, backend="eager")(x)[0] == 1
         before = report.calls
-        assert torch.cond(x[1].bool(), lambda x: x < x, lambda x: x > x, (x,)).sum().item() == 0
-        assert torch.vmap(torch.le)(x, x).all()
+        assert torch.cond(yes, lambda x: x < x, lambda x: x > x, (x,)).sum().item() == 0
+        assert torch.vmap(torch.le)(x, x).tolist() == [True] * 3
     assert report.calls == before + 2
     assert {(f.op, f.file) for f in report.findings} >= {("lt", __file__), ("le", __file__)}
 

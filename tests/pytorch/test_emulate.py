@@ -118,7 +118,7 @@ def test_the_innermost_chip_rules():
 
 def test_an_audit_around_it_sees_torchs_answers():
     with audit(A2) as report, emulate(A2):
-        assert (pixels() < 300).all()
+        assert (pixels() < 300).tolist() == [True, True]
     assert (report.calls, [finding.kind for finding in report.findings]) == (1, ["differs"])
 
 

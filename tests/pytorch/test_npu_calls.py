@@ -1,6 +1,7 @@
 """An audit reports the calls that torch_npu makes, and none that only the CPU makes."""
 
 import contextlib
+import re
 
 import pytest
 
@@ -98,3 +99,158 @@ def test_isnan_is_refused_where_ne_is():
     with pytest.raises(pyascend.AclnnError, match="isnan"), checks.emulate(A2):
         x.isnan()
     assert audited(torch.isinf, x).calls == 0
+
+
+MASK = torch.tensor([True, False])
+
+
+@in_each_grad_mode
+@pytest.mark.parametrize(
+    ("function", "dtype", "kind", "op"),
+    [
+        (lambda x: x.masked_fill(MASK, -1), torch.int64, "aicpu", "masked_fill"),
+        (lambda x: x.masked_fill_(MASK, x[0]), torch.int64, "aicpu", "masked_fill"),
+        (lambda x: x.masked_fill(MASK, 0), torch.uint8, "refused", "masked_fill"),
+        (lambda x: ~x, torch.int64, "aicpu", "bitwise_not"),
+        (lambda x: x.bitwise_not_(), torch.int64, "aicpu", "bitwise_not"),
+        (lambda x: x ^ x, torch.int8, "aicpu", "bitwise_xor"),
+        (lambda x: torch.where(MASK, x, 0), torch.int16, "aicpu", "where"),
+        (lambda x: torch.where(MASK, x, x, out=x), torch.int16, "aicpu", "where"),
+        (lambda x: x.logical_and(MASK), torch.uint8, "aicpu", "logical_and"),
+        (lambda x: x.logical_or_(MASK), torch.uint8, "aicpu", "logical_or"),
+        (lambda x: x.logical_xor_(MASK), torch.uint8, "aicpu", "logical_xor"),
+        (torch.logical_not, torch.uint8, "aicpu", "logical_not"),
+        (torch.any, torch.uint8, "aicpu", "any"),
+        (lambda x: x.all(-1, keepdim=True), torch.int16, "aicpu", "all"),
+        (lambda x: x[None].any((0, 1)), torch.float64, "aicpu", "any"),
+        (lambda x: x.bool(), torch.uint8, "aicpu", "cast"),
+        (lambda x: MASK.clone().copy_(x), torch.uint8, "aicpu", "cast"),
+        (lambda x: x.type_as(ones(torch.float64)), torch.float32, "aicpu", "cast"),
+    ],
+)
+def test_the_mask_logic_is_seen(function, dtype, kind, op, context):
+    with context():
+        report = audited(function, ones(dtype))
+    assert [(f.kind, f.op, f.elements) for f in report.findings] == [(kind, op, 2)]
+    assert report.calls == 1
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x * 0.5,
+        lambda x: x.sum(dtype=torch.float64),
+        lambda x: x.to("meta", torch.bool),
+        lambda x: x.to(torch.uint8, copy=True),
+        lambda x: torch.tensor(x.numpy(), dtype=torch.bool),
+        lambda x: torch.as_tensor(x.numpy(), dtype=torch.bool),
+        lambda x: x.float().double(),  # which gives float32 on an NPU
+    ],
+)
+def test_a_conversion_that_only_the_cpu_makes_is_no_finding(function):
+    assert found(function, ones(torch.uint8)) == []
+
+
+def test_a_conversion_of_a_new_tensor_is_one():
+    assert found(lambda: torch.tensor([1], dtype=torch.uint8).bool()) == [("aicpu", "cast")]
+
+
+def mask_calls(dtype):
+    x = torch.tensor([[0, 3], [2, 0], [1, 1]]).to(dtype)
+    functions = [torch.logical_not, torch.bitwise_not, torch.any, torch.all]
+    functions += [
+        lambda x: x.any(0),
+        lambda x: x.all((-1,), keepdim=True),
+        lambda x: x[0, 0].any(0),
+        lambda x: x[:0].all(0),
+        lambda x: torch.any(x, 1, out=torch.empty(0, dtype=torch.bool)),
+        lambda x: x.logical_and(MASK),
+        lambda x: x.clone().logical_xor_(MASK),
+        lambda x: torch.logical_or(x, x, out=torch.empty(0)),
+        lambda x: x ^ x[0],
+        lambda x: torch.where(MASK, x, x.flip(0)),
+        lambda x: torch.where(MASK, x, torch.nan),
+        lambda x: x.masked_fill(MASK, 1),
+        lambda x: x[0].masked_fill(x != 0, x[1, 0]),
+        lambda x: x.T.clone().masked_fill_(MASK[:, None], 0),
+    ]
+    for function in functions:
+        with contextlib.suppress(RuntimeError, TypeError):  # torch has its own refusals
+            yield function, x, function(x)
+
+
+@pytest.mark.parametrize("chip", [A2, A950, "Ascend310B"])
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int16", "int64", "float16", "float64"])
+def test_emulation_refuses_what_the_audit_does_and_else_agrees_with_torch(dtype, chip):
+    for function, x, wanted in list(mask_calls(getattr(torch, dtype))):
+        kinds = {kind for kind, _ in found(function, x, chip=chip)}
+        assert "differs" not in kinds
+        refusal = pytest.raises(pyascend.AclnnError, match=f"on {chip}")
+        with refusal if "refused" in kinds else contextlib.nullcontext(), checks.emulate(chip):
+            result = function(x)
+        if "refused" not in kinds:
+            torch.testing.assert_close(result, wanted, rtol=0, atol=0, equal_nan=True)
+
+
+@pytest.mark.parametrize(
+    ("line", "dtype"),
+    [
+        ("a.masked_fill(mask, value)", torch.int64),
+        ("a.masked_fill(mask, value)", torch.uint8),
+        ("a.masked_fill(mask, value)", torch.int16),
+        ("a.masked_fill_(mask, value)", torch.int64),
+        ("~a", torch.int64),
+        ("~a", torch.uint8),
+        ("a.bitwise_not_()", torch.int8),
+        ("a.bool()", torch.uint8),
+        ("a.any()", torch.int16),
+        ("a.logical_not()", torch.int16),
+        ("where(mask, a, value)", torch.int16),
+        ("a.isnan()", torch.int16),
+        ("a < 300", torch.uint8),
+    ],
+)
+def test_advice_that_is_followed_gives_torchs_answers_and_no_finding(line, dtype):
+    def run(line, a):
+        functions = {name: getattr(torch, name) for name in ("where", "bitwise_xor")}
+        functions["bitwise_xor_"] = torch.Tensor.bitwise_xor_
+        return eval(line, functions, {"a": a.clone(), "mask": MASK, "value": 5})
+
+    a = torch.tensor([0, 100], dtype=dtype)
+    wanted = run(line, a)
+    (finding,) = audited(run, line, a).findings
+    assert "That gives torch's answers." in finding.message
+    if cast := re.search(r"Cast a(?: and b)? to (\w+)", finding.message):
+        a = a.to(getattr(torch, cast[1]))
+    if "Replace a with a != 0" in finding.message:
+        a = a != 0
+    if rewrite := re.search(r"rite it as (.*?\))\. ", finding.message):
+        line = rewrite[1]
+    if scalar := re.search(r"Pass the scalar as (\d+)", finding.message):
+        line = line.replace("300", scalar[1])
+
+    assert found(run, line, a) == []
+    with checks.emulate(A2):
+        result = run(line, a)
+    assert result.tolist() == wanted.tolist()
+    promised = re.search(r"The result is then (\w+)", finding.message)
+    assert result.dtype == (getattr(torch, promised[1]) if promised else wanted.dtype)
+
+
+def test_a_fill_that_overflows_is_infinite_on_a_chip():
+    x = ones(torch.float16)
+    with checks.emulate(A2):
+        assert x.masked_fill(MASK, -1e9).tolist() == [-torch.inf, 1]
+        assert x.masked_fill_(MASK, 1e9).tolist() == [torch.inf, 1]
+
+
+def test_a_fill_that_cann_leaves_undefined_stays_torchs():
+    with pytest.raises(RuntimeError, match="without overflow"), checks.emulate(A2):
+        ones(torch.int32).masked_fill(MASK, torch.nan)
+
+
+def test_emulated_selections_keep_their_gradients():
+    x = ones(torch.float32).requires_grad_()
+    with checks.emulate(A2):
+        (torch.where(MASK, 2 * x, x) + x.masked_fill(MASK, 0)).sum().backward()
+    assert x.grad.tolist() == [2, 2]

@@ -1,11 +1,10 @@
 """Audits and emulates text generation with models from the Hugging Face Hub."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
 import pytest
-
-from reference import model as reference
 
 torch = pytest.importorskip("torch")
 checks = pytest.importorskip("pyascend.torch")
@@ -21,6 +20,11 @@ MODELS = {
     "distilbert/distilgpt2": ("CausalLM", {"do_sample": True, "top_k": 50, "top_p": 0.9}),
     "google-t5/t5-small": ("Seq2SeqLM", {"num_beams": 3}),
 }
+AUDITED = re.findall(
+    r"\w+",
+    """lt le gt ge eq ne bitwise_or bitwise_and bitwise_xor bitwise_not logical_and logical_or
+    logical_xor logical_not where masked_fill any all cast isin isinf isnan count_nonzero""",
+)
 
 
 class CallCounter(TorchDispatchMode):
@@ -29,7 +33,11 @@ class CallCounter(TorchDispatchMode):
         self.calls = Counter()
 
     def __torch_dispatch__(self, overload, types, args=(), kwargs=None):
-        self.calls[overload.overloadpacket.__name__.removesuffix("_")] += 1
+        name = overload.overloadpacket.__name__.removesuffix("_")
+        if name in ("_to_copy", "copy"):
+            dtypes = {getattr(x, "dtype", None) for x in args} | {(kwargs or {}).get("dtype")}
+            name = "cast" if len(dtypes - {None}) == 2 else name
+        self.calls[name] += 1
         return overload(*args, **(kwargs or {}))
 
 
@@ -44,7 +52,10 @@ def transformers():
 @pytest.fixture(scope="module", params=MODELS)
 def generate(request, transformers):
     head, options = MODELS[request.param]
-    model = getattr(transformers, f"AutoModelFor{head}").from_pretrained(request.param)
+    # Eager attention makes the same calls on an NPU, so CallCounter can count them.
+    model = getattr(transformers, f"AutoModelFor{head}").from_pretrained(
+        request.param, attn_implementation="eager"
+    )
     tokenizer = transformers.AutoTokenizer.from_pretrained(request.param)
     prompt = tokenizer("translate English to German: The house is small.", return_tensors="pt")
 
@@ -60,8 +71,7 @@ def test_an_audit_sees_every_call_and_changes_no_token(generate):
         wanted = generate()
     with checks.audit("Ascend910B", "Ascend950", "Ascend310P") as report:
         assert generate() == wanted
-    seen = (*reference.OPERATORS, "isin", "isinf", "isnan")
-    assert report.calls == sum(counter.calls[op] for op in seen) > 0
+    assert report.calls == sum(counter.calls[op] for op in AUDITED) > 0
     assert report.unchecked_calls == 0
     # The documents do not list Lt for the 310P, so each of its calls must be in a finding.
     unlisted = [finding for finding in report.findings if finding.kind == "unlisted"]
