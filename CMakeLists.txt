@@ -37,6 +37,7 @@ generate(codes codes.h)
 generate(rule_table rule_table.h)
 generate(functions functions.pxi)
 generate(ascendc_rules ascendc_rules.h)
+generate(setting_texts setting_texts.h)
 
 # ---- Cython ----
 
@@ -112,7 +113,7 @@ endfunction()
 
 add_library(pyascend_core SHARED)
 compile_without_python(pyascend_core)
-add_dependencies(pyascend_core generate_rule_table generate_ascendc_rules)
+add_dependencies(pyascend_core generate_rule_table generate_ascendc_rules generate_setting_texts)
 file(GLOB core_sources CONFIGURE_DEPENDS src/core/*/*.pyx)
 foreach(source ${core_sources})
   cmake_path(GET source PARENT_PATH folder)

@@ -1,4 +1,4 @@
-"""Prints modelled cycles for the NEON kernels: `python .ci/neon_cycles.py KERNELS.o [CPU]`.
+"""Prints modelled cycles for the NEON kernels: `python .ci/neon_cycles.py OBJECT_FOLDER [CPU]`.
 
 It finds each kernel's inner loop in the disassembly, and has llvm-mca model that loop. The model
 assumes that every operand is in the L1 cache, and nothing here is measured on a real core.
@@ -52,21 +52,22 @@ def cycles(loop: Loop, cpu: str) -> float:
     return int(figures["Total Cycles"]) / int(figures["Iterations"])
 
 
-def find_loop(kernels: str, index: int, name: str, loaded: int, stored: int) -> Loop:
-    for loop in inner_loops(kernels, f"__pyx_fuse_{index}__pyx_f_7kernels_7kernels_{name}"):
+def find_loop(folder: str, module: str, index: int, name: str, loaded: int, stored: int) -> Loop:
+    symbol = f"__pyx_fuse_{index}__pyx_f_7kernels_{len(module)}{module}_{name}"
+    for loop in inner_loops(f"{folder}/kernels.{module}.c.o", symbol):
         if (vector_bytes(loop, "ld"), vector_bytes(loop, "st")) == (loaded, stored):
             return loop
     sys.exit(f"specialisation {index} of {name} has no NEON loop")
 
 
-def main(kernels: str, cpu: str = "tsv110") -> None:
+def main(folder: str, cpu: str = "tsv110") -> None:
     print(f"Cycles for each element, as llvm-mca models them for {cpu}; not measured")
     for index, (dtype, itemsize) in enumerate(ITEMSIZES.items()):
-        loop = find_loop(kernels, index, "less", 2 * LANES * itemsize, LANES)
+        loop = find_loop(folder, "vector_loops", index, "less", 2 * LANES * itemsize, LANES)
         print(f"  Less       {dtype:8} {cycles(loop, cpu) / LANES:5.2f}")
     for index, itemsize in enumerate(MOVER_ITEMSIZES):
         side = 16 // itemsize
-        loop = find_loop(kernels, index, "move_transpose", 16 * side, 16 * side)
+        loop = find_loop(folder, "kernels", index, "move_transpose", 16 * side, 16 * side)
         print(f"  transpose  {itemsize}-byte   {cycles(loop, cpu) / side**2:5.2f}")
 
 

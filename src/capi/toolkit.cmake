@@ -3,9 +3,6 @@
 # Each library holds what CANN's of that name does. All link libpyascend_runtime, which has the
 # state. libascendcl and libacl_rt, CANN's two names for the runtime, only forward to it.
 
-generate(setting_texts setting_texts.h)
-add_dependencies(pyascend_core generate_setting_texts)
-
 generate(c_constants include/acl/acl_constants.h)
 generate(c_operators opapi.c)
 generate(c_tables c_tables.h)

@@ -1,5 +1,6 @@
 """Each layer uses only those below it, and the core needs no Python."""
 
+import ast
 import re
 import subprocess
 import sys
@@ -23,7 +24,21 @@ LAYERS = {
     ],
     "pyascend/_rules": ["", *sys.stdlib_module_names],  # "" is a relative import
 }
-FRONT_ENDS = ["acl", "aclnn", "ascendc", "torch", "_cli", "_conform"]
+NAMED_TUPLE_METHODS = ("_asdict", "_fields", "_make", "_replace")
+# The modules and packages of pyascend, from the bottom up. Each imports only from earlier lines.
+PYTHON_LAYERS = [
+    ["_build", "_rules", "_namespace", "_findings"],
+    ["_bindings", "_errors"],
+    ["_description", "_dtypes", "_settings", "_shapes", "_toolkit_path"],
+    ["_config", "_interop"],
+    ["_calls", "acl", "ascendc"],
+    ["_tables", "aclnn"],
+    ["_verdict"],
+    ["_conform", "_explain", "torch"],
+    ["__init__"],
+    ["_cli"],
+    ["__main__"],
+]
 
 
 def sources(folder):
@@ -52,12 +67,38 @@ def test_a_layer_imports_only_from_below(folder):
     assert {pair for pair in used if not is_within(pair[1], LAYERS[folder])} == set()
 
 
-@pytest.mark.parametrize("folder", ["pyascend/_interop", "pyascend/_calls"])
-def test_shared_python_code_imports_no_front_end(folder):
-    above = [f"pyascend.{name}" for name in FRONT_ENDS]
-    used = {(path.name, name) for path in sources(folder) for name in imports(path)}
-    assert used
-    assert {pair for pair in used if is_within(pair[1], above)} == set()
+def test_every_python_package_imports_only_from_below():
+    levels = {name: level for level, names in enumerate(PYTHON_LAYERS) for name in names}
+    owners = {path: path.relative_to(ROOT / "pyascend").parts[0] for path in sources("pyascend")}
+    assert {owner.removesuffix(".py") for owner in owners.values()} | {"_bindings"} == set(levels)
+    upward = set()
+    for path, owner in owners.items():
+        owner = owner.removesuffix(".py")
+        for name in imports(path):
+            # A name that is no module's is a public one, which the front ends may use as users do.
+            used = name.split(".")[1] if name.startswith("pyascend.") else None
+            if used in levels and used != owner and levels[used] >= levels[owner]:
+                upward.add((str(path.relative_to(ROOT)), used))
+    assert upward == set()
+
+
+@pytest.mark.parametrize("folder", ["pyascend/_verdict", "pyascend/_conform", "pyascend/_calls"])
+def test_no_private_attribute_of_another_object_is_read(folder):
+    for path in sources(folder):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Attribute) and re.match(r"_[a-z]", node.attr):
+                is_own = isinstance(node.value, ast.Name) and node.value.id in ("self", "cls")
+                assert is_own or node.attr in NAMED_TUPLE_METHODS, (path, node.lineno)
+
+
+@pytest.mark.parametrize("folder", ["src/kernels", "src/core", "src/capi"])
+def test_code_without_python_declares_its_functions_as_extern(folder):
+    """Cython would call any other through a pointer that only its start-up code sets, and crash."""
+    declarations = [path for path in sources(folder) if path.suffix == ".pxd"]
+    assert declarations
+    for path in declarations:
+        for line in re.findall(r"^cdef .*", path.read_text("utf-8"), re.M):
+            assert re.match(r"cdef (extern|inline|enum|struct|union)\b", line), (path, line)
 
 
 @pytest.mark.parametrize("folder", ["src/kernels", "src/core", "src/capi"])
