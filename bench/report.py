@@ -16,7 +16,8 @@ from pyascend._tables import markdown
 Row = dict[str, float]
 Table = dict[str, Row]
 EXTRA = "extra memory, KiB"
-CLOSEST_RACES = 10
+CLOSEST_RACES = 5
+BRIEF_TABLES = ("front ends", "ascendc", "c", "torch")
 
 
 def read_tables(benchmarks: list[dict[str, Any]]) -> dict[str, Table]:
@@ -82,24 +83,43 @@ def setup() -> str:
     return f"{machine}; pyascend {pyascend.__version__}, {versions}."
 
 
+def step_leads(row: Row) -> Row:
+    pairs = {"NumPy": "pyascend", "PyTorch": "pyascend on PyTorch"}
+    return {f"lead over {rival}": row[rival] / row[us] for rival, us in pairs.items() if us in row}
+
+
+def races(title: str, table: Table, brief: bool) -> Iterator[str]:
+    kinds = {kind: summary(leads) for kind, leads in by_kind(table).items()}
+    kinds[f"**all {len(table)}**"] = summary(map(lead, table.values()))
+    yield f"### {title}: lead over the fastest peer"
+    yield render("kind", kinds)
+    if brief:
+        closest = sorted(table, key=lambda name: lead(table[name]))[:CLOSEST_RACES]
+        table = {name: table[name] for name in closest}
+    yield render("the closest races, in µs" if brief else "workload, in µs", table, lead=lead)
+
+
 def sections(tables: dict[str, Table], brief: bool) -> Iterator[str]:
-    """A brief report, for the manual, has only the closest of the races with the peers."""
+    """A brief report, for the manual, has only the figures that a user would decide by."""
     yield setup()
-    if peers := tables.get("peers"):
-        kinds = {kind: summary(leads) for kind, leads in by_kind(peers).items()}
-        kinds[f"**all {len(peers)}**"] = summary(map(lead, peers.values()))
-        yield "### In a tight loop: lead over the fastest peer"
-        yield render("kind", kinds)
+    for name, title in [("peers", "Comparisons"), ("masks", "Using a mask")]:
+        if name in tables:
+            yield from races(title, tables[name], brief)
+    if steps := tables.get("steps"):
+        leads = {name: step_leads(row) for name, row in steps.items()}
+        yield "### Whole steps, beside the eager library"
+        yield render("step", leads | {"**mean**": mean_leads(leads)})
     if program := tables.get("in program"):
-        yield "### Inside a program"
+        yield "### One comparison inside a program"
         yield render("workload", program | {"**mean**": mean_leads(program)})
-    if peers:
+    if planner := tables.get("planner"):
+        ratios = sorted(row["chosen"] / row["best"] for row in planner.values())
+        yield "### The planner"
         yield (
-            "### The closest races in a tight loop, in µs" if brief else "### Every workload, in µs"
+            f"Over {len(ratios)} random layouts, the chosen plan takes "
+            f"{geometric_mean(ratios):.2f} times as long as the best draft, "
+            f"and at worst {ratios[-1]:.2f} times."
         )
-        closest = sorted(peers, key=lambda name: lead(peers[name]))[:CLOSEST_RACES]
-        shown = {name: peers[name] for name in closest} if brief else peers
-        yield render("workload", shown, lead=lead)
     for name, title, heading, ratios in [
         ("operators", "Each comparison, in µs", "workload", {"slowest_over_lt": slowest_over_lt}),
         ("front ends", "aclnn and torch tensors, in µs", "call; rival", {"lead": lead}),
@@ -111,7 +131,7 @@ def sections(tables: dict[str, Table], brief: bool) -> Iterator[str]:
         ("hand-over", "Sharing a call, in µs", "the worker; f32 elements", {}),
         ("threads", "All threads over one thread, median times", "f32 elements", {}),
     ]:
-        if name in tables:
+        if name in tables and (name in BRIEF_TABLES or not brief):
             yield f"### {title}"
             yield render(heading, tables[name], **ratios)
 

@@ -66,7 +66,7 @@ def test_in_program(benchmark: Any, work: Workload, library: str) -> None:
 
     benchmark.pedantic(take_turns, rounds=8)
     values = {
-        f"µs in {library}": statistics.median(ours) * 1e6,
+        f"our µs, on {library} arrays": statistics.median(ours) * 1e6,
         f"lead over {library}": statistics.median(theirs) / statistics.median(ours),
     }
     benchmark.extra_info.update(

@@ -68,6 +68,13 @@ def test_links(page):
         assert not anchor or f"# {anchor.replace('-', ' ')}\n".encode() in content
 
 
+def test_the_code_that_the_architecture_page_quotes_is_real():
+    _, row, loop = blocks(ROOT / "docs/architecture.md", "text")
+    quotes = {"pyascend/_rules/operators.py": row, "src/kernels/vector_loops.pyx": loop}
+    for path, quoted in quotes.items():
+        assert " ".join(quoted.split()) in " ".join((ROOT / path).read_text("utf-8").split())
+
+
 def test_generated_files_are_current():
     for path, text in runpy.run_path(ROOT / ".ci/generate.py")["generated"]().items():
         assert path.read_text("utf-8") == text, "run `python .ci/generate.py`"
