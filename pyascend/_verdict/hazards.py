@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _MAX_MERGED_AXES = 5
 _LIMITED_IN_AXES = (I16, U16, U64, F64)
+_TAKE_BF16_ON_OLD_CHIPS = ("SWhere", "MaskedFillTensor", "LogicalAnd", "LogicalNot", "Cast")
 
 
 class Effect(Enum):
@@ -110,7 +111,7 @@ def _cast_hazards(call: DeviceCall, found: DeviceDtypes) -> Iterator[str]:
 
 
 def _bfloat16_hazard(call: DeviceCall) -> Iterator[Hazard]:
-    is_unchecked = call.entry_point in ("SWhere", "LogicalAnd", "LogicalNot", "Cast")
+    is_unchecked = call.entry_point in _TAKE_BF16_ON_OLD_CHIPS
     has_bfloat16 = BF16 in (call.out_dtype, *(tensor.dtype for tensor in call.tensors))
     if is_unchecked and has_bfloat16 and call.chip.family is Family.OLD:
         text = "The chip has no bfloat16. The call passes the checks, but may find no kernel."

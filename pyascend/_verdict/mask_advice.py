@@ -143,9 +143,17 @@ def _with_value_dtypes(written: WrittenCall, goal: Goal) -> Iterator[_Rewrite]:
     values_alone = written.on_device()._replace(inputs=tuple(as_dtype(v, v.dtype) for v in values))
     usable = written.chip.available(FLOATS if has_floats else INTEGERS)
     for dtype, _, risk in choices(values_alone, goal, usable):
+        steps = tuple(word_casts([t for t in tensors if not t.is_scalar], dtype, written.chip))
+        if scalars := [value for value in values if value.is_scalar]:
+            names = " and ".join(scalar.name for scalar in scalars)
+            steps = (f"pass {names} with the dtype {dtype.numpy_name}", *steps)
+            # Their values are known, so it does not matter what else their dtypes hold.
+            if goal.dtype in INPUTS and all(
+                _fits(s, dtype) and _fits(s, goal.dtype) for s in scalars
+            ):
+                risk = None
         if is_rounded and dtype != goal.dtype:
             risk = risk or f"the other value is no longer converted to {goal.dtype.numpy_name}"
-        steps = tuple(word_casts(tensors, dtype, written.chip))
         if written.operator is CAST:
             steps = tuple(f"first {step}" for step in steps)
         call = _replacing(written, *(as_dtype(tensor, dtype) for tensor in tensors))
@@ -153,6 +161,11 @@ def _with_value_dtypes(written: WrittenCall, goal: Goal) -> Iterator[_Rewrite]:
 
 
 # ---- Other operators ----
+
+
+def _word_out(call: WrittenCall) -> str:
+    """The keyword that a rewritten call must keep, if it has an `out`."""
+    return "" if call.out is None or call.is_in_place else ", out=out"
 
 
 def _fill_as_where(rewrite: _Rewrite, in_torch: bool) -> Iterator[_Rewrite]:
@@ -171,7 +184,7 @@ def _fill_as_where(rewrite: _Rewrite, in_torch: bool) -> Iterator[_Rewrite]:
     if keeps_value and device_dtypes(call.on_device()).result == a.dtype:
         operands = f"mask, {'value' if number is None else number}, a"
         if not call.is_in_place:
-            written = f"where({operands})"
+            written = f"where({operands}{_word_out(call)})"
         elif in_torch:  # whose out= takes no Python number, and records no gradient
             written = f"a.copy_(where({operands}))"
         else:
@@ -184,7 +197,7 @@ def _not_as_xor(rewrite: _Rewrite, dtype: DType) -> _Rewrite:
     ones = 2 ** PRECISION[dtype] - 1 if dtype in UNSIGNED else -1
     inputs = (*rewrite.call.inputs, from_scalar("b", ones))
     call = rewrite.call._replace(operator=BY_NAME["bitwise_xor"], inputs=inputs)
-    step = f"write it as bitwise_xor{'_' if call.is_in_place else ''}(a, {ones})"
+    step = f"write it as bitwise_xor{'_' if call.is_in_place else ''}(a, {ones}{_word_out(call)})"
     return rewrite.then(call, step)._replace(scalar=ones)
 
 

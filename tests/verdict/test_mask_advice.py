@@ -116,7 +116,16 @@ def zeros(name, shape=4):
         (("bitwise_not", zeros("i64")), {}, "Write it as bitwise_xor(a, -1)."),
         (("where", zeros("u8"), zeros("f16"), 0), {}, "Replace condition with condition != 0."),
         (("where", zeros("bool"), zeros("i16"), 0), {}, "Cast a to int32. The result is then"),
-        (("where", zeros("bool"), 1.0, 0.0), {}, "Create a and b in float32"),
+        (
+            ("masked_fill", zeros("i64"), zeros("bool"), 1),
+            {"out": zeros("i64")},
+            "Write it as where(mask, value, a, out=out).",
+        ),
+        (
+            ("bitwise_not", zeros("i64")),
+            {"out": zeros("i64")},
+            "Write it as bitwise_xor(a, -1, out=out).",
+        ),
         (("cast", zeros("u8")), {"dtype": bool}, "Replace a with a != 0."),
         (("cast", zeros("u16")), {"dtype": "f4"}, "First cast a to int32."),
         (("any", zeros("i16")), {}, "Cast a to int32 and then to bool."),
@@ -127,6 +136,16 @@ def zeros(name, shape=4):
 )
 def test_wording(arguments, keywords, text):
     assert pyascend.verdict(*arguments, platform=A2, **keywords).advice.startswith(text)
+
+
+@pytest.mark.parametrize(("value", "is_exact"), [(1.0, True), (-np.inf, True), (0.1, False)])
+def test_two_scalars_change_the_answers_only_if_one_rounds(value, is_exact):
+    mask = zeros("bool")
+    advice = pyascend.verdict("where", mask, value, 0.0, platform=A2).advice
+    assert advice.startswith("Pass a and b with the dtype float32.")
+    assert advice.endswith("do not change.") == is_exact
+    followed = pyascend.verdict("where", mask, np.float32(value), np.float32(0), platform=A2)
+    assert (followed.status, followed.uses_aicpu) == (0, False)
 
 
 def test_advice_leads_away_from_bfloat16_on_a_chip_that_lacks_it():

@@ -194,6 +194,11 @@ def test_a_fill_value_with_no_memory():
         (("masked_fill", MASK, MASK, np.nan), {}, "fills a bool tensor with False"),
         (("where", MASK, ones("bf16"), 0), {"platform": "Ascend310P"}, "may find no kernel"),
         (("logical_not", ones("bf16")), {"platform": "Ascend910"}, "may find no kernel"),
+        (
+            ("masked_fill", ones("f32"), MASK, ones("bf16", ())),
+            {"platform": "Ascend910"},
+            "may find no kernel",
+        ),
         (("cast", ones("f32")), {"dtype": "i4"}, "turns NaN into 0"),
         (("cast", ones("i32")), {"dtype": "i1"}, "between -2048 and 1920"),
     ],
