@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pyascend._bindings.float_mode import ieee_mode
 from pyascend._bindings.report import read_decision
 from pyascend._bindings.scalar import cast_scalar
+from pyascend._calls import dask
 from pyascend._calls.arguments import Arguments, bind_arguments
 from pyascend._calls.messages import word_wrap
 from pyascend._calls.signature import OpSignature, find_signature
 from pyascend._dtypes import NumpyDType, to_numpy
 from pyascend._errors import Refusal
-from pyascend._interop import dask
 from pyascend._interop.basics import Use
 from pyascend._rules.dtypes import FLOATS, INTEGERS, PRECISION, holds
 from pyascend._rules.operators import Role

@@ -6,12 +6,13 @@ import warnings
 from typing import Any
 
 from pyascend._bindings.call import CheckedCall
+from pyascend._calls import dask
 from pyascend._calls.arguments import Arguments
 from pyascend._calls.gradients import refuse_lost_gradients
 from pyascend._calls.messages import word_wrap
 from pyascend._calls.signature import ONE_CALL_SIGNATURES
 from pyascend._errors import Refusal
-from pyascend._interop import dask, torch
+from pyascend._interop import torch
 from pyascend._interop.reading import note_write
 
 

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyascend._bindings.operand import Operand, describe, from_plain
+from pyascend._calls import dask
 from pyascend._calls.messages import as_input
 from pyascend._description import Described
 from pyascend._dtypes import from_user, to_numpy
 from pyascend._errors import Refusal
-from pyascend._interop import dask, torch
+from pyascend._interop import torch
 from pyascend._interop.basics import Use, is_instance
 from pyascend._interop.reading import read
 from pyascend._rules.dtypes import DType

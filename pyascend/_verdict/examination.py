@@ -10,11 +10,11 @@ from pyascend._bindings.call import CheckedCall
 from pyascend._bindings.float_mode import ieee_mode
 from pyascend._bindings.operand import describe
 from pyascend._bindings.settings import platform_index
+from pyascend._calls import dask
 from pyascend._calls.arguments import Arguments, bind_arguments, read_axes, read_flag
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._dtypes import NumpyDType, from_user, to_numpy
 from pyascend._errors import Refusal
-from pyascend._interop import dask
 from pyascend._interop.basics import Use
 from pyascend._rules.constants import aclnnStatus
 from pyascend._rules.dtypes import COMPLEX, NO_DTYPE, DType

@@ -10,10 +10,11 @@ import torch
 
 import pyascend
 from pyascend._bindings.operand import Operand
+from pyascend._calls import dask
 from pyascend._calls.arguments import Arguments, read_flag
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._errors import Refusal
-from pyascend._interop import dask, torch as interop
+from pyascend._interop import torch as interop
 from pyascend._interop.basics import Use, off_the_cpu
 from pyascend._interop.reading import read
 from pyascend._rules.dtypes import INPUTS
