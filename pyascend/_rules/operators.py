@@ -384,4 +384,3 @@ OPERATORS = (  # the core knows an operator by its index here
 )
 
 BY_NAME = {operator.name: operator for operator in OPERATORS}
-FIRST_EIGHT = OPERATORS[:8]  # for the front ends that do not take the others yet
