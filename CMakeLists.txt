@@ -5,8 +5,7 @@ set(PYASCEND_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 find_package(Threads REQUIRED)
-find_package(Cython MODULE REQUIRED)
-include(UseCython)
+find_program(CYTHON cython REQUIRED)
 include(CheckCCompilerFlag)
 
 set(generated ${CMAKE_BINARY_DIR}/generated)
@@ -41,17 +40,28 @@ generate(setting_texts setting_texts.h)
 
 # ---- Cython ----
 
-# src/python is imported as pyascend._bindings, and Cython finds a .pxd by its module's name.
+# Cython names a module, and finds its .pxd, by the folders above it that have an __init__.pxd.
+# src/python is imported as pyascend._bindings, so it is reached through a link of that name.
+file(TOUCH ${generated}/pyascend/__init__.pxd)
 file(CREATE_LINK ${CMAKE_SOURCE_DIR}/src/python ${generated}/pyascend/_bindings SYMBOLIC)
 
-# transpile(SOURCE PACKAGE C_FILE) sets the variable C_FILE to the path of the C that it makes.
-function(transpile source package c_file)
-  cmake_path(GET source STEM name)
-  set(output ${CMAKE_BINARY_DIR}/${package}.${name}.c)
-  cython_transpile(${source} LANGUAGE C OUTPUT ${output}
-    CYTHON_ARGS -3 -I ${CMAKE_SOURCE_DIR}/src -I ${generated} --module-name ${package}.${name}
-      -X cdivision=True,auto_pickle=False,autotestdict=False)
-  set(${c_file} ${output} PARENT_SCOPE)
+file(GLOB_RECURSE cython_headers CONFIGURE_DEPENDS src/*.pxd src/*.pxi)
+
+# transpile(NAME PATTERN [DEPENDS FILE...]) is the target NAME_source, and sets NAME_c to the C files
+# that it makes. One Cython process takes all the sources that match, since most of a small
+# module's time would go to starting it.
+function(transpile name pattern)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" DEPENDS)
+  file(GLOB sources CONFIGURE_DEPENDS ${pattern})
+  set(folder ${CMAKE_BINARY_DIR}/c/${name})
+  file(MAKE_DIRECTORY ${folder})
+  list(TRANSFORM sources REPLACE ".*/(.*)\\.pyx$" "${folder}/\\1.c" OUTPUT_VARIABLE c_files)
+  add_custom_command(OUTPUT ${c_files}
+    COMMAND ${CYTHON} -3 --force -I ${CMAKE_SOURCE_DIR}/src -I ${generated} -o ${folder}
+      -X cdivision=True,auto_pickle=False,autotestdict=False ${sources}
+    DEPENDS ${sources} ${cython_headers} ${arg_DEPENDS})
+  add_custom_target(${name}_source DEPENDS ${c_files})
+  set(${name}_c ${c_files} PARENT_SCOPE)
 endfunction()
 
 # For Cython that runs without Python. A module's start-up function becomes static, so that the
@@ -68,8 +78,7 @@ endfunction()
 
 set(all_kernels kernels vector_loops one_pass_loops reduction_loops)
 foreach(name ${all_kernels})
-  transpile(src/kernels/${name}.pyx kernels ${name}_c)
-  add_custom_target(${name}_source DEPENDS ${${name}_c})
+  transpile(${name} src/kernels/${name}.pyx)
 endforeach()
 # GCC would load all that a block needs before it uses any, and run out of registers.
 set_source_files_properties(${one_pass_loops_c} PROPERTIES
@@ -114,12 +123,10 @@ endfunction()
 add_library(pyascend_core SHARED)
 compile_without_python(pyascend_core)
 add_dependencies(pyascend_core generate_rule_table generate_ascendc_rules generate_setting_texts)
-file(GLOB core_sources CONFIGURE_DEPENDS src/core/*/*.pyx)
-foreach(source ${core_sources})
-  cmake_path(GET source PARENT_PATH folder)
-  cmake_path(GET folder FILENAME folder)
-  transpile(${source} core.${folder} c_file)
-  target_sources(pyascend_core PRIVATE ${c_file})
+foreach(folder call plan run ascendc)
+  transpile(${folder} src/core/${folder}/*.pyx)
+  target_sources(pyascend_core PRIVATE ${${folder}_c})
+  add_dependencies(pyascend_core ${folder}_source)
 endforeach()
 target_link_libraries(pyascend_core PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
 # Its threads never end, so it must not be unloaded.
@@ -146,12 +153,12 @@ target_compile_options(pyascend_core PRIVATE -fno-tree-vectorize ${small_object_
 
 # ---- The bindings: one extension module for each file ----
 
-file(GLOB binding_sources CONFIGURE_DEPENDS src/python/*.pyx)
-foreach(source ${binding_sources})
-  cmake_path(GET source STEM name)
-  transpile(${source} pyascend._bindings c_file)
+transpile(bindings ${generated}/pyascend/_bindings/*.pyx DEPENDS ${generated}/functions.pxi)
+add_dependencies(bindings_source generate_functions)
+foreach(c_file ${bindings_c})
+  cmake_path(GET c_file STEM name)
   python_add_library(${name} MODULE ${c_file} WITH_SOABI)
-  add_dependencies(${name} generate_codes generate_functions generate_ascendc_rules)
+  add_dependencies(${name} bindings_source generate_codes generate_ascendc_rules)
   target_compile_options(${name} PRIVATE -O2 -fvisibility=hidden ${small_object_options})
   target_link_libraries(${name} PRIVATE Python::NumPy pyascend_core)
   set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN/../../${library_folder})
