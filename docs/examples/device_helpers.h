@@ -1,4 +1,4 @@
-// What the two C++ examples share.
+// What the C++ examples share.
 #pragma once
 
 #include <cstdio>
@@ -37,11 +37,14 @@ DeviceTensor upload(const std::vector<T> &values, const std::vector<int64_t> &sh
     return result;
 }
 
-inline void print_doubles(const DeviceTensor &source, size_t count) {
-    std::vector<double> values(count);
-    const size_t size = count * sizeof(double);
+template <typename T>
+void print(const DeviceTensor &source, size_t count) {
+    std::vector<T> values(count);
+    const size_t size = count * sizeof(T);
     check(aclrtMemcpy(values.data(), size, source.memory, size, ACL_MEMCPY_DEVICE_TO_HOST));
-    for (size_t i = 0; i < count; i++) std::printf("%g%c", values[i], i + 1 < count ? ' ' : '\n');
+    for (size_t i = 0; i < count; i++) {
+        std::printf("%g%c", static_cast<double>(values[i]), i + 1 < count ? ' ' : '\n');
+    }
 }
 
 inline void release(const DeviceTensor &unwanted) {

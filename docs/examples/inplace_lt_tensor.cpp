@@ -19,7 +19,7 @@ int main() {
     if (size > 0) check(aclrtMalloc(&workspace, size, ACL_MEM_MALLOC_HUGE_FIRST));
     check(aclnnInplaceLtTensor(workspace, size, executor, stream));
     check(aclrtSynchronizeStream(stream));
-    print_doubles(self, 8);
+    print<double>(self, 8);
 
     release(self);
     release(other);

@@ -20,7 +20,7 @@ int main() {
     if (size > 0) check(aclrtMalloc(&workspace, size, ACL_MEM_MALLOC_HUGE_FIRST));
     check(aclnnLtTensor(workspace, size, executor, stream));
     check(aclrtSynchronizeStream(stream));
-    print_doubles(out, 8);
+    print<double>(out, 8);
 
     release(self);
     release(other);

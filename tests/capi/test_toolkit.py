@@ -15,7 +15,11 @@ from reference.samples import run_python
 
 DOCS = Path(__file__).parents[2] / "docs"
 HEADERS = sorted((TOOLKIT / "include").rglob("*.h"))
-EXAMPLES = {"lt_tensor": "1 1 1 1 1 0 0 0\n", "inplace_lt_tensor": "1 0 0 0 0 0 0 0\n"}
+EXAMPLES = {
+    "lt_tensor": "1 1 1 1 1 0 0 0\n",
+    "inplace_lt_tensor": "1 0 0 0 0 0 0 0\n",
+    "masks": "0.9 0 0.7 0 0 0 0 0\n0 1\n",
+}
 
 
 def declared_functions(*patterns):

@@ -88,6 +88,15 @@ def test_the_aclnn_programs():
     assert [line.endswith(" ok") for line in verdicts] == [True] * 3 + [False] * 3
 
 
+def test_the_masks_program(capsys):
+    runpy.run_path(ROOT / "docs/examples/masks.py")
+    assert capsys.readouterr().out.splitlines() == [
+        "scores: 0.9 0.0 0.7 0.0 0.0 0.0 0.0 0.0",
+        "kept in each row: 2 0",
+        "rows with nothing left: False True",
+    ]
+
+
 @pytest.mark.subprocess
 def test_golden_files(tmp_path):
     assert example("ors_golden.py", "write", tmp_path).returncode == 0
