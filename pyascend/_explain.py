@@ -158,10 +158,10 @@ def _explain_call(
 
 def _check(signature: OpSignature, arguments: Arguments) -> tuple[CheckedCall, tuple[int, ...]]:
     refuse_out_in_place(signature, arguments.out, arguments.dtype)
-    if dask.stays_lazy(signature, arguments):
+    if dask.stays_lazy(arguments):
         return dask.check(signature, arguments)
     inputs = [
-        value if use is Use.WRITTEN else dask.wrapped_stand_in(dask.stand_in(value, name), name)
+        value if use is Use.WRITTEN else dask.wrapped_stand_in(value, name)
         for value, name, use in zip(
             arguments.inputs, signature.input_names, signature.uses, strict=True
         )

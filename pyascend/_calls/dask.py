@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import pickle
 from collections.abc import Callable
 from itertools import combinations
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,6 +13,7 @@ import numpy as np
 from pyascend._bindings.operand import Operand, describe
 from pyascend._calls.arguments import Arguments
 from pyascend._calls.gradients import refuse_lost_gradients
+from pyascend._calls.messages import warn_of_wrap
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._errors import Refusal
 from pyascend._interop import xarray
@@ -25,13 +27,16 @@ from pyascend._rules.limits import SIZE_LIMIT
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall
 
+# How a reduction's results for several blocks become one.
+_MERGES = {"any": np.any, "all": np.all, "count_nonzero": np.sum}
+
 
 def is_lazy(value: object) -> bool:
     return is_instance(value, "dask.array", "Array")
 
 
-def stays_lazy(signature: OpSignature, arguments: Arguments) -> bool:
-    return any(map(is_lazy, arguments.inputs)) and not signature.operator.reduces
+def stays_lazy(arguments: Arguments) -> bool:
+    return any(map(is_lazy, arguments.inputs))
 
 
 def stand_in(value: Any, name: str) -> Any:
@@ -61,6 +66,7 @@ def wrapped_stand_in(value: Any, name: str) -> Any:
 class _Input(NamedTuple):
     name: str
     scalar: Any  # None for a tensor, which arrives in blocks
+    bits: bytes  # of a scalar, since Dask names a task by its text, in which all NaNs look alike
     meaning: Meaning | None  # such as a unit, which its blocks may have lost
 
     def operand(self, block: Any) -> Operand:
@@ -76,21 +82,29 @@ class _BlockCall(NamedTuple):
 
     label: str
     platform: str  # the caller's, since a worker's own may be another
-    dtype: Any
     inputs: tuple[_Input, ...]
+    dtype: Any
     # Two inputs' indices, and an axis on which their blocks are paired without knowing their sizes.
     unknown_axes: tuple[tuple[int, int, int], ...]
+    has_lazy_value: bool  # a fill value, which the caller could not be warned about
 
-    def __call__(self, *blocks: Any) -> Any:
+    def __call__(self, *blocks: Any, axis: Any = None, keepdims: bool = False) -> Any:
+        """Dask passes a reduction the keywords."""
+        signature = ONE_CALL_SIGNATURES[self.label]
         try:
-            call = self._check(list(blocks))
+            inputs = self._read(list(blocks))
+            call = signature.check(
+                Arguments(inputs, None, self.dtype, self.platform, axis, keepdims)
+            )
         except Refusal as refusal:
             raise refusal.as_error(self.label) from None
+        if self.has_lazy_value:
+            warn_of_wrap(self.label, call)
         result = call.allocate()
         call.run()
         return result
 
-    def _check(self, blocks: list[Any]) -> CheckedCall:
+    def _read(self, blocks: list[Any]) -> tuple[Any, ...]:
         inputs = [x.operand(blocks.pop(0)) if x.scalar is None else x.scalar for x in self.inputs]
         for i, j, axis in self.unknown_axes:
             if inputs[i].shape[axis] != inputs[j].shape[axis]:
@@ -99,8 +113,7 @@ class _BlockCall(NamedTuple):
                     f"and two of them, of shapes {inputs[i].shape} and {inputs[j].shape}, do not "
                     "line up; call compute_chunk_sizes() on both first"
                 )
-        arguments = Arguments(tuple(inputs), dtype=self.dtype, platform=self.platform)
-        return ONE_CALL_SIGNATURES[self.label].check(arguments)
+        return tuple(inputs)
 
 
 def _unknown_axes(inputs: tuple[Any, ...]) -> tuple[tuple[int, int, int], ...]:
@@ -134,36 +147,60 @@ def _never_computed(array: Any, beside: Any) -> Any:
     return da.empty(array.shape, dtype=array.dtype, chunks=-1)
 
 
+def _reduce(task: _BlockCall, call: CheckedCall, array: Any, keepdims: bool) -> Any:
+    import dask.array as da
+
+    merge, axes = _MERGES[task.label], call.reduced_axes
+    return da.reduction(array, task, merge, axes, keepdims, call.out.dtype, name=task.label)
+
+
+def _map(task: _BlockCall, call: CheckedCall, arrays: list[Any]) -> Any:
+    import dask.array as da
+
+    axes, dtype = tuple(range(call.out.ndim)), call.out.dtype
+    blocks = [item for array in arrays for item in (array, axes[len(axes) - array.ndim :])]
+    meta = np.empty((0,) * len(axes), dtype)
+    try:
+        result = da.blockwise(task, axes, *blocks, token=task.label, dtype=dtype, meta=meta)
+        _ = result.chunks  # with query planning, they are not aligned until they are asked for
+    except ValueError as error:
+        names = " and ".join(x.name for x in task.inputs if x.scalar is None)
+        raise Refusal(f"the chunks of {names} cannot be aligned: {error}") from None
+    return result
+
+
 def _build(
     signature: OpSignature, arguments: Arguments, make_lazy: Callable[[Any, Any], Any]
 ) -> tuple[CheckedCall, Any]:
-    import dask.array as da
-
     if arguments.out is not None or signature.in_place:
+        way_out = "use dtype=, or " if "dtype" in signature.operator.keywords else ""
         raise Refusal(
             "a Dask operand gives a new, lazy result, so there can be no out and no in-place "
-            "form; use dtype=, or compute the operand first"
+            f"form; {way_out}compute the operand first"
         )
     values, names = arguments.inputs, signature.input_names
     call = signature.check(arguments._replace(inputs=tuple(map(stand_in, values, names))))
     refuse_lost_gradients(signature, values, call)
-    axes, dtype = tuple(range(call.out.ndim)), call.out.dtype
-    inputs, blocks = [], []
+    inputs, arrays = [], []
     for name, value, operand in zip(names, values, call.inputs, strict=True):
-        inputs.append(_Input(name, value if operand.is_scalar else None, without_axes(operand)))
-        if not operand.is_scalar:
-            if not is_lazy(value):
-                array = borrow(operand, name, Use.COPYABLE).array
-                value = make_lazy(array, next(filter(is_lazy, values)))
-            blocks += [value, axes[len(axes) - value.ndim :]]
-    task = _BlockCall(signature.label, call.platform.name, dtype, (*inputs,), _unknown_axes(values))
-    meta = np.empty((0,) * len(axes), dtype)
-    try:
-        result = da.blockwise(task, axes, *blocks, token=signature.label, dtype=dtype, meta=meta)
-        _ = result.chunks  # with query planning, they are not aligned until they are asked for
-    except ValueError as error:
-        raise Refusal(f"the chunks of {' and '.join(names)} cannot be aligned: {error}") from None
-    return call, result
+        scalar = value if operand.is_scalar else None
+        inputs.append(_Input(name, scalar, pickle.dumps(scalar), without_axes(operand)))
+        if is_lazy(value):
+            arrays.append(value)
+        elif not operand.is_scalar:
+            array = borrow(operand, name, Use.COPYABLE).array
+            arrays.append(make_lazy(array, next(filter(is_lazy, values))))
+    task = _BlockCall(
+        signature.label,
+        call.platform.name,
+        tuple(inputs),
+        call.out.dtype,
+        _unknown_axes(values),
+        has_lazy_value=signature.takes_value and is_lazy(values[-1]),
+    )
+    if signature.operator.reduces:
+        return call, _reduce(task, call, values[0], bool(arguments.keepdims))
+    return call, _map(task, call, arrays)
 
 
 def apply(signature: OpSignature, arguments: Arguments) -> tuple[CheckedCall, Any]:

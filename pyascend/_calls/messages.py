@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import TYPE_CHECKING
 
 from pyascend._bindings.scalar import cast_scalar
@@ -28,3 +29,9 @@ def word_wrap(call: CheckedCall) -> str:
         f"the scalar {scalar.as_array()} wraps to {cast_scalar(scalar, compute)} in {compute} "
         f"on {call.platform.name}"
     )
+
+
+def warn_of_wrap(name: str, call: CheckedCall) -> None:
+    if call.wraps and not call.operator.is_bitwise:  # where only the bits count, nothing is lost
+        # The compiled function between the general path and its caller has no frame.
+        warnings.warn(f"{name}: {word_wrap(call)}", RuntimeWarning, stacklevel=3)

@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any
 
-from pyascend._bindings.call import CheckedCall
 from pyascend._calls import dask
 from pyascend._calls.arguments import Arguments
 from pyascend._calls.gradients import refuse_lost_gradients
-from pyascend._calls.messages import word_wrap
+from pyascend._calls.messages import warn_of_wrap
 from pyascend._calls.signature import ONE_CALL_SIGNATURES
 from pyascend._errors import Refusal
 from pyascend._interop import torch
 from pyascend._interop.reading import note_write
-
-
-def _warn_of_wrap(name: str, call: CheckedCall) -> None:
-    if call.wraps and not call.operator.is_bitwise:  # where only the bits count, nothing is lost
-        # The compiled function between here and the caller has no frame.
-        warnings.warn(f"{name}: {word_wrap(call)}", RuntimeWarning, stacklevel=3)
 
 
 def general_path(name: str, *passed: Any) -> Any:
@@ -28,15 +20,15 @@ def general_path(name: str, *passed: Any) -> Any:
     try:
         if (routed := torch.route(signature, arguments)) is not None:
             return routed
-        if dask.stays_lazy(signature, arguments):
+        if dask.stays_lazy(arguments):
             call, lazy = dask.apply(signature, arguments)
-            _warn_of_wrap(name, call)
+            warn_of_wrap(name, call)
             return lazy
         call = signature.check(arguments)
         refuse_lost_gradients(signature, arguments.inputs, call)
     except Refusal as refusal:
         raise refusal.as_error(name) from refusal.__cause__
-    _warn_of_wrap(name, call)
+    warn_of_wrap(name, call)
     out = arguments.out
     if out is None:
         out = call.allocate(call.reads_torch)

@@ -29,6 +29,83 @@ def test_broadcasting_across_chunks(op):
     assert_same(call(5, lazy_b, dtype="f2").compute(), model.apply(op, 5, b, "f16"))
 
 
+REDUCTIONS = ["any", "all", "count_nonzero"]
+MASK_CALLS = {
+    "where": lambda a, b, mask: pyascend.where(mask, a, b),
+    "where, scalars": lambda a, b, mask: pyascend.where(mask, 1, -0.0),
+    "masked_fill": lambda a, b, mask: pyascend.masked_fill(a, mask, -1),
+    "masked_fill, 0-d": lambda a, b, mask: pyascend.masked_fill(a, mask, b[1, 2, ...]),
+    "logical_and": lambda a, b, mask: pyascend.logical_and(a, b, dtype="f4"),
+    "logical_or": lambda a, b, mask: pyascend.logical_or(a, b),
+    "logical_xor": lambda a, b, mask: pyascend.logical_xor(mask, a),
+    "logical_not": lambda a, b, mask: pyascend.logical_not(a),
+    "bitwise_xor": lambda a, b, mask: pyascend.bitwise_xor(b, mask),
+    "bitwise_not": lambda a, b, mask: pyascend.bitwise_not(b),
+}
+
+
+@pytest.mark.parametrize("name", MASK_CALLS)
+def test_a_mask_is_used_across_chunks(name):
+    eager = values("f16", (7, 1, 50)), values("i8", (9, 50)), values("bool", (9, 1))
+    lazy = list(map(da.from_array, eager, [(3, 1, 20), (4, 15), 5]))
+    wanted, result = MASK_CALLS[name](*eager), MASK_CALLS[name](*lazy)
+    assert (type(result), result.shape, result.dtype) == (da.Array, wanted.shape, wanted.dtype)
+    assert_same(result.compute(), wanted)
+    assert_same(MASK_CALLS[name](eager[0], lazy[1], eager[2]), wanted)
+
+
+@pytest.mark.parametrize("name", REDUCTIONS)
+@pytest.mark.parametrize("axis", [None, 0, -1, (2, 0), ()])
+@pytest.mark.parametrize("keepdims", [False, True])
+def test_a_reduction_across_chunks(name, axis, keepdims):
+    is_rare = np.random.default_rng(0).random((11, 3, 9)) < 0.08
+    array = np.where(is_rare ^ (name == "all"), np.nan, -0.0).astype(model.DTYPE["bf16"])
+    lazy = da.from_array(array, (2, (2, 0, 1), 4))
+    wanted = np.asarray(getattr(np, name)(array.astype("f4"), axis, keepdims=keepdims))
+    result = getattr(pyascend, name)(lazy, axis, keepdims=keepdims)
+    assert (type(result), result.shape, result.dtype) == (da.Array, wanted.shape, wanted.dtype)
+    assert pyascend.explain(name, lazy, axis, keepdims=keepdims).shape == wanted.shape
+    assert_same(result.compute(), wanted)
+
+
+@pytest.mark.parametrize("name", REDUCTIONS)
+def test_a_reduction_of_0d_empty_and_unknown_sizes(name):
+    x, reduce = da.arange(10, chunks=3), getattr(pyascend, name)
+    for lazy in (x[3], x[:0], x[x > 5], x[x > 10], x[x < 5][:, None]):
+        for axis in (None, -1):
+            assert_same(reduce(lazy, axis).compute(), reduce(lazy.compute(), axis))
+
+
+def test_a_reduction_is_checked_at_once_and_computed_later():
+    x = never_computed((4, 6), "u4")
+    assert pyascend.count_nonzero(x, 0).shape == (6,)
+    for options, message in [
+        ({"axis": 2}, "axis"),
+        ({"axis": (0, -2)}, "axis"),
+        ({"platform": "Ascend910B"}, "uint32"),
+        ({"out": np.ones((), bool)}, "lazy result"),
+    ]:
+        with pytest.raises(pyascend.AclnnError, match=message):
+            pyascend.any(x, **options)
+
+
+def test_a_lazy_fill_value_is_checked_when_it_is_known():
+    a, mask, total = np.zeros(2, "i1"), np.array([True, False]), da.full(2, 150).sum()
+    refused = pyascend.masked_fill(a, mask, total)
+    with pytest.raises(pyascend.AclnnError, match="300"):
+        refused.compute()
+    wrapped = pyascend.masked_fill(a, mask, total, platform="Ascend910B")
+    with pytest.warns(RuntimeWarning, match="300 wraps to 44"):
+        assert wrapped.compute().tolist() == [44, 0]
+
+
+def test_fill_values_that_differ_only_in_their_bits_do_not_share_tasks():
+    a, mask = da.ones(2), np.array([True, False])
+    fills = [0.0, -0.0, np.nan, -np.nan]
+    results = da.compute(*(pyascend.masked_fill(a, mask, fill) for fill in fills))
+    assert_same(np.array(results)[:, 0], np.array(fills))
+
+
 def test_0d_and_unknown_sizes():
     x = da.arange(10, chunks=3, dtype="u1")
     assert pyascend.lt(x[x > 5], 8).compute().tolist() == [True, True, False, False]
@@ -71,7 +148,7 @@ def test_data_beyond_memory_stays_lazy():
 
 @pytest.mark.subprocess
 @pytest.mark.filterwarnings("ignore")  # the cluster's own, such as unclosed sockets
-def test_the_platform_travels_to_worker_processes():
+def test_worker_processes_follow_the_callers_platform_and_reduce():
     distributed = pytest.importorskip("distributed")
     pixels = da.from_array(np.tile(np.array([7, 200], "u1"), 500), 100)
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
@@ -83,6 +160,12 @@ def test_the_platform_travels_to_worker_processes():
             on_950 = pyascend.lt(pixels, 300)
         assert list(client.run(pyascend.get_platform).values()) == ["Host", "Host"]
         assert da.compute(on_950.sum(), pyascend.lt(pixels, 300).sum()) == (500, 1000)
+        bright = pyascend.logical_not(on_950)
+        filled = pyascend.masked_fill(pyascend.where(bright, pixels, 1), bright, 0).reshape(-1, 2)
+        counts, anything, everything = da.compute(
+            pyascend.count_nonzero(filled, 0), pyascend.any(filled, 0), pyascend.all(filled)
+        )
+        assert (counts.tolist(), anything.tolist(), everything) == ([500, 0], [True, False], False)
 
 
 def repeating_views():
@@ -148,5 +231,8 @@ def test_query_planning():
             result = pyascend.lt(x, other).compute()
             assert result.shape == shape and (result == (np.arange(6) < 2)).all()
         assert not pyascend.lt(x, 0).compute().any()
+        grid = pyascend.where(pyascend.lt(x[:, None], x), x, 0)
+        assert pyascend.count_nonzero(grid, 0).compute().tolist() == [0, 1, 2, 3, 4, 5]
+        assert pyascend.any(grid).compute() and not pyascend.all(grid, keepdims=True).compute()
     """
     run_python(script)
