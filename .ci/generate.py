@@ -22,8 +22,7 @@ from pyascend._cli.operands import parse_operands
 from pyascend._rules.constants import ENUMS
 from pyascend._rules.dtypes import BOOL, I64
 from pyascend._rules.operators import OPERATORS, Operator
-from pyascend._rules.platforms import CHIPS, PLATFORMS, find_platform
-from pyascend._rules.resolution import Kind
+from pyascend._rules.platforms import CHIPS
 from pyascend._verdict import tables as device_tables
 from pyascend._verdict.examination import find_operator
 from pyascend.aclnn import _calls
@@ -40,16 +39,16 @@ KEYWORDS = {
 SCALAR_TYPES = {BOOL: "np.bool_", I64: "np.int64"}
 
 TRAPS = (  # as `pyascend check` takes them, each with its cause
-    ("gt f16 0.1", "Gt and Ge go to f64 unless the scalar is within 2^-23 of an f16."),
-    ("ge f32 100.1", "That limit is absolute, so f32 misses it too, with scalars from about 4."),
-    ("gt f32 -inf", "An infinity never counts as that close."),
-    ("gt i64 0.5", "For Gt, Ge, Eq and Ne, an integer tensor meets a Python float in f64."),
+    ("gt f16 0.1", "Gt and Ge compare in f64 unless the scalar is within 2^-23 of an f16."),
+    ("ge f32 100.1", "That limit is absolute, so f32 can miss it too, with scalars above 4."),
+    ("gt f32 -inf", "An infinity never counts as being within that limit."),
+    ("gt i64 0.5", "Gt, Ge, Eq and Ne compare an integer tensor with a Python float in f64."),
     ("lt i16 i16", "No comparison has an AI Core kernel for i16."),
-    ("lt f64 f64", "Only Lt and Eq on the 950 have one for f64."),
-    ("bitwise_and u8 u8", "A mask kept as u8 has none for BitwiseAnd."),
-    ("masked_fill_ i64 bool -1", "MaskedFill has none for i64, though SelectV2 has."),
-    ("bitwise_not i64", "Before the 950, Invert has one only for i16."),
-    ("where u8 f16 f16", "A u8 mask needs a Cast to bool, which only the 950's AI Core makes."),
+    ("lt f64 f64", "Only Lt and Eq on the 950 have a kernel for f64."),
+    ("bitwise_and u8 u8", "BitwiseAnd has no kernel for a mask that is kept as u8."),
+    ("masked_fill_ i64 bool -1", "Before the 950, MaskedFill has no kernel for i64."),
+    ("bitwise_not i64", "Before the 950, i16 is the only integer with a BitwiseNot kernel."),
+    ("where u8 f16 f16", "Before the 950, the AI Core cannot cast a u8 mask to bool."),
 )
 
 
@@ -142,31 +141,39 @@ def members_stub() -> Iterator[str]:
 
 
 def tables_page() -> Iterator[str]:
-    host, a950 = find_platform("Host"), find_platform("Ascend950")
     yield "# Tables\n"
-    yield "These come from the rules that the calls use. [Rules](rules.md) explains them.\n"
+    yield (
+        "These tables are generated from the data that the calls use, and [Rules](rules.md)\n"
+        'explains them. They drop "Ascend" from a [platform\'s name](rules.md#platforms). For a\n'
+        "case that they do not show, ask [`pyascend check`](aicpu.md#the-check-command).\n"
+    )
     yield "## Operators and dtypes\n"
+    yield (
+        "These are the dtypes that pyascend takes for a tensor other than a mask. *Any* means the\n"
+        "thirteen that head the next table.\n"
+    )
     yield _tables.support_table() + "\n"
-    yield "## Compute dtype of two tensors\n"
-    yield "For Lt. The other comparisons agree wherever they take both dtypes. `-` is refused.\n"
-    yield _tables.promotion_table(host, Kind.TENSOR) + "\n"
-    yield "## With one 0-d tensor, on Ascend950\n"
-    yield "The 0-d tensor is along the top. Other platforms use the table above.\n"
-    yield _tables.promotion_table(a950, Kind.ZERO_D) + "\n"
-    for name in ("Host", "Ascend950", "Ascend910B"):
-        yield f"## Lt with a scalar, on {name}\n"
-        yield "The scalar is along the top.\n"
-        yield _tables.promotion_table(find_platform(name), Kind.SCALAR) + "\n"
+    yield "## Two tensors\n"
+    yield (
+        "Each cell is the compute dtype of a comparison, or `-` if the pair is refused. The 950\n"
+        "has [another rule](rules.md#two-tensors) if exactly one of the tensors is 0-d.\n"
+    )
+    yield _tables.promotion_table() + "\n"
+    yield "## A tensor and a Python scalar\n"
+    yield (
+        "The tensor's dtype is along the top, and each cell is the compute dtype. *Exact* means\n"
+        "that the two values are compared with no cast.\n"
+    )
     for value in (5, 0.1):
-        yield f"## Every operator with the Python scalar {value}\n"
-        yield "The tensor is along the top.\n"
-        yield _tables.scalar_table(PLATFORMS, value) + "\n"
+        yield f"With the scalar {value}:\n"
+        yield _tables.scalar_table(value) + "\n"
     yield "## Dtypes in CANN's source\n"
     yield (
-        "What each entry point checks, for a verdict's `device_status`. C is bool, i8, u8,\n"
-        "i16, i32, i64, f16, f32 and f64. One list of inputs holds for all of them. `compute` is\n"
-        "checked before bool is replaced. In place, the first input must also pass as `out`. A\n"
-        "bitwise `out` may be bool only if the compute dtype is.\n"
+        "These are the dtypes that CANN itself accepts, which decide a verdict's `device_status`.\n"
+        "*Common* stands for bool, i8, u8, i16, i32, i64, f16, f32 and f64. Where the inputs\n"
+        "differ, semicolons separate their lists. The last column is the dtype that replaces a\n"
+        "bool compute dtype after these checks. In place, the first input must also pass as\n"
+        "`out`. A bitwise `out` may be bool only if the compute dtype is.\n"
     )
     yield device_tables.entry_point_table() + "\n"
 
@@ -186,8 +193,9 @@ def trap_table() -> str:
 
 
 def check_output() -> str:
+    chips = ["--platform", "Ascend950", "--platform", "Ascend910B"]
     with redirect_stdout(io.StringIO()) as shown:
-        main(["check", "gt", "f16:4x2", "0.1"])
+        main(["check", "gt", "f16:4x2", "0.1", *chips])
     return f"```text\n{shown.getvalue()}```"
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from pyascend._bindings.operand import describe
 from pyascend._bindings.scalar import value_class
@@ -10,14 +10,14 @@ from pyascend._calls.messages import as_input
 from pyascend._dtypes import to_numpy
 from pyascend._interop.basics import Use
 from pyascend._interop.reading import read
-from pyascend._rules import ascendc
-from pyascend._rules.dtypes import INPUTS, DType
+from pyascend._rules.dtypes import ALL, INPUTS, DType
 from pyascend._rules.faults import Fault
 from pyascend._rules.operators import BY_NAME, OPERATORS, Operator, Role
-from pyascend._rules.platforms import PLATFORMS, Platform
+from pyascend._rules.platforms import CHIPS, HOST, PLATFORMS, Platform
 from pyascend._rules.resolution import Input, Kind, ResolvedDtypes, ScalarRule, resolve_dtypes
 
-_HEADINGS = [dtype.short_name for dtype in INPUTS]
+Cells = tuple[str, ...]
+
 _PROMOTING = [op for op in OPERATORS if op.roles.count(Role.PROMOTED) == 2]
 
 
@@ -27,26 +27,48 @@ def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
 
 
-def _listed(operator: Operator, platform: Platform) -> tuple[DType, ...]:
-    """For its first input that is no mask."""
-    return operator.input_dtypes(platform, int(operator.roles[0] is Role.MASK))
+def short_names(dtypes: Collection[DType]) -> str:
+    return " ".join(dtype.short_name for dtype in ALL if dtype in dtypes)
+
+
+def _name_platforms(platforms: Sequence[Platform]) -> str:
+    if set(platforms) >= set(CHIPS):
+        return "all" if HOST in platforms else "every chip"
+    return ", ".join(platform.name.removeprefix("Ascend") for platform in platforms)
+
+
+def by_platform(header: Sequence[str], cells: Mapping[str, Mapping[Platform, Cells]]) -> str:
+    """Platforms that agree on a name share a row, and names that agree everywhere share rows."""
+    names_by_rows: dict[tuple[Cells, ...], list[str]] = {}
+    for name, on_each in cells.items():
+        groups: dict[Cells, list[Platform]] = {}
+        for platform, found in on_each.items():
+            groups.setdefault(found, []).append(platform)
+        rows = tuple((_name_platforms(group), *found) for found, group in groups.items())
+        names_by_rows.setdefault(rows, []).append(name)
+    lines = [
+        ["" if number else ", ".join(names), *row]
+        for rows, names in names_by_rows.items()
+        for number, row in enumerate(rows)
+    ]
+    return markdown(header, lines)
+
+
+def _listed(operator: Operator, platform: Platform) -> str:
+    """The dtypes of its first input that is not a mask."""
+    listed = operator.input_dtypes(platform, int(operator.roles[0] is Role.MASK))
+    missing = set(INPUTS).difference(listed)
+    if not missing:
+        return "any"
+    if len(missing) < len(listed) and not operator.is_bitwise:
+        return f"any but {short_names(missing)}"
+    return short_names(listed) or "none"
 
 
 def support_table() -> str:
     """Which dtypes each operator takes on each platform."""
-    rows = []
-    for platform in PLATFORMS:
-        taken = {op.cann_name: _listed(op, platform) for op in OPERATORS}
-        ors = ascendc.BY_NAME["Ors"].dtypes_on(platform)
-        taken["Ors, Ands (count)"] = ors.in_form(masked=False)
-        taken["Ors, Ands (mask)"] = ors.in_form(masked=True)
-        groups: dict[str, list[str]] = {}
-        for name, dtypes in taken.items():
-            if dtypes:
-                groups.setdefault(" ".join(d.short_name for d in dtypes), []).append(name)
-        for number, (listed, names) in enumerate(groups.items()):
-            rows.append([platform.name if number == 0 else "", ", ".join(names), listed])
-    return markdown(["Platform", "Operators", "Input dtypes"], rows)
+    cells = {op.cann_name: {on: (_listed(op, on),) for on in PLATFORMS} for op in OPERATORS}
+    return by_platform(["Operators", "Platforms", "Input dtypes"], cells)
 
 
 def _cell(resolved: ResolvedDtypes) -> str:
@@ -57,14 +79,14 @@ def _cell(resolved: ResolvedDtypes) -> str:
     return resolved.compute.short_name
 
 
-def promotion_table(platform: Platform, kind: Kind) -> str:
-    """Lt's compute dtype: a tensor down the side, and an operand of `kind` along the top."""
-    rows = []
-    for dtype in INPUTS:
-        tensor, others = Input(dtype, Kind.TENSOR), (Input(other, kind) for other in INPUTS)
-        cells = (_cell(resolve_dtypes(BY_NAME["lt"], platform, tensor, b)) for b in others)
-        rows.append([dtype.short_name, *cells])
-    return markdown(["", *_HEADINGS], rows)
+def promotion_table() -> str:
+    """Lt's compute dtype for two tensors."""
+    tensors = {dtype.short_name: Input(dtype, Kind.TENSOR) for dtype in INPUTS}
+    rows = [
+        [name, *(_cell(resolve_dtypes(BY_NAME["lt"], HOST, a, b)) for b in tensors.values())]
+        for name, a in tensors.items()
+    ]
+    return markdown(["", *tensors], rows)
 
 
 def _scalar_cell(operator: Operator, platform: Platform, dtype: DType, value: float) -> str:
@@ -73,14 +95,15 @@ def _scalar_cell(operator: Operator, platform: Platform, dtype: DType, value: fl
     return _cell(resolve_dtypes(operator, platform, *inputs, value_class(scalar, tensor)))
 
 
-def scalar_table(platforms: Sequence[Platform], value: float) -> str:
-    """Each promoting operator's compute dtype for a tensor of each dtype and this Python scalar."""
-    rows = []
-    for platform in platforms:
-        groups: dict[tuple[str, ...], list[str]] = {}
-        for operator in _PROMOTING:
-            cells = tuple(_scalar_cell(operator, platform, dtype, value) for dtype in INPUTS)
-            if set(cells) != {"-"}:
-                groups.setdefault(cells, []).append(operator.cann_name)
-        rows += [[platform.name, ", ".join(names), *cells] for cells, names in groups.items()]
-    return markdown(["Platform", "Operators", *_HEADINGS], rows)
+def scalar_table(value: float) -> str:
+    """The compute dtype for a tensor and this Python scalar. Dtypes that agree share a column."""
+    pairs = [(op, on) for op in _PROMOTING for on in PLATFORMS if op.input_dtypes(on)]
+    columns: dict[Cells, list[DType]] = {}
+    for dtype in INPUTS:
+        column = tuple(_scalar_cell(op, on, dtype, value) for op, on in pairs)
+        columns.setdefault(column, []).append(dtype)
+    cells: dict[str, dict[Platform, Cells]] = {}
+    for (op, on), row in zip(pairs, zip(*columns, strict=True), strict=True):
+        if set(row) != {"-"}:
+            cells.setdefault(op.cann_name, {})[on] = row
+    return by_platform(["Operators", "Platforms", *map(short_names, columns.values())], cells)

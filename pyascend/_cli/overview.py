@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pyascend import show_config
-from pyascend._rules.platforms import PLATFORMS
 from pyascend._tables import scalar_table, support_table
 
 
@@ -12,4 +11,4 @@ def print_overview() -> None:
     print(f"\n{support_table()}")
     for value in (5, 0.1):
         print(f"\nCompute dtype of a tensor with the scalar {value} (- is refused):\n")
-        print(scalar_table(PLATFORMS, value))
+        print(scalar_table(value))

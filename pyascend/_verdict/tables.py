@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-
-from pyascend._rules import dtypes
 from pyascend._rules.dtypes import DType
-from pyascend._rules.entry_points import ANY, entry_points
+from pyascend._rules.entry_points import ANY, EntryPoint, entry_points
 from pyascend._rules.operators import COMMON
 from pyascend._rules.platforms import CHIPS
 from pyascend._rules.units import CASTS, KERNELS
-from pyascend._tables import markdown
+from pyascend._tables import Cells, by_platform, markdown, short_names
 
 
 def kernel_table() -> str:
-    """The compute dtypes for which each operator runs on the AICPU."""
+    """The compute dtypes for which each operator runs on the AICPU, if there are any."""
     rows = []
     for op, kernel in KERNELS.items():
-        name = kernel.name + (f"; {kernel.name_for_bool} for bool" if kernel.name_for_bool else "")
-        lists = (listed or "none" for listed in (kernel.old, kernel.a2, kernel.a950))
-        rows.append([op, name, *lists])
-    return markdown(["Operator", "Kernel", "old", "A2", "950"], rows)
+        lists = (kernel.old, kernel.a2, kernel.a950)
+        if any(lists):
+            rows.append([op, kernel.name, *(listed or "none" for listed in lists)])
+    return markdown(["Operator", "Kernel", "On old chips", "On A2", "On the 950"], rows)
 
 
 def cast_table() -> str:
@@ -34,34 +31,28 @@ def cast_table() -> str:
     return markdown(["From", "To, on old chips", "A2 adds", "950 adds to A2's"], rows)
 
 
-def _short_names(listed: Collection[DType]) -> str:
-    return " ".join(dtype.short_name for dtype in dtypes.ALL if dtype in listed)
-
-
 def _cell(allowed: frozenset[DType] | None) -> str:
     if allowed is None:
         return "the first input's"
     if allowed == ANY:
         return "any"
     if len(ANY - allowed) == 1:
-        return f"not {_short_names(ANY - allowed)}"
+        return f"not {short_names(ANY - allowed)}"
     if allowed.issuperset(COMMON):
-        return f"C {_short_names(allowed.difference(COMMON))}".strip()
-    return _short_names(allowed)
+        return f"common {short_names(allowed.difference(COMMON))}".strip()
+    return short_names(allowed)
+
+
+def _entry_cells(entry: EntryPoint) -> Cells:
+    inputs = [_cell(allowed) for allowed in entry.inputs]
+    listed = inputs[0] if len(set(inputs)) == 1 else "; ".join(inputs)
+    return listed, _cell(entry.compute), _cell(entry.out), entry.bool_as.short_name
 
 
 def entry_point_table() -> str:
-    """The dtypes that each entry point checks. Chips that agree share a row."""
-    rows = []
-    for name in entry_points(CHIPS[0]):
-        groups: dict[tuple[str, str, str, str], list[str]] = {}
-        for chip in CHIPS:
-            entry = entry_points(chip)[name]
-            inputs = [_cell(allowed) for allowed in entry.inputs]
-            listed = inputs[0] if len(set(inputs)) == 1 else "; ".join(inputs)
-            cells = (listed, _cell(entry.compute), _cell(entry.out), entry.bool_as.short_name)
-            groups.setdefault(cells, []).append(chip.name.removeprefix("Ascend"))
-        for number, (cells, chips) in enumerate(groups.items()):
-            shared_by = "all" if len(chips) == len(CHIPS) else ", ".join(chips)
-            rows.append([name if number == 0 else "", shared_by, *cells])
-    return markdown(["Entry point", "Chips", "Inputs, in order", "compute", "out", "bool as"], rows)
+    """The dtypes that each entry point checks."""
+    cells = {
+        name: {chip: _entry_cells(entry_points(chip)[name]) for chip in CHIPS}
+        for name in entry_points(CHIPS[0])
+    }
+    return by_platform(["Entry points", "Chips", "Inputs", "Compute", "`out`", "Bool as"], cells)
