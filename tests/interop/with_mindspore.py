@@ -55,3 +55,13 @@ def test_a_view_that_converts_by_copying_is_an_input_only():
     assert pyascend.lt(column, 3).tolist() == [True, False]
     with pytest.raises(pyascend.AclnnError, match="no memory to use in place"):
         pyascend.lt_(column, 3)
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+def test_a_mask_is_used(dtype):
+    x, mask = ms.Tensor([0, 1, 5], dtype), ms.Tensor([True, False, True])
+    assert pyascend.where(mask, x, 2).tolist() == [0, 2, 5]
+    assert pyascend.logical_and(x, mask).tolist() == [False, False, True]
+    assert (pyascend.any(mask), pyascend.all(mask), pyascend.count_nonzero(x)) == (True, False, 2)
+    assert pyascend.masked_fill_(x, mask, 7) is x
+    assert x.float().asnumpy().tolist() == [7, 1, 7]

@@ -74,3 +74,22 @@ def test_what_numpy_would_misread_is_refused():
     sparse = paddle.to_tensor([[1.0, 0]]).to_sparse_coo(2)
     for value in (sparse, [sparse]):
         raises("sparse", pyascend.lt, value, 3)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_a_mask_is_used(dtype):
+    x, mask = paddle.to_tensor([0.0, 1, 5], dtype), paddle.to_tensor([True, False, True])
+    assert pyascend.where(mask, x, 2).tolist() == [0, 2, 5]
+    assert pyascend.logical_and(x, mask).tolist() == [False, False, True]
+    assert (pyascend.any(mask), pyascend.all(mask), pyascend.count_nonzero(x)) == (True, False, 2)
+    assert pyascend.masked_fill_(x, mask, 7) is x
+    assert x.astype("float32").tolist() == [7, 1, 7]
+
+
+def test_a_value_that_records_a_gradient_is_refused():
+    x, mask = paddle.to_tensor([1.0, 5], stop_gradient=False), np.array([True, False])
+    for value in (x, [x, x]):
+        raises("would lose that gradient", pyascend.where, mask, value, 0)
+    assert pyascend.count_nonzero(x) == 2
+    with paddle.no_grad():
+        assert pyascend.where(mask, x, 0).tolist() == [1, 0]

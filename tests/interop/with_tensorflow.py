@@ -45,3 +45,12 @@ def test_a_tensor_with_no_dense_data_is_refused():
         raises("cannot be read", pyascend.lt, x, 3)
 
     traced(tf.constant(1.0))
+
+
+def test_a_mask_is_used():
+    x, mask = tf.constant([0.0, 1.0, 5.0], tf.bfloat16), tf.constant([True, False, True])
+    assert pyascend.where(mask, x, 2).tolist() == [0, 2, 5]
+    assert pyascend.masked_fill(tf.Variable([1, 2, 3]), mask, tf.constant(7)).tolist() == [7, 2, 7]
+    assert pyascend.logical_and(x, mask).tolist() == [False, False, True]
+    assert (pyascend.any(mask), pyascend.all(mask), pyascend.count_nonzero(x)) == (True, False, 2)
+    raises("immutable", pyascend.masked_fill_, x, mask, 2)
