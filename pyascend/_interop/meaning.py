@@ -28,6 +28,7 @@ class Meaning(NamedTuple):
     unit: Any = None
     needs_unit: bool = False  # its library would not take a plain number as being in `unit`
     has_own_order: bool = False  # its values do not rank as numbers do
+    has_padded_bits: bool = False  # a bool or unsigned column was widened to join the others
 
 
 NO_MEANING = Meaning()
@@ -85,6 +86,7 @@ def combined(outer: Meaning | None, inner: Meaning | None) -> Meaning | None:
         unit=inner.unit if outer.unit is None else outer.unit,
         needs_unit=outer.needs_unit or inner.needs_unit,
         has_own_order=outer.has_own_order or inner.has_own_order,
+        has_padded_bits=outer.has_padded_bits or inner.has_padded_bits,
     )
 
 
@@ -172,6 +174,19 @@ def _check_unit(operator: Operator, role: Role, meaning: Meaning, name: str) -> 
         )
 
 
+def _check_mask_of_table(mask: Meaning, mask_name: str, value: Meaning, name: str) -> None:
+    """pandas matches a Series of truth values with a frame's rows, and broadcasting does not."""
+    if len(mask.axes) != 1 or len(value.axes) != 2:
+        return
+    (own,), rows = mask.axes, value.axes[0]
+    is_by_labels = all(axis.name is None and axis.labels is not None for axis in (own, rows))
+    if is_by_labels and _same_labels(own.labels, rows.labels):
+        raise Refusal(
+            f"{mask_name} has the labels of {name}'s rows, but it would be matched with the "
+            "columns; pass its .to_numpy()[:, None] for rows, or its .to_numpy() for columns"
+        )
+
+
 def _reduced(meaning: Meaning, call: CheckedCall) -> Meaning:
     """Without the axes that the call reduces."""
     rank = call.inputs[0].ndim
@@ -188,6 +203,12 @@ def check_meanings(
 ) -> None:
     """Raises Refusal if the answer for the operands' bytes is not the answer for the operands."""
     operator, named = call.operator, list(zip(call.inputs, names, strict=True))
+    if operator.selects:
+        mask, mask_name = named[operator.roles.index(Role.MASK)]
+        for value, name in named:
+            _check_mask_of_table(
+                mask.meaning or NO_MEANING, mask_name, value.meaning or NO_MEANING, name
+            )
     shares_a_scale = operator.compares or operator.is_bitwise
     for (x, x_name), (y, y_name) in combinations(named, 2):
         if shares_a_scale:
@@ -207,6 +228,11 @@ def check_meanings(
             raise Refusal(
                 f"{name} has ordered categories that are not in numeric order; pass its codes "
                 "to compare by that order, or its .to_numpy() to compare the values"
+            )
+        if meaning.has_padded_bits and operator.name == "bitwise_not":
+            raise Refusal(
+                f"{name} has a bool or unsigned column that gains bits when the columns are "
+                "joined, and those would be inverted too; pass the columns one by one"
             )
     if result.needs_unit:
         raise Refusal(

@@ -50,6 +50,11 @@ def integers_at_risk(parts: Sequence[Any], whole: Operand) -> Iterable[Any]:
     return _items(parts, lambda cls: issubclass(cls, int | np.integer)) if is_at_risk else ()
 
 
+def is_padded(part: Operand, whole: Operand) -> bool:
+    """Whether joining has put zeros in front of its bits."""
+    return part.dtype.kind in "bu" and part.dtype != whole.dtype
+
+
 def _keeps_values(part: Operand, dtype: np.dtype[Any]) -> bool:
     values = part.as_array()
     if values is not None and values.dtype.kind in "iu" and dtype.kind == "f":

@@ -24,7 +24,7 @@ from pyascend._interop import (
     xarray,
 )
 from pyascend._interop.basics import Contents, Use, has_nulls, is_instance, off_the_cpu
-from pyascend._interop.meaning import check_pair, combined, meaning_of
+from pyascend._interop.meaning import Meaning, check_pair, combined, meaning_of
 
 
 class Library(Protocol):
@@ -75,6 +75,8 @@ def _read_joined(contents: Contents, name: str, use: Use) -> Operand:
         if arrays[0].meaning or array.meaning:
             check_pair(arrays[0], part_name, array, "another", may_read_elements=True)
             whole.meaning = whole.meaning or array.meaning
+    if contents.is_table and any(parts.is_padded(array, whole) for array in arrays):
+        whole.meaning = combined(Meaning(has_padded_bits=True), whole.meaning)
     for integer in parts.integers_at_risk(contents.parts, whole):
         parts.check_part(read(integer, part_name, Use.COPYABLE), whole, name)
     return whole

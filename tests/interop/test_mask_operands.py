@@ -1,4 +1,4 @@
-"""What the operators that use a mask make of units, named axes, gradients and flush-to-zero."""
+"""What the operators that use a mask make of other libraries' arrays, and of what they mean."""
 
 import sys
 from unittest.mock import MagicMock
@@ -8,9 +8,64 @@ import pytest
 from entry_points import raises
 
 import pyascend
-from reference.samples import run_python
+from reference.samples import assert_same, run_python
 
 MASK = np.array([True, False])
+KINDS = {  # the module that each kind of array needs, and how to make one
+    "list": ("builtins", lambda _, x: x.tolist()),
+    "buffer": ("builtins", lambda _, x: memoryview(x)),
+    "torch": ("torch", lambda torch, x: torch.from_numpy(x)),
+    "JAX": ("jax.numpy", lambda jnp, x: jnp.asarray(x)),
+    "pandas": ("pandas", lambda pd, x: pd.Series(x).convert_dtypes()),
+    "Polars": ("polars", lambda pl, x: pl.Series(x)),
+    "Arrow": ("pyarrow", lambda pa, x: pa.chunked_array([x[:1], x[1:]])),
+    "xarray": ("xarray", lambda xr, x: xr.DataArray(x, dims="x")),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_array_serves_as_every_operand(kind):
+    module, make = KINDS[kind]
+    library = pytest.importorskip(module)
+    mask, a, b = np.array([True, False, True]), np.int32([0, -3, 5]), np.int32([7, 0, 6])
+    calls = {
+        "where": (mask, a, b),
+        "masked_fill": (a, mask, 9),
+        **dict.fromkeys(("logical_and", "logical_or", "logical_xor", "bitwise_xor"), (a, b)),
+        **dict.fromkeys(("logical_not", "bitwise_not", "any", "all", "count_nonzero"), (a,)),
+    }
+    for name, operands in calls.items():
+        found = getattr(pyascend, name)(*(make(library, x) if np.ndim(x) else x for x in operands))
+        wanted = np.where(mask, 9, a) if name == "masked_fill" else getattr(np, name)(*operands)
+        assert found.tolist() == np.asarray(wanted).tolist(), name
+
+
+def test_hidden_elements_are_refused_in_every_operand():
+    hidden = np.ma.array(MASK, mask=MASK)
+    raises("condition is a masked array", pyascend.where, hidden, 1, 0)
+    raises("value is a masked array", pyascend.masked_fill, MASK, MASK, np.ma.masked)
+    raises("a has null", pyascend.all, pytest.importorskip("pyarrow").array([True, None]))
+
+
+def test_a_column_is_not_inverted_in_a_wider_dtype():
+    pd = pytest.importorskip("pandas")
+    for narrow in (MASK, MASK.view("u1")):
+        frame = pd.DataFrame({"narrow": narrow, "wide": np.int16([1, 2])})
+        raises("pass the columns one by one", pyascend.bitwise_not, frame)
+        assert pyascend.count_nonzero(frame, 0).tolist() == [1, 2]
+    signed = pd.DataFrame({"narrow": np.int8([1, -2]), "wide": np.int16([1, 2])})
+    assert_same(pyascend.bitwise_not(signed), (~signed).to_numpy())
+
+
+def test_a_series_that_pandas_would_match_with_the_rows_is_refused_as_a_mask():
+    pd = pytest.importorskip("pandas")
+    square, rows = pd.DataFrame(np.ones((2, 2))), pd.Series(MASK)
+    raises("mask has the labels of a's rows", pyascend.masked_fill, square, rows, 0)
+    raises("condition has the labels of b's rows", pyascend.where, rows, 0, square)
+    by_row = pyascend.masked_fill(square, rows.to_numpy()[:, None], 0)
+    assert by_row.tolist() == square.mask(rows, 0).to_numpy().tolist()
+    named = square.set_axis(["x", "y"], axis=1)
+    assert pyascend.masked_fill(named, rows.set_axis(["x", "y"]), 0).tolist() == [[0, 1]] * 2
 
 
 def test_a_value_with_a_unit_is_refused_but_has_a_truth():
