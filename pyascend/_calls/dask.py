@@ -43,7 +43,10 @@ def stand_in(value: Any, name: str) -> Any:
     """For a Dask array, an operand with its dtype and shape, but no memory. Unknown sizes are 1."""
     if not is_lazy(value):
         return value
-    block = read(value._meta, name, Use.COPYABLE)  # refuses masked blocks, and other devices'
+    from dask.array.utils import meta_from_array
+
+    # This refuses masked blocks, and other devices'.
+    block = read(meta_from_array(value), name, Use.COPYABLE)
     shape = tuple(1 if math.isnan(size) else int(size) for size in value.shape)
     strides = tuple(
         min(math.prod(shape[axis + 1 :]) * value.dtype.itemsize, SIZE_LIMIT)

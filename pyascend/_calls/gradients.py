@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pyascend._errors import Refusal
-from pyascend._interop import paddle, torch
+from pyascend._interop import paddle, parts, torch
 from pyascend._rules.operators import Role
 
 if TYPE_CHECKING:
@@ -21,13 +21,14 @@ def refuse_lost_gradients(signature: OpSignature, inputs: Sequence[Any], call: C
     for value, name, role in zip(inputs, signature.input_names, call.operator.roles, strict=False):
         if role is Role.MASK:
             continue
-        if torch.is_tensor(value) and torch.records_gradient(value):
-            way_out = f"{torch.way_to_the_operators()}, or " if signature.is_one_call else ""
-        elif paddle.owns(value) and paddle.records_gradient(value):
-            way_out = ""
-        else:
-            continue
-        raise Refusal(
-            f"{name} requires grad, and the result would lose that gradient; "
-            f"{way_out}pass its .detach()"
-        )
+        for array in parts.arrays_in([value]):  # the value itself, or a list's items
+            if torch.is_tensor(array) and torch.records_gradient(array):
+                way_out = f"{torch.way_to_the_operators()}, or " if signature.is_one_call else ""
+            elif paddle.owns(array) and paddle.records_gradient(array):
+                way_out = ""
+            else:
+                continue
+            raise Refusal(
+                f"{name} requires grad, and the result would lose that gradient; "
+                f"{way_out}pass its .detach()"
+            )

@@ -19,16 +19,13 @@ from pyascend._rules.dtypes import BF16
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from pyascend._calls.arguments import Arguments
-    from pyascend._calls.signature import OpSignature
-
 _IMPORT_THE_OPERATORS = (
     "import pyascend.torch, which makes pyascend.lt and its siblings torch operators"
 )
 _FIT_THE_OPERATORS = "make out a tensor, and each input a tensor, a scalar or a plain array"
 IS_NEGATED = "is a lazily negated view (call .resolve_neg() on it)"
 
-Router = Callable[["OpSignature", "Arguments"], Any]
+Router = Callable[[Any, Any], Any]  # takes an OpSignature and Arguments, of the layer above
 _router: Router | None = None
 
 
@@ -43,7 +40,7 @@ def way_to_the_operators() -> str:
     return _IMPORT_THE_OPERATORS if _router is None else _FIT_THE_OPERATORS
 
 
-def route(signature: OpSignature, arguments: Arguments) -> Any:
+def route(signature: object, arguments: Any) -> Any:
     """A one-call function's result by a torch operator, or None where it should run as it is."""
     if _router is not None:
         return _router(signature, arguments)

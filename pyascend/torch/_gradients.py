@@ -7,9 +7,9 @@ records one level of differentiation, as the autograd kernel of one of torch's o
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch._functorch.utils import enable_single_level_autograd_function
@@ -19,7 +19,10 @@ from torch.autograd.function import _SingleLevelFunction
 from pyascend._calls.signature import OpSignature
 from pyascend._dtypes import to_numpy
 from pyascend.torch._arguments import torch_dtype
-from pyascend.torch._checks import check_operator_call, stand_in
+from pyascend.torch._checks import check_operator_call
+
+if TYPE_CHECKING:
+    from pyascend._bindings.call import CheckedCall
 
 
 class Where(_SingleLevelFunction):  # type: ignore[misc]
@@ -64,17 +67,31 @@ def _below_autograd(modes: tuple[bool, bool], run: Callable[[], torch.Tensor]) -
         return run()
 
 
+def _record(
+    call: CheckedCall, inputs: Sequence[Any], run: Callable[[], torch.Tensor]
+) -> torch.Tensor:
+    compute = torch_dtype(to_numpy(call.compute_dtype))
+    if not compute.is_floating_point:
+        return run()
+    order = call.operator.kernel_order or range(len(inputs))
+    with enable_single_level_autograd_function():
+        return Where.apply(run, compute, *(inputs[place] for place in order))
+
+
 def autograd_kernel(
     signature: OpSignature, overload: Any, *inputs: Any, **options: Any
 ) -> torch.Tensor:
     modes = torch.is_grad_enabled(), torch._C._is_fwd_grad_enabled()
     run = partial(_below_autograd, modes, partial(overload, *inputs, **options))
-    compute_dtype = check_operator_call(
-        signature, [*map(stand_in, inputs)], **options
-    ).compute_dtype
-    compute = torch_dtype(to_numpy(compute_dtype))
-    if not compute.is_floating_point:
-        return run()
-    order = signature.operator.kernel_order or range(len(inputs))
-    with enable_single_level_autograd_function():
-        return Where.apply(run, compute, *(inputs[place] for place in order))
+    return _record(check_operator_call(signature, inputs, **options), inputs, run)
+
+
+def run_with_gradient(call: CheckedCall, inputs: Sequence[Any]) -> torch.Tensor:
+    """For an eager call with a new result, whose mask is a tensor."""
+
+    def run() -> torch.Tensor:
+        result = call.allocate(as_torch_tensor=True)
+        call.run()
+        return result
+
+    return _record(call, inputs, run)

@@ -12,13 +12,14 @@ import pyascend
 from pyascend._bindings.operand import Operand
 from pyascend._calls import dask
 from pyascend._calls.arguments import Arguments, read_flag
+from pyascend._calls.gradients import refuse_lost_gradients
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._errors import Refusal
 from pyascend._interop import torch as interop
 from pyascend._interop.basics import Use, off_the_cpu
 from pyascend._interop.reading import read
 from pyascend._rules.dtypes import INPUTS
-from pyascend._rules.operators import Operator
+from pyascend._rules.operators import Operator, Role
 from pyascend.torch import _dynamo
 from pyascend.torch._arguments import (
     SCALARS,
@@ -31,6 +32,7 @@ from pyascend.torch._arguments import (
     without_wide_symbol,
 )
 from pyascend.torch._checks import check, has_own_dispatch, result_device
+from pyascend.torch._gradients import run_with_gradient
 from pyascend.torch._operators import define_operators
 from pyascend.torch._schemas import overload_names
 
@@ -57,6 +59,18 @@ def _needs_operator(signature: OpSignature, arguments: Arguments) -> bool:
     # For a mode that only watches, a write is not worth a copy of the result.
     is_watched = arguments.out is None and not interop.runs_eagerly()
     return is_watched or _needs_autograd(signature, arguments)
+
+
+def _needs_only_autograd(signature: OpSignature, arguments: Arguments) -> bool:
+    """Of a call that `_needs_operator`. It can skip the operator, whose checks cost far more."""
+    if not (signature.operator.selects and arguments.out is None and interop.runs_eagerly()):
+        return False
+    return all(
+        value.is_cpu and not has_own_dispatch(value)
+        if isinstance(value, torch.Tensor)
+        else isinstance(value, SCALARS) and role is not Role.MASK
+        for value, role in zip(arguments.inputs, signature.operator.roles, strict=True)
+    )
 
 
 def _fits_operator(value: object) -> bool:
@@ -154,6 +168,8 @@ def route(signature: OpSignature, arguments: Arguments) -> Any:
     inputs = list(map(_read_input, arguments.inputs, names))
     if not all(map(_fits_operator, inputs)):
         return None
+    if _needs_only_autograd(signature, arguments):
+        return run_with_gradient(signature.check(arguments), arguments.inputs)
 
     if _dynamo.is_building_graph():
         _dynamo.check_numpy_scalars(operator, arguments.inputs)
@@ -167,6 +183,8 @@ def route(signature: OpSignature, arguments: Arguments) -> Any:
         ]
         # The operator checks too, but it never sees `out`, and does not know the caller's names.
         call = check(signature, arguments._replace(inputs=tuple(inputs)))
+        constants = [None if isinstance(x, torch.Tensor) else x for x in arguments.inputs]
+        refuse_lost_gradients(signature, constants, call)
         has_tensor_input = bool(tensors_in(inputs))
         if has_tensor_input:
             inputs = fit_scalars(inputs, call, device)

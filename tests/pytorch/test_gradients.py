@@ -190,6 +190,20 @@ def test_a_call_that_cannot_carry_the_gradient_is_refused():
         pyascend.where(MASK, [x, x], 0)
 
 
+def test_a_list_does_not_lose_its_items_tangents():
+    with forward_ad.dual_level():
+        dual = forward_ad.make_dual(torch.ones(3), torch.ones(3))
+        for other in (0, dual):
+            with pytest.raises(pyascend.AclnnError, match="a requires grad"):
+                pyascend.where(MASK, [dual, dual], other)
+
+
+def test_a_result_has_one_layout_with_and_without_a_gradient():
+    x = torch.ones(3, 2, requires_grad=True).T
+    results = [pyascend.masked_fill(a, MASK[0], 0) for a in (x, x.detach())]
+    assert [result.stride() for result in results] == [x.stride()] * 2
+
+
 def test_a_lazy_array_does_not_take_a_value_that_requires_grad():
     lazy = pytest.importorskip("dask.array").from_array(ARRAY)
     with pytest.raises(pyascend.AclnnError, match="a requires grad"):

@@ -258,7 +258,7 @@ def test_gradients_pass_around_a_mask():
         (lambda x: pyascend.lt(x, 1, out=x.new_empty(5)), "broadcast shape"),
         (lambda x: pyascend.lt(x, 1, out=np.empty(4)), "would lack this call"),
         (lambda x: pyascend.any(x, 1), "axis"),
-        (lambda x: pyascend.masked_fill(x, x > 0, x), "value"),
+        (lambda x: pyascend.masked_fill(x, x > 0, x), r"value has shape \(4,\)"),
         (lambda x: pyascend.lt_(x.clone().requires_grad_(), 1), "requires grad"),
     ],
 )
