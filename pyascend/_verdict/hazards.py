@@ -94,16 +94,22 @@ def _value_hazards(call: DeviceCall, found: DeviceDtypes) -> Iterator[str]:
             yield f"The chip may round {tensor.name} twice: to float32, and then to float16."
 
 
+def _has_small_results(call: DeviceCall) -> bool:
+    """Whether any Cast takes them all: they are truth values, or have the bits of small inputs."""
+    return call.operator.result is not None or all(
+        -1024 <= argument.value < 1024 if argument.is_scalar else argument.dtype.itemsize == 1
+        for argument in call.inputs
+    )
+
+
 def _cast_hazards(call: DeviceCall, found: DeviceDtypes) -> Iterator[str]:
     """Of a Cast that narrows the caller's own values."""
     if call.operator is CAST or call.entry_point == "MaskedFillTensor":
         source, target = call.last.dtype, found.compute
-    elif call.out_dtype is not None and any(t.dtype == found.result for t in call.tensors):
-        source, target = found.result, call.out_dtype
+    elif call.out_dtype in (None, found.result) or _has_small_results(call):
+        return
     else:
-        return
-    if call.operator.result is not None:  # it gives only 0 and 1
-        return
+        source, target = found.result, call.out_dtype
     if source in FLOATS and target in INTEGERS:
         yield f"CANN's documents say that a cast to {target.numpy_name} turns NaN into 0."
     if (source, target) == (I32, I8) and call.chip.family is not Family.A950:

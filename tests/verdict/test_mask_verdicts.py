@@ -201,7 +201,15 @@ def test_a_fill_value_with_no_memory():
         ),
         (("cast", ones("f32")), {"dtype": "i4"}, "turns NaN into 0"),
         (("cast", ones("i32")), {"dtype": "i1"}, "between -2048 and 1920"),
+        (("bitwise_xor_", ones("i8"), 2049), {}, "between -2048 and 1920"),
+        (("bitwise_or", ones("i16"), 1), {"dtype": "i1"}, "between -2048 and 1920"),
+        (("where", MASK, ones("f16"), ones("bf16")), {"dtype": "i4"}, "turns NaN into 0"),
     ],
 )
 def test_notes(arguments, keywords, note):
     assert note in notes(*arguments, **keywords)
+
+
+def test_small_results_survive_a_narrowing_cast():
+    assert not notes("bitwise_xor_", ones("i8"), -1)
+    assert not notes("logical_not_", ones("i8"))
