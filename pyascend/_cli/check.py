@@ -70,11 +70,16 @@ def _row(found: Verdict) -> list[str]:
     ]
 
 
+def _kind_of_advice(found: Verdict) -> str:
+    """If the chip already runs it all on the AI Core, the advice only meets pyascend's refusal."""
+    return "Optional advice" if found.device_status == 0 and not found.uses_aicpu else "Advice"
+
+
 def _remarks(verdicts: list[Verdict]) -> Iterator[str]:
     """The notes and then the advice, each once for all the chips that share it."""
     chips_by_remark: dict[tuple[str, str], list[str]] = {}
     remarks = [("Notes", note, found) for found in verdicts for note in found.notes]
-    remarks += [("Advice", found.advice, found) for found in verdicts if found.advice]
+    remarks += [(_kind_of_advice(found), found.advice, found) for found in verdicts if found.advice]
     for kind, text, found in remarks:
         shared = re.sub(rf"\b{found.platform}\b", "this chip", text)
         chips_by_remark.setdefault((kind, shared), []).append(found.platform)

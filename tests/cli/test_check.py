@@ -104,6 +104,11 @@ def test_it_says_which_status_to_go_by_where_they_differ(check):
     assert "Go by" not in check("lt f16 1 --platform Ascend910B")
 
 
+def test_advice_is_optional_where_the_chip_needs_none(check):
+    assert "\nOptional advice:\n" in check("lt f16 1 --platform Ascend310P")
+    assert "\nAdvice:\n" in check("lt i16 i16 --platform Ascend310P")
+
+
 def test_a_0d_tensor_and_out(check, on_a2):
     (found,) = json.loads(check("lt i8 i64:0d --platform Ascend950 --json"))
     assert found["compute_dtype"] == "int8"
