@@ -1,4 +1,4 @@
-"""CANN's operators that make and use masks, and Ascend C's Ors, on the host CPU.
+"""CANN's operators that make and use masks, and Ascend C's mask instructions, on the host CPU.
 
 pyascend          one call on arrays: lt, eq, bitwise_or, logical_and, where, masked_fill, any...
 pyascend.aclnn    CANN's two-phase operator calls

@@ -64,7 +64,8 @@ def _cmpmask_select_mode(call: RefusedCall) -> str:
     if mode is SELMODE.VSEL_TENSOR_SCALAR_MODE:
         return (
             f"selMode is {mode.name}, in which a Select with no selMask silently writes nothing; "
-            "for a scalar in CMPMASK, call Select(dst, selMask, src0, repeatTime, repeatParams)"
+            "for a scalar in CMPMASK, call Select(dst, selMask, src0, repeatTime, repeatParams) "
+            "with no selMode"
         )
     return (
         f"selMode is {mode.name}, in which CMPMASK holds the address of selMask, but tensors here "

@@ -40,6 +40,18 @@ def test_less_with_a_ragged_tail(isa):
     assert y.tolist() == [1, 1, 0, 0, 0] * 14
 
 
+def test_less_as_the_910b_runs_it(isa):
+    """Its bits are int8, and it selects in float16, since that chip has no Select on bytes."""
+    x1, x2 = np.arange(320, dtype="f4") % 5, np.full(320, 2, "f4")
+    bits, (ones, y) = np.zeros(64, "i1"), np.full((2, 320), 9, "f2")
+    with pyascend.use_platform("Ascend910B"):
+        Compare(bits, x1, x2, CMPMODE.LT, 320)
+        Duplicate(ones, 1, 320)
+        with pytest.warns(RuntimeWarning, match="selMask is int8"):
+            Select(y, bits, ones, 0, 1, 320)
+    assert y.tolist() == [1, 1, 0, 0, 0] * 64
+
+
 @pytest.mark.parametrize(
     ("platform", "wanted"),
     [
