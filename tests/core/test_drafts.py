@@ -2,16 +2,15 @@
 
 import itertools
 import platform
-import random
 
 import numpy as np
 import pytest
 
 import pyascend
 from pyascend._bindings.report import forced_draft
-from reference import generate, model, properties
+from reference import model, properties
 from reference.drafts import each_draft
-from reference.guard_pages import guarded, guarded_copy
+from reference.guard_pages import guarded_copy
 from reference.samples import assert_same, edge_values, values
 
 ONE_PASS = "in one pass"
@@ -34,24 +33,8 @@ def reads_step(isa, name, step):
 
 
 def test_every_draft_of_seeded_layouts(isa, cases):
-    forms = set()
-    for seed in range(cases // 3):
-        rng = random.Random(f"drafts {isa} {seed}")
-        at_end = rng.random() < 0.5
-        op, x, y, out = generate.operator_and_dtypes(rng)
-        full = generate.shape(rng)
-
-        def allocate(size, at_end=at_end):
-            return guarded(size, at_end)
-
-        a, b = (generate.operand(rng, full, name, allocate) for name in (x, y))
-        buffer, where = generate.filled(rng, np.broadcast_shapes(a.shape, b.shape), out, allocate)
-        before = buffer.copy()
-        for _ in each_draft(op, a, b, out=where.over(buffer)):
-            buffer[:] = before
-            plan = properties.check_into(op, a, b, buffer, where)
-            forms.update(form for form in (ONE_PASS, "vector", "element") if form in str(plan))
-    assert len(forms) == 3
+    plans = str(properties.seeded(properties.every_draft, f"drafts {isa}", cases // 3))
+    assert all(form in plans for form in (ONE_PASS, "vector", "element"))
 
 
 def test_a_forced_draft_is_the_one_that_runs_and_only_within_its_block():

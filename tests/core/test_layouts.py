@@ -2,7 +2,6 @@
 
 import itertools
 import platform
-import random
 
 import numpy as np
 import pytest
@@ -28,23 +27,14 @@ def test_property_under_hypothesis(isa, holds, rng):
     holds(rng)
 
 
-def seeded(holds, isa, cases):
-    for seed in range(cases):
-        try:
-            yield holds(random.Random(f"{isa} {seed}"))
-        except BaseException as error:
-            error.add_note(f"to repeat: properties.{holds.__name__}(random.Random('{isa} {seed}'))")
-            raise
-
-
 @pytest.mark.parametrize("holds", PROPERTIES[1:])
 def test_property_on_seeded_cases(isa, holds, cases):
-    assert sum(1 for _ in seeded(holds, isa, cases)) == cases
+    properties.seeded(holds, isa, cases)
 
 
 def test_seeded_layouts_are_right_and_reach_every_fast_path(isa, cases):
     reached = set()
-    for explanation in filter(None, seeded(properties.any_layout, isa, max(cases, 1500))):
+    for explanation in properties.seeded(properties.any_layout, isa, max(cases, 1500)):
         reached |= {explanation.strategy, f"{min(explanation.threads, 2)} threads"}
         reached.update(*explanation.routes)
     paths = {*STRATEGIES, *MOVERS, "scalar", "cast", "byte swap", "cached", "wide"}
@@ -62,7 +52,8 @@ def test_narrowing_keeps_the_cast_to_the_compute_dtype(chip):
         for limit in (np.array(-5), np.array(50), np.array([-5]), np.full((800, 1), -5)):
             a, b = np.broadcast_to(row, (800, 100)), limit.astype(model.DTYPE[y])
             where = generate.Placement(a.shape, np.dtype(bool), 0, (100, 1), a.size)
-            plan = properties.check_into("lt", a, b, np.zeros(a.size, np.uint8), where, chip)
+            call = generate.Call("lt", (a, b), {"platform": chip})
+            plan = properties.check_into(call, np.zeros(a.size, np.uint8), where)
             narrowed += plan is not None and plan.strategy == "narrowed"
     assert narrowed or chip == "Ascend310P"  # which refuses Lt
 

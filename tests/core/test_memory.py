@@ -5,6 +5,7 @@ import itertools
 import mmap
 import random
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -18,8 +19,8 @@ from reference.samples import assert_same, run_python, values
 
 @pytest.mark.parametrize("at_end", [False, True])
 def test_any_layout_against_guard_pages(isa, at_end, cases):
-    for seed in range(cases // 2):
-        properties.any_layout(random.Random(f"{at_end} {seed}"), lambda n: guarded(n, at_end))
+    allocate = partial(guarded, at_end=at_end)
+    properties.seeded(properties.any_layout, at_end, cases // 2, allocate=allocate)
 
 
 @pytest.mark.parametrize("at_end", [False, True])
@@ -126,6 +127,7 @@ def test_more_than_2_to_the_32_results():
 @pytest.mark.subprocess
 @pytest.mark.native
 def test_extra_memory_stays_under_1_mib_for_each_thread():
+    """So no call makes a temporary of its operands' size, which would be 9 MB or more."""
     run_python("""
         import numpy as np, pyascend
 
@@ -134,10 +136,21 @@ def test_extra_memory_stays_under_1_mib_for_each_thread():
 
         pyascend.set_num_threads(2)
         a, b, out = (np.ones((3000, 3000), dtype) for dtype in (">i4", "f2", "c8"))
-        for name in ("i4", "f2"):  # maps the code that the large call will run
-            pyascend.lt(a[:99, :99].T, b[:99, :99].astype(name), out=out[:99, 98::-1])
+        truths = np.ones((1500, 3000), bool)
+
+        def calls(a, b, out, truths):
+            pyascend.lt(a.T, b, out=out[:, ::-1])
+            pyascend.where(a.view("u1")[:, ::4], a.T, b, out=out[:, ::-1])
+            pyascend.logical_xor(a.T, b, out=out)
+            pyascend.masked_fill_(b.T, truths[0], 2)
+            pyascend.all(a.reshape(2, *truths.shape), 0, out=truths[::-1])
+            for axis in (None, 0, 1):
+                pyascend.all(a.T, axis), pyascend.count_nonzero(b[::-1], axis)
+
+        # This maps the code that the large calls will run.
+        calls(a[:100, :100], b[:100, :100], out[:100, :100], truths[:50, :100])
         before = peak_kib()
-        pyascend.lt(a.T, b, out=out[:, ::-1])
+        calls(a, b, out, truths)
         assert peak_kib() - before < 2 * 1024, peak_kib() - before
     """)
 

@@ -98,7 +98,7 @@ def cast(array, name):
     with np.errstate(all="ignore"):
         if source == "bool":
             array = array.view(np.uint8) != 0
-        if source == "bf16" or name == "bf16" or (name == "f16" and source != "f64"):
+        elif source != name and ("bf16" in (source, name) or (name == "f16" and source != "f64")):
             array = array.astype(np.float32)
         return np.asarray(array).astype(DTYPE[name])
 

@@ -1,48 +1,123 @@
 """What must hold for any generated call. Each returns the call's explanation, if it had one."""
 
+import random
 import warnings
 
 import numpy as np
 import pytest
 
 import pyascend
-from reference import generate, model
+from reference import generate, mask_model, model
+from reference.drafts import each_draft
+from reference.guard_pages import guarded
 from reference.samples import assert_same, values
 
 
-def check_into(op, a, b, buffer, where, platform="Host", shift=0):
+def seeded(holds, name, cases, *arguments, **keywords):
+    """Runs a property on the seeds "name 0", "name 1" and so on. Returns the explanations."""
+    explanations = []
+    for seed in (f"{name} {number}" for number in range(cases)):
+        try:
+            explanations.append(holds(random.Random(seed), *arguments, **keywords))
+        except BaseException as error:
+            error.add_note(f"to repeat, give properties.{holds.__name__} random.Random({seed!r})")
+            raise
+    return [each for each in explanations if each is not None]
+
+
+def _keywords(call, out):
+    return call.options if out is None or call.is_in_place else call.options | {"out": out}
+
+
+def one_call(call, out=None):
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        return getattr(pyascend, call.op)(*call.inputs, **_keywords(call, out))
+
+
+def _explain(call, out=None):
+    return pyascend.explain(call.op, *call.inputs, **_keywords(call, out))
+
+
+def _with_nans_of(actual, expected, call):
+    """A NaN that is cast may become any NaN. One that is not keeps its bits."""
+    name = model.name_of(expected)
+    sources = {mask_model.name_of(each) for each in call.inputs}
+    if name in mask_model.MASKS or not sources & set(model.FLOATS) - {name}:
+        return expected
+    with np.errstate(all="ignore"):
+        return np.where((actual != actual) & (expected != expected), actual, expected)
+
+
+def check_into(call, buffer, where, shift=0, run=one_call):
     """The results land in the view, and no other byte of its buffer changes."""
-    out, wanted = where.over(buffer, shift), buffer.copy()
-    call = getattr(pyascend, op)
+    out = call.inputs[0] if call.is_in_place else where.over(buffer, shift)
+    wanted, explanation = buffer.copy(), None
     try:
-        result = model.apply(op, a, b, model.name_of(out), platform)
+        result = call.expected(model.name_of(out))
     except model.Refused:
         with pytest.raises(pyascend.AclnnError):
-            call(a, b, out=out, platform=platform)
-        explanation = None
+            run(call, out)
     else:
-        where.over(wanted, shift)[...] = result
-        explanation = pyascend.explain(op, a, b, out=out, platform=platform)
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            assert call(a, b, out=out, platform=platform) is out
+        explanation = _explain(call, out)
+        assert run(call, out) is out
+        where.over(wanted, shift)[...] = _with_nans_of(out, result, call)
     assert np.array_equal(buffer, wanted), explanation
     return explanation
 
 
-def any_layout(rng, allocate=None):
+def check_new(call):
+    """Returns the call's new result, or None if it is rightly refused."""
+    try:
+        expected = call.expected()
+    except model.Refused:
+        with pytest.raises(pyascend.AclnnError):
+            one_call(call)
+        return None
+    result = one_call(call)
+    assert_same(result, _with_nans_of(result, expected, call))
+    return result
+
+
+def _check(call, buffer, where, run=one_call):
+    if call.op != "count_nonzero":  # which takes no `out`
+        return check_into(call, buffer, where, run=run)
+    check_new(call)
+    return _explain(call)
+
+
+def any_layout(rng, operators=model.OPERATORS, allocate=None, sizes=generate.SIZES, run=one_call):
     allocate = allocate or generate.misaligned(rng)
-    op, x, y, out = generate.operator_and_dtypes(rng)
-    full = generate.shape(rng)
-    a, b = generate.operand(rng, full, x, allocate), generate.operand(rng, full, y, allocate)
-    if rng.random() < 0.2:
-        a, b = generate.related_pair(rng, x, y, allocate)
-    if rng.random() < 0.2:
-        b = generate.scalar(rng, rng.choice([y, "i64", "f64"]))
-    if rng.random() < 0.5:
-        a, b = b, a
-    shape = np.broadcast_shapes(np.shape(a), np.shape(b))
-    platform = rng.choice(list(model.FAMILY)) if rng.random() < 0.2 else "Host"
-    return check_into(op, a, b, *generate.filled(rng, shape, out, allocate), platform)
+    call, out = generate.call(rng, operators, allocate, sizes)
+    return _check(call, *generate.filled(rng, call.shape, out, allocate), run)
+
+
+def in_place(rng, operators=model.OPERATORS, run=one_call):
+    return check_into(*generate.call_in_place(rng, operators, generate.misaligned(rng)), run=run)
+
+
+def every_draft(rng, operators=model.OPERATORS, sizes=generate.SIZES):
+    """Against guard pages. Returns the explanation of each draft."""
+    at_end = rng.random() < 0.5
+
+    def allocate(size):
+        return guarded(size, at_end)
+
+    call, name = generate.call(rng, operators, allocate, sizes)
+    buffer, where = generate.filled(rng, call.shape, name, allocate)
+    out = None if call.op == "count_nonzero" else where.over(buffer)
+    before, plans = buffer.copy(), []
+    for plan in each_draft(call.op, *call.inputs, **_keywords(call, out)):
+        if not plans:
+            _check(call, buffer, where)
+            first = buffer.copy() if out is not None else one_call(call)
+        elif out is None:
+            assert np.array_equal(one_call(call), first), plan
+        else:
+            buffer[:] = before
+            one_call(call, out)
+            assert np.array_equal(buffer, first), plan
+        plans.append(plan)
+    return plans
 
 
 def agrees_with_plain_copies(rng):
@@ -53,7 +128,7 @@ def agrees_with_plain_copies(rng):
     full = generate.shape(rng)
     a, b = generate.operand(rng, full, x, allocate), generate.operand(rng, full, y, allocate)
     if rng.random() < 0.5:
-        a, b = generate.related_pair(rng, x, y, allocate)
+        a, b = generate.related(rng, (x, y), allocate)
     shape = np.broadcast_shapes(a.shape, b.shape)
     if rng.random() < 0.4 and shape:
         a, b = np.broadcast_to(a, shape), np.array(generate.scalar(rng, y), model.DTYPE[y])
@@ -64,45 +139,46 @@ def agrees_with_plain_copies(rng):
         copy = np.broadcast_to(view, shape) if view.ndim else view
         return copy.astype(view.dtype.newbyteorder("="), order="C")
 
-    def outcome(left, right):
+    def outcome(*inputs):
         try:
-            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-                return getattr(pyascend, op)(left, right, platform=platform)
+            return one_call(generate.Call(op, inputs, {"platform": platform}))
         except pyascend.AclnnError as error:
             return np.array(error.status)
 
     assert_same(outcome(a, b), outcome(plain(a), plain(b)))
 
 
-def fresh_result(rng):
-    op, x, y, _ = generate.operator_and_dtypes(rng)
-    full, allocate = generate.shape(rng), generate.misaligned(rng)
-    a, b = generate.operand(rng, full, x, allocate), generate.operand(rng, full, y, allocate)
-    result = getattr(pyascend, op)(a, b)
-    assert_same(result, model.apply(op, a, b))
-    numpys = np.nditer([a, b, None], ["zerosize_ok"], op_dtypes=[None, None, result.dtype])
-    for extent, ours, theirs in zip(
-        result.shape, result.strides, numpys.operands[2].strides, strict=True
-    ):
-        assert ours == theirs or extent == 1 or result.size == 0
+def fresh_result(rng, operators=model.OPERATORS):
+    """An element-wise result has the memory order that NumPy would give it."""
+    call, _ = generate.call(rng, operators, generate.misaligned(rng))
+    result = check_new(call)
+    if result is None or result.size == 0 or call.op in mask_model.REDUCTIONS:
+        return
+    dtypes = [None] * len(call.inputs) + [result.dtype]
+    numpys = np.nditer([*call.inputs, None], op_dtypes=dtypes).operands[-1]
+    for extent, ours, theirs in zip(result.shape, result.strides, numpys.strides, strict=True):
+        assert ours == theirs or extent == 1
 
 
-def overlapping(rng):
-    """All three operands are views of one buffer."""
-    op, x, y, out = generate.operator_and_dtypes(rng)
+def overlapping(rng, operators=model.OPERATORS, run=one_call):
+    """All operands are views of one buffer."""
+    op, *names, out = generate.operator_and_dtypes(rng, operators)
     full = generate.shape(rng)
     target = generate.placement(rng, full, out)
     places = [
         target._replace(dtype=model.DTYPE[name])
         if model.DTYPE[name].itemsize == target.dtype.itemsize and rng.random() < 0.6
-        else generate.placement(rng, shape, name)
-        for name, shape in ((x, full), (y, generate.broadcastable(rng, full)))
+        else generate.placement(rng, generate.broadcastable(rng, full) if i else full, name)
+        for i, name in enumerate(names)
     ]
     size = max(place.size for place in (target, *places)) + 64
-    buffer = values(x, size, rng.randrange(30000)).view(np.uint8)[:size]
-    shifts = [rng.choice([0, 0, 0, 0, 1, 2, 4, 8, 64]) for _ in range(3)]
-    a, b = (place.over(buffer, shift) for place, shift in zip(places, shifts, strict=False))
-    return check_into(op, a, b, buffer, target, shift=shifts[2])
+    buffer = values(rng.choice(names), size, rng.randrange(30000)).view(np.uint8)[:size]
+    shift, *shifts = (rng.choice([0, 0, 0, 0, 1, 2, 4, 8, 64]) for _ in (out, *names))
+    inputs = [place.over(buffer, each) for place, each in zip(places, shifts, strict=True)]
+    call = generate.with_options(rng, op, inputs)
+    while call.shape != target.shape or target.size + shift > size:  # for a reduction
+        target = generate.placement(rng, call.shape, out)
+    return check_into(call, buffer, target, shift, run)
 
 
 def self_overlap(rng):

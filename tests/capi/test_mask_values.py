@@ -1,0 +1,84 @@
+"""Both phases of the operators that use a mask, in Python and in C, against the model."""
+
+import numpy as np
+import pytest
+from test_front_ends_agree import DATA_TYPES, FRONT_ENDS, MASK_FORMS, choose_platform  # noqa: F401
+
+import pyascend
+from reference import mask_model, model, properties
+
+ENTRY_POINTS = {form.label for form in MASK_FORMS if "Out" not in form.label}
+
+
+def entry_point(call):
+    name = "SWhere" if call.op == "where" else call.op.title().replace("_", "")
+    if name in ("MaskedFill", "BitwiseXor"):
+        name += "Scalar" if model.is_scalar(call.inputs[-1]) else "Tensor"
+    return f"aclnn{'Inplace' * call.is_in_place}{name}"
+
+
+def fits_a_tensor(array):
+    if model.is_scalar(array):
+        return False
+    return array.dtype.isnative and not any(stride % array.itemsize for stride in array.strides)
+
+
+class TwoPhases:
+    """Runs a call as `properties.one_call` does, but through aclnn if that can express it."""
+
+    def __init__(self, api):
+        self.api, self.reached = api, set()
+
+    def tensor(self, array):
+        """Over the bytes from the array's lowest element to its highest."""
+        item, data_type = array.itemsize, DATA_TYPES[model.name_of(array)]
+        strides = [stride // item for stride in array.strides]
+        reaches = [max(n - 1, 0) * stride for n, stride in zip(array.shape, strides, strict=True)]
+        lowest = array[(*(slice(None, None, -1 if stride < 0 else 1) for stride in strides), ...)]
+        span = np.lib.stride_tricks.as_strided(
+            lowest.view(f"V{item}"), [sum(map(abs, reaches)) + 1], [item]
+        )
+        offset = -sum(reach for reach in reaches if reach < 0)
+        return self.api.aclCreateTensor(
+            array.shape, data_type, strides, offset, 2, None, span.view(np.uint8)
+        )
+
+    def operand(self, value):
+        if not model.is_scalar(value):
+            return self.tensor(value)
+        return self.api.aclCreateScalar(
+            model.as_array(value)[()], DATA_TYPES[mask_model.name_of(value)]
+        )
+
+    def __call__(self, call, out):
+        name, axis = entry_point(call), call.options.get("axis")
+        tensors = call.inputs[:-1] if name.endswith("Scalar") else call.inputs
+        is_on_host = "platform" not in call.options
+        if not (name in ENTRY_POINTS and is_on_host and axis != ()):
+            return properties.one_call(call, out)
+        if not all(map(fits_a_tensor, (*tensors, out))):
+            return properties.one_call(call, out)
+        arguments = [self.operand(each) for each in call.inputs]
+        if call.op in mask_model.REDUCTIONS:
+            dim = [] if axis is None else np.ravel(axis).tolist()
+            arguments += [self.api.aclCreateIntArray(dim), call.options["keepdims"]]
+        if not call.is_in_place:
+            arguments.append(self.tensor(out))
+        status, size, executor = getattr(self.api, f"{name}GetWorkspaceSize")(*arguments)
+        workspace = np.empty(size, np.uint8) if size else None
+        if status := status or getattr(self.api, name)(workspace, size, executor, None):
+            raise pyascend.AclnnError(self.api.aclGetRecentErrMsg(), status)
+        self.reached.add(name)
+        return out
+
+
+@pytest.mark.usefixtures("choose_platform")
+@pytest.mark.parametrize("api", FRONT_ENDS, ids=["Python", "C"])
+def test_seeded_calls_of_every_entry_point(api, cases):
+    run, count = TwoPhases(api), max(cases // 10, 150)
+    with_out = [op for op in mask_model.ELEMENTWISE if op != "masked_fill"] + ["any", "all"]
+    in_place = ["masked_fill", "logical_and", "logical_or", "logical_not", "bitwise_xor"]
+    properties.seeded(properties.any_layout, "phases", count, with_out, run=run)
+    properties.seeded(properties.overlapping, "phases", count, with_out, run=run)
+    properties.seeded(properties.in_place, "phases", count, in_place, run=run)
+    assert run.reached == ENTRY_POINTS
