@@ -5,8 +5,7 @@ cdef extern from "codes.h" nogil:
         BOOL, I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64, C64, C128, NO_DTYPE
 
     ctypedef enum Operation:
-        LESS, LESS_EQUAL, EQUAL, NOT_EQUAL, OR, AND, XOR, NOT, SELECT, ANY, ALL
-        COUNT "COUNT_NONZERO"
+        LESS, LESS_EQUAL, EQUAL, NOT_EQUAL, OR, AND, XOR, NOT, SELECT, ANY, ALL, COUNT_NONZERO
         COPY
 
     ctypedef enum Role:
@@ -38,6 +37,7 @@ cdef extern from "codes.h" nogil:
     const unsigned char* ITEMSIZES
     bint is_comparison(Operation)
     bint is_reduction(Operation)
+    int count_operands(Operation)  # with `out`
 
 
 cdef inline long itemsize_of(DType dtype) noexcept nogil:

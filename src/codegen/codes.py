@@ -31,6 +31,14 @@ def membership(name: str, operations: tuple[operators.Operation, ...]) -> str:
     return f"#define {name}(operation) ({tests})"
 
 
+def operand_counts() -> str:
+    """A macro, so that it is a constant in each compiled loop."""
+    inputs = {operators.Operation.COPY: 1}
+    inputs |= {operator.operation: len(operator.inputs) for operator in operators.OPERATORS}
+    cases = (f"(operation) == {each.name} ? {1 + inputs[each]} : " for each in operators.Operation)
+    return f"#define count_operands(operation) ({''.join(cases)}0)"
+
+
 def header() -> str:
     lines = [f"/* {NOTICE} */", "#pragma once"]
     for count, enum in COUNTED_ENUMS.items():
@@ -51,6 +59,7 @@ def header() -> str:
         f"static const unsigned char ITEMSIZES[] = {{{itemsizes}}};",
         membership("is_comparison", operators.COMPARISONS),
         membership("is_reduction", operators.REDUCTIONS),
+        operand_counts(),
     ]
     return "\n".join(lines) + "\n"
 

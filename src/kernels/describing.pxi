@@ -26,7 +26,7 @@ cdef uint16_t dtypes_of_size(int64_t itemsize, bint only_integers) noexcept nogi
 
 
 cdef Access plain_access(DType dtype, uint16_t spacings) noexcept nogil:
-    """Integers of one width differ in no bit, and any of them that is one byte serves as a bool."""
+    """Integers of one width are interchangeable here, and a one-byte integer serves as a bool."""
     cdef Access access = Access(dtype, spacings, dtypes=1 << <int>dtype, converted=0)
     if dtype == BOOL or is_integer(dtype):
         access.dtypes |= dtypes_of_size(itemsize_of(dtype), True)

@@ -3,7 +3,7 @@
 
 from libc.stdint cimport int8_t, int64_t, uint8_t, uint16_t, uint64_t
 
-from codes cimport COPY, NOT, SELECT, DType, Operation, is_reduction
+from codes cimport SELECT, DType, Operation
 from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
 
 
@@ -35,12 +35,12 @@ cdef struct Access:
     uint8_t dtype  # what staging casts it to or from, if its own dtype is in neither set
     uint16_t spacings
     uint16_t dtypes  # those that it takes with any of the spacings
-    uint16_t converted  # those that it converts itself; all are taken if ADJACENT
+    uint16_t converted  # those that it converts in registers, if their elements are adjacent
 
 
 cdef struct Phase:
-    # How to make a block of an input that is SPREAD, once its first element has had so many of its
-    # repeats. Offsets count bytes from that element. Its size keeps the picks of the next aligned.
+    # Shuffle indices for a block of a SPREAD input, which may start part-way through an element's
+    # repeats. Offsets count bytes from that element. The struct's size keeps all `picks` aligned.
     int8_t picks[BLOCK_PIECES][32]  # for each piece, from its window of 16 bytes
     uint8_t windows[BLOCK_PIECES]  # the offset of each
     int64_t reach  # the end of the last window
@@ -73,13 +73,6 @@ cdef struct Loop:
     Access access[MAX_OPERANDS]
 
 
-cdef inline int count_operands(Operation operation) noexcept nogil:
-    """With `out`."""
-    if operation == SELECT:
-        return 4
-    return 2 if operation in (NOT, COPY) or is_reduction(operation) else 3
-
-
 cdef inline bint is_mask(Operation operation, int operand) noexcept nogil:
     """Whether the operand is bytes that count as true or false, whatever the compute dtype."""
     return operation == SELECT and operand == FIRST_INPUT
@@ -106,6 +99,11 @@ cdef inline Spacing spacing_of(int64_t step, int64_t itemsize) noexcept nogil:
 cdef inline bint takes_dtype(const Access* access, DType dtype, Spacing spacing) noexcept nogil:
     return contains(access.dtypes, dtype) or (
         spacing == ADJACENT and contains(access.converted, dtype))
+
+
+cdef inline bint takes_row(const Loop* loop, LoopKind kind, int64_t length) noexcept nogil:
+    """A row that is too short for a vector loop is padded. That never pays in a one-pass loop."""
+    return loop.run != NULL and (kind != ONE_PASS_LOOP or length >= loop.shortest_row)
 
 
 cdef inline LoopArgs one_row(Operation operation, LoopKind kind, int64_t columns) noexcept nogil:

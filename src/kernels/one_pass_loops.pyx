@@ -65,12 +65,12 @@ cdef inline void operate(const whole_vector* x, const void* y, bint swapped, cha
         combine_with(x, y, False, out, bitwise, AND, sizeof(element))
     elif has_bits and operation == XOR:
         combine_with(x, y, False, out, bitwise, XOR, sizeof(element))
-    else:
+    else:  # `add` registers this loop for no other operation
         combine_with(x, y, False, out, compare, NOT_EQUAL, sizeof(element))
 
 
 cdef void one_pass(element** data, const LoopArgs* args) noexcept nogil:
-    """There are registers for one block, so they go to the input that needs a reader.
+    """Only one block fits in registers. It holds the input that needs a reader.
 
     The other is compared where it lies. If it needs a reader too, it waits in `spare`.
     """

@@ -62,12 +62,12 @@ cdef inline const half* keys_of(const half* floats, int64_t count, half* keys) n
     return keys
 
 
-cdef inline f32* widened(const half* halves, bint is_scalar, f32* floats) noexcept nogil:
+cdef inline f32* widened(const half* halves, bint is_scalar, float* floats) noexcept nogil:
     if is_scalar:
         floats[0] = to_float(halves[0])
     else:
         floats_step(halves, floats)
-    return floats
+    return <f32*>floats
 
 
 cdef inline bint holds(ordered x, ordered y, Operation operation) noexcept nogil:
@@ -82,23 +82,23 @@ cdef inline bint holds(ordered x, ordered y, Operation operation) noexcept nogil
     fail_loudly()
 
 
-cdef inline lane mask(bint truth, size_t width, lane one) noexcept nogil:
+cdef inline lane one_or_zero(bint truth, size_t width, lane one) noexcept nogil:
     """`one` or 0, spelled so that GCC gets it straight from the compare instruction."""
     return <lane>truth if sizeof(lane) < width else <lane>-<lane>truth & one
 
 
-cdef inline i16 rank_of(i16 key, i16 infinity) noexcept nogil:
+cdef inline i16 nan_last(i16 key, i16 infinity) noexcept nogil:
     """Shifts -infinity to the bottom of the range, so that NaNs of either sign are at the top."""
     return <i16>(key + infinity + BOTTOM)
 
 
 cdef inline bint halves_hold(i16 x, i16 y, i16 infinity, Operation operation) noexcept nogil:
     """For keys. Only `y` is tested for NaN, so a scalar is best passed as `y`."""
-    cdef i16 inclusive = operation == LESS_EQUAL, limit = rank_of(y + inclusive, infinity)
-    cdef bint y_is_number = limit <= rank_of(infinity + inclusive, infinity)
+    cdef i16 inclusive = operation == LESS_EQUAL, limit = nan_last(y + inclusive, infinity)
+    cdef bint y_is_number = limit <= nan_last(infinity + inclusive, infinity)
     if operation == EQUAL or operation == NOT_EQUAL:
         return ((x == y) & y_is_number) ^ (operation == NOT_EQUAL)
-    return rank_of(x, infinity) < (limit if y_is_number else <i16>BOTTOM)
+    return nan_last(x, infinity) < (limit if y_is_number else <i16>BOTTOM)
 
 
 cdef inline lane compare(element x, element y, Variant variant, lane one) noexcept nogil:
@@ -110,9 +110,9 @@ cdef inline lane compare(element x, element y, Variant variant, lane one) noexce
         infinity = F16_INFINITY if element is f16 else BF16_INFINITY
         if contains(variant.scalars, FIRST):  # x < y is -y < -x, which makes the scalar the second
             x.bits, y.bits = -y.bits, -x.bits
-        return mask[lane](halves_hold(x.bits, y.bits, infinity, variant.operation), 2, one)
+        return one_or_zero[lane](halves_hold(x.bits, y.bits, infinity, variant.operation), 2, one)
     else:
-        return mask[lane](holds[element](x, y, variant.operation), sizeof(element), one)
+        return one_or_zero[lane](holds[element](x, y, variant.operation), sizeof(element), one)
 
 
 cdef inline void put_comparison(element x, element y, void* lanes, int64_t i, size_t width,
@@ -137,7 +137,7 @@ cdef inline void compare_step(element** data, Variant variant, i64 one) noexcept
     cdef size_t width = sizeof(element) if variant.full_width or packed else 1
     cdef u64[LANES] results
     cdef element[LANES] a_keys, b_keys
-    cdef f32[LANES] a_floats, b_floats
+    cdef float[LANES] a_floats, b_floats
     cdef f32* floats[3]
     cdef int64_t i
     if element in half:

@@ -1,13 +1,13 @@
 """The loops of any, all and count_nonzero. Each counts true bytes, and adds the counts to `out`.
 
 Where `out` has a step of 0 a row gives one count. Otherwise its pitch is 0, and a column gives one.
-Any is a count above 0, and all is a count that misses nothing.
+`any` asks for a count above 0, and `all` for a count equal to the number of elements.
 """
 
 from libc.stdint cimport int8_t, int64_t
 from libc.string cimport memset
 
-from codes cimport ALL, ANY, BOOL, COUNT, I64, Operation
+from codes cimport ALL, ANY, BOOL, COUNT_NONZERO, I64, Operation
 from kernels.loop cimport VECTOR_LOOP, Loop, LoopArgs
 from kernels.table cimport PIECE_BYTES, WINDOW_BYTES, Kernels
 from machine cimport SMALLEST_PAGE
@@ -32,7 +32,7 @@ cdef extern from "counting.h" nogil:
 cdef enum:
     MOST_ADDITIONS = 252  # of truth values to a byte, which must not overflow; a multiple of UNROLL
     BATCH = 4096  # counts that are made before they are added to `out`
-    LONG_ROW_BYTES = 512
+    PREFETCHED_ROW_BYTES = 512  # from this length on, the CPU prefetches along a row
     FOLDED_BYTES = 3 * VECTOR_BYTES  # narrower rows are laid side by side until they fill this
 
 
@@ -42,6 +42,10 @@ cdef struct Plane:
 
 
 # ---- From counts to `out` ----
+
+cdef inline int64_t result_size(Operation operation) noexcept nogil:
+    return sizeof(i64) if operation == COUNT_NONZERO else 1
+
 
 cdef inline void add_count(char* out, int64_t count, int64_t most,
                            Operation operation) noexcept nogil:
@@ -56,7 +60,7 @@ cdef inline void add_count(char* out, int64_t count, int64_t most,
 
 cdef inline void add_counts(char* out, int64_t step, const u8* counts, int64_t length, u8 most,
                             Operation operation) noexcept nogil:
-    cdef int64_t itemsize = 8 if operation == COUNT else 1, i
+    cdef int64_t itemsize = result_size(operation), i
     if step == itemsize:  # the same loop, but with a constant step it is vectorised
         for i in range(length):
             add_count(out + i * itemsize, counts[i], most, operation)
@@ -186,7 +190,7 @@ cdef void count_in_bytes(Plane plane, u8* counts) noexcept nogil:
     cdef int64_t last = (plane.columns - 1) // VECTOR_BYTES * VECTOR_BYTES
     memset(counts, 0, last + VECTOR_BYTES)
     # Going through several long rows side by side would mislead the CPU's prefetcher.
-    cdef int64_t groups = plane.rows // UNROLL if plane.columns < LONG_ROW_BYTES else 0
+    cdef int64_t groups = plane.rows // UNROLL if plane.columns < PREFETCHED_ROW_BYTES else 0
     for _ in range(groups):
         add_rows(plane, UNROLL, counts)
         plane.data += UNROLL * plane.pitch
@@ -199,7 +203,7 @@ cdef void count_in_bytes(Plane plane, u8* counts) noexcept nogil:
 cdef inline void count_wide_columns(Plane plane, int64_t folds, char* out,
                                     Operation operation) noexcept nogil:
     """Takes `folds` rows at a time as one, which must be at least a vector long."""
-    cdef int64_t itemsize = 8 if operation == COUNT else 1, rows = plane.rows // folds
+    cdef int64_t itemsize = result_size(operation), rows = plane.rows // folds
     cdef u8[BATCH] counts
     cdef Plane part = Plane(plane.data, (folds - 1) * plane.pitch + plane.columns, 0,
                             folds * plane.pitch)
@@ -216,7 +220,7 @@ cdef inline void count_wide_columns(Plane plane, int64_t folds, char* out,
 
 cdef inline void count_columns(Plane plane, char* out, Operation operation) noexcept nogil:
     """Of at most BATCH columns."""
-    cdef int64_t itemsize = 8 if operation == COUNT else 1, done = 0, folds, row, i
+    cdef int64_t itemsize = result_size(operation), done = 0, folds, row, i
     if plane.columns <= plane.pitch < VECTOR_BYTES:
         folds = FOLDED_BYTES // plane.pitch
         count_wide_columns(plane, folds, out, operation)
@@ -242,7 +246,7 @@ cdef inline void reduce(char** data, const LoopArgs* args, Operation operation) 
     else:
         while done < args.columns:
             plane.columns = args.columns - done
-            if plane.columns > BATCH:  # a half leaves the last batch long enough for vectors
+            if plane.columns > BATCH:  # half a batch leaves a rest of at least a vector
                 plane.columns = BATCH if plane.columns >= 2 * BATCH else BATCH // 2
             count_columns(plane, data[OUT] + done * args.steps[OUT], operation)
             plane.data += plane.columns
@@ -258,13 +262,13 @@ cdef void reduce_all(char** data, const LoopArgs* args) noexcept nogil:
 
 
 cdef void reduce_count(char** data, const LoopArgs* args) noexcept nogil:
-    reduce(data, args, COUNT)
+    reduce(data, args, COUNT_NONZERO)
 
 
 cdef void add(Kernels* table, Operation operation, LoopFunction run) noexcept nogil:
     cdef Loop loop = describe_loop(
         run, operation, BOOL, 1, ONLY_ADJACENT, ADJACENT_OR_CONSTANT)
-    if operation == COUNT:
+    if operation == COUNT_NONZERO:
         loop.access[OUT] = plain_access(I64, ADJACENT_OR_CONSTANT)
     table.loops[<int>operation][<int>BOOL][<int>VECTOR_LOOP] = loop
 
@@ -272,4 +276,4 @@ cdef void add(Kernels* table, Operation operation, LoopFunction run) noexcept no
 cdef public void add_reduction_loops(Kernels* table) noexcept nogil:
     add(table, ANY, reduce_any)
     add(table, ALL, reduce_all)
-    add(table, COUNT, reduce_count)
+    add(table, COUNT_NONZERO, reduce_count)

@@ -8,12 +8,11 @@ from libc.string cimport memcpy
 
 from codes cimport (
     AND, BF16, BOOL, COPY, EQUAL, F16, F32, F64, I8, I16, I32, I64, LESS, LESS_EQUAL, NOT,
-    NOT_EQUAL, OR, SELECT, U8, U16, U32, U64, XOR, DType, Operation, is_bool_or_integer,
-    is_comparison, itemsize_of,
+    NOT_EQUAL, OR, SELECT, U8, U16, U32, U64, XOR, DType, Operation, count_operands,
+    is_bool_or_integer, is_comparison, itemsize_of,
 )
 from kernels.loop cimport (
-    ELEMENT_LOOP, VECTOR_LOOP, Loop, LoopArgs, LoopFunction, contains, count_operands, is_mask,
-    one_row,
+    ELEMENT_LOOP, VECTOR_LOOP, Loop, LoopArgs, LoopFunction, contains, is_mask, one_row,
 )
 from kernels.table cimport CastKernel, Kernels
 from machine cimport SMALLEST_PAGE

@@ -7,7 +7,7 @@ from libc.stdint cimport int64_t, uint64_t
 from codes cimport NO_FAULT, READ_ONLY_OUT, UNSOUND_MEMORY
 from core.call.check cimport (
     GIVEN_OUT, NEW_RESULT, NEW_RESULT_OF_DTYPE, NO_SCALAR, Call, OperandInfo, check_call,
-    has_constant_result, has_value_tensor, is_accessed, is_reduced, result_shape, scalar_wraps,
+    has_constant_result, has_value_tensor, is_accessed, reduces_axis, result_shape, scalar_wraps,
 )
 from core.call.layout cimport Room
 from core.call.messages cimport Wording, word_fault
@@ -178,7 +178,7 @@ cdef class CheckedCall:
     @property
     def reduced_axes(self):
         cdef int axis
-        return tuple([axis for axis in range(self.call.rank) if is_reduced(&self.call, axis)])
+        return tuple([axis for axis in range(self.call.rank) if reduces_axis(&self.call, axis)])
 
     @property
     def is_empty(self):

@@ -1,6 +1,6 @@
 """Reads the core's decision on a call out as plain Python values, for `explain`."""
 
-from codes cimport Operation, is_reduction
+from codes cimport Operation, count_operands, is_reduction
 from core.call.check cimport has_constant_result
 from core.plan.copy cimport Copy
 from core.plan.plan cimport (
@@ -12,7 +12,7 @@ from core.run.contiguous cimport Row, row_threads
 from core.run.execution cimport Execution, force_draft, plan_call
 from core.run.pool cimport threads_for
 from core.run.staging cimport plan_copy
-from kernels.loop cimport ELEMENT_LOOP, ONE_PASS_LOOP, Loop, contains, count_operands
+from kernels.loop cimport ELEMENT_LOOP, ONE_PASS_LOOP, Loop, contains
 from kernels.table cimport ELEMENTS, INTERLEAVE, REPEAT, RUNS, SHUFFLE, STEP, TRANSPOSE
 from operands cimport FIRST_INPUT, OUT
 from pyascend._bindings.call cimport CheckedCall

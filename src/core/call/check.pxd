@@ -118,7 +118,7 @@ cdef inline bint scalar_wraps(const Call* call) noexcept nogil:
     return call.scalar_excess != 0 and call.scalar_rule != ScalarRule.BY_VALUE
 
 
-cdef inline bint is_reduced(const Call* call, int axis) noexcept nogil:
+cdef inline bint reduces_axis(const Call* call, int axis) noexcept nogil:
     return call.reduced_axes >> axis & 1
 
 
@@ -126,8 +126,8 @@ cdef inline int result_shape(const Call* call, int64_t* shape) noexcept nogil:
     """Fills in `shape`, and returns its rank."""
     cdef int axis, rank = 0
     for axis in range(call.rank):
-        if not is_reduced(call, axis) or call.keeps_dims:
-            shape[rank] = 1 if is_reduced(call, axis) else call.shape[axis]
+        if not reduces_axis(call, axis) or call.keeps_dims:
+            shape[rank] = 1 if reduces_axis(call, axis) else call.shape[axis]
             rank += 1
     return rank
 
@@ -140,8 +140,8 @@ cdef inline void view_out_at_input_rank(const Call* call, View* view) noexcept n
     view.rank = call.rank
     for axis in range(call.rank):
         view.shape[axis], view.strides[axis] = 1, 0
-        # Axes of one element are skipped on both sides, so it is no matter which `out` has.
-        if not is_reduced(call, axis) and call.shape[axis] != 1:
+        # Axes of one element are skipped on both sides, so `out` may keep them or not.
+        if not reduces_axis(call, axis) and call.shape[axis] != 1:
             while out.shape[out_axis] == 1:
                 out_axis += 1
             view.shape[axis], view.strides[axis] = call.shape[axis], out.strides[out_axis]

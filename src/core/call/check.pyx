@@ -25,7 +25,7 @@ from machine cimport multiply_overflows
 from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
 
 
-cdef inline void read_row(Call* call) noexcept nogil:
+cdef inline void read_operator(Call* call) noexcept nogil:
     cdef const OperatorRow* row = &OPERATOR_ROWS[call.op]
     cdef int i
     call.operation, call.operand_count = <Operation>row.operation, row.operand_count
@@ -68,7 +68,7 @@ cdef inline const ResolvedDtypes* resolve_pair(Call* call, int platform, int fir
 
 
 cdef inline const ResolvedDtypes* resolve_inputs(Call* call, int platform) noexcept nogil:
-    """Promotes the inputs other than a mask from left to right. A lone one meets itself."""
+    """Promotes the inputs other than a mask from left to right, or a lone one with itself."""
     cdef int first = FIRST_INPUT + (call.mask_input == FIRST_INPUT), i
     cdef DType dtype = call.operands[first].view.dtype
     cdef const ResolvedDtypes* resolved = NULL
@@ -78,6 +78,8 @@ cdef inline const ResolvedDtypes* resolve_inputs(Call* call, int platform) noexc
             if resolved.fault != NO_FAULT:
                 break
             dtype = <DType>resolved.compute
+            if kind_of(&call.operands[i]) < kind_of(&call.operands[first]):
+                first = i  # what is promoted so far counts as the more tensor-like of the two
     return resolved if resolved != NULL else resolve_pair(call, platform, first, dtype, first)
 
 
@@ -302,7 +304,7 @@ cdef inline bint are_apart(const View* x, const View* y, int64_t count) noexcept
             or <size_t>y.data + count * itemsize_of(y.dtype) <= <size_t>x.data)
 
 
-cdef inline bint is_plain_call(Call* call) noexcept nogil:
+cdef inline bint settle_plain_call(Call* call) noexcept nogil:
     """Settles the commonest call in one pass, in place of the checks of its shapes and memory.
 
     Its tensors are sound, row-major and of one shape, and `out` overlaps none of the others.
@@ -351,8 +353,8 @@ cdef Fault check_shapes_and_memory(Call* call) noexcept nogil:
 
 cdef Fault check_call(Call* call) noexcept nogil:
     """Completes the call, or returns its first fault and sets `culprit`."""
-    read_row(call)
+    read_operator(call)
     cdef Fault fault = check_dtypes(call) or check_formats(call)
-    if fault == NO_FAULT and not is_plain_call(call):
+    if fault == NO_FAULT and not settle_plain_call(call):
         fault = check_shapes_and_memory(call)
     return fault or check_scalar_range(call)

@@ -3,7 +3,7 @@
 from libc.stdint cimport int64_t
 
 from codes cimport NO_FAULT, REPEATED_AXIS, REPEATS_AXES, UNKNOWN_AXIS
-from core.call.check cimport Call, is_reduced
+from core.call.check cimport Call, reduces_axis
 from core.call.result cimport lay_out_like
 from core.call.view cimport MAX_RANK, View
 from operands cimport FIRST_INPUT, OUT
@@ -22,7 +22,7 @@ cdef void choose_axes(Call* call, const int64_t* axes, int64_t count,
             call.axis_fault, call.bad_axis = UNKNOWN_AXIS, axes[i]
             return
         axis = (axes[i] + known) % known
-        if is_reduced(call, axis) and not call.options & REPEATS_AXES:
+        if reduces_axis(call, axis) and not call.options & REPEATS_AXES:
             call.axis_fault, call.bad_axis = REPEATED_AXIS, axis
             return
         call.reduced_axes |= 1 << axis
@@ -33,7 +33,7 @@ cdef int64_t count_results(const Call* call) noexcept nogil:
     cdef int64_t count = 1
     cdef int axis
     for axis in range(call.rank):
-        if not is_reduced(call, axis):
+        if not reduces_axis(call, axis):
             count *= call.shape[axis]
     return count
 
@@ -46,7 +46,7 @@ cdef void lay_out_reduced(Call* call) noexcept nogil:
     cdef int axis
     kept.rank = 0
     for axis in range(call.rank):
-        if not is_reduced(call, axis) or call.keeps_dims:
+        if not reduces_axis(call, axis) or call.keeps_dims:
             kept.shape[kept.rank], kept.strides[kept.rank] = call.shape[axis], source.strides[axis]
             kept.rank += 1
     lay_out_like(&call.operands[OUT].view, &model, 1)

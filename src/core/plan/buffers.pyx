@@ -1,8 +1,10 @@
-"""Lays out the buffer of each staged operand, for one tile."""
+"""Lays out the buffer of each staged operand for one tile, and the copy to or from it."""
 
 from libc.stdint cimport int64_t
 
 from core.call.view cimport divide_up
+from core.plan.axes cimport copy_axis
+from core.plan.copy cimport CopyLayout
 from core.plan.plan cimport BUFFER_BYTES, SPANNED, OperandPlan, Plan, buffer_span, is_staged
 from machine cimport CACHE_LINE, fail_loudly
 from operands cimport OUT
@@ -54,3 +56,24 @@ cdef void lay_out_buffers(Plan* plan) noexcept nogil:
         widest = max(operand.loop_itemsize, operand.itemsize if operand.needs_copy else 0)
         if buffer_span(operand, plan.tile, plan.space.rank) * widest > BUFFER_BYTES:
             fail_loudly()
+
+
+cdef void describe_copy(const Plan* plan, int i, const int64_t* extents,
+                        CopyLayout* layout) noexcept nogil:
+    """Between a tile of an operand and its buffer. With no copy to make, that is the cast."""
+    cdef const OperandPlan* operand = &plan.operands[i]
+    cdef int64_t buffer_itemsize = operand.loop_itemsize, in_buffer, in_memory
+    cdef int axis
+    if operand.needs_copy:
+        buffer_itemsize = operand.itemsize
+    layout.source, layout.target, layout.itemsize, layout.rank = 0, 0, operand.itemsize, 0
+    for axis in range(plan.space.rank):
+        in_buffer = operand.buffer_strides[axis] * buffer_itemsize
+        in_memory = plan.space.axes[axis].strides[i]
+        if in_buffer == 0:
+            continue
+        if i == OUT:
+            layout.axes[layout.rank] = copy_axis(extents[axis], in_buffer, in_memory)
+        else:
+            layout.axes[layout.rank] = copy_axis(extents[axis], in_memory, in_buffer)
+        layout.rank += 1

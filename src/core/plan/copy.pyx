@@ -142,7 +142,7 @@ cdef void prepare_cast(Copy* copy, CastKernel cast, int64_t source_itemsize,
 
 
 cdef void move_planes(const Copy* copy, int axis, const char* source, char* target) noexcept nogil:
-    """Those that the axes up to `axis` hold."""
+    """Recurses over the axes from `axis` down to the two that the mover takes."""
     cdef const Axis* along = &copy.layout.axes[axis]
     cdef int64_t i
     if axis < 2:

@@ -9,12 +9,12 @@ from libc.stdint cimport int64_t
 from codes cimport is_reduction
 from core.call.view cimport divide_up, magnitude
 from core.plan.axes cimport AxisOrder
+from core.plan.buffers cimport describe_copy
 from core.plan.copy cimport CopyLayout, copy_cycles
 from core.plan.plan cimport (
     OperandPlan, Plan, buffer_span, is_reduced, is_spread, is_staged, loop_columns, loop_step,
     loop_stride, uses_per_staging,
 )
-from core.run.staging cimport describe_copy
 from kernels.loop cimport (
     BLOCK_PIECES, ELEMENT_LOOP, ONE_PASS_LOOP, OTHER_STEP, contains, spacing_of,
 )
@@ -45,7 +45,7 @@ cdef int64_t streaming_cycles(const Plan* plan, int64_t count) noexcept nogil:
 # ---- The loops ----
 
 cdef int64_t loop_bytes(const Plan* plan) noexcept nogil:
-    """That the loop draws through the caches for each result, with the gaps that it steps over."""
+    """The bytes that the loop moves through the caches for each result, gaps included."""
     cdef int64_t size = 0
     cdef int i
     for i in range(plan.space.operand_count):
@@ -93,7 +93,7 @@ cdef int64_t element_row_cycles(const Plan* plan, int64_t columns) noexcept nogi
 
 
 cdef int64_t reduction_cycles(const Plan* plan, int64_t columns, int64_t rows) noexcept nogil:
-    """These follow the cases in kernels/reduction_loops.pyx."""
+    """The cases are those of kernels/reduction_loops.pyx, and the numbers fit their timings."""
     cdef int64_t pitch = loop_stride(plan, FIRST_INPUT, plan.rows_axis)
     cdef int64_t vectors = divide_up(columns, BYTES_PER_CYCLE)
     cdef bint is_long = columns >= BYTES_PER_CYCLE

@@ -22,6 +22,8 @@ cdef struct Work:
     DType compute
     int64_t count  # of elements in the broadcast shape; not 0
     const View* views[MAX_OPERANDS]  # in the loop's order
+    const Kernels* kernels
+    int threads  # the most that may share it
 
 
 cdef enum Strategy:
@@ -50,6 +52,7 @@ cdef struct OperandPlan:
 
 cdef struct Plan:
     const Kernels* kernels
+    int threads  # the most that may share it
     Operation operation
     DType compute
     LoopKind loop_kind

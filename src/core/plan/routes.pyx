@@ -10,7 +10,7 @@ from core.plan.plan cimport (
 )
 from kernels.loop cimport (
     ADJACENT, CONSTANT, ELEMENT_LOOP, IRREGULAR, MAX_REPEATS, ONE_PASS_LOOP, SPREAD, VECTOR_LOOP,
-    Access, LoopKind, Spacing, contains, spacing_of, takes_dtype,
+    Access, LoopKind, Spacing, contains, spacing_of, takes_dtype, takes_row,
 )
 from kernels.table cimport find_cast_kernel, find_loop
 from machine cimport SMALLEST_PAGE
@@ -30,7 +30,7 @@ cdef int count_broadcast_axes(const Plan* plan, int operand, int rank) noexcept 
 
 
 cdef Spacing find_spacing(const Plan* plan, int i) noexcept nogil:
-    """Of the operand's distinct elements in a row. For a scalar, of those of the rows."""
+    """How the operand's elements are spaced along a row, or a scalar's from row to row."""
     cdef const OperandPlan* operand = &plan.operands[i]
     cdef const Axis* axes = &plan.space.axes[0]
     cdef int axis
@@ -97,18 +97,24 @@ cdef void route_operand(Plan* plan, int i) noexcept nogil:
         operand.needs_copy = spacing == CONSTANT or not contains(access.spacings, spacing)
 
 
-cdef void name_strategy(Plan* plan) noexcept nogil:
+cdef bint is_crossed(const Plan* plan) noexcept nogil:
+    """Whether an operand's memory order is not that of the axes."""
     cdef int i
+    for i in range(plan.space.operand_count):
+        if not plan.operands[i].is_scalar and not is_ascending(&plan.operands[i].memory_order):
+            return True
+    return False
+
+
+cdef void name_strategy(Plan* plan) noexcept nogil:
     if plan.loop_kind == ELEMENT_LOOP:
         plan.strategy = STRIDED
-        return
-    if plan.row_rank > 1:
+    elif plan.is_crossed:
+        plan.strategy = TRANSPOSED
+    elif plan.row_rank > 1:
         plan.strategy = FOLDED
     else:
         plan.strategy = DENSE if plan.space.rank == 1 else ROWS
-    for i in range(plan.space.operand_count):
-        if not plan.operands[i].is_scalar and not is_ascending(&plan.operands[i].memory_order):
-            plan.strategy = TRANSPOSED
 
 
 cdef bint needs_one_pass(const Plan* plan) noexcept nogil:
@@ -131,18 +137,18 @@ cdef bint route_to_loop(Plan* plan, LoopKind kind, int row_rank) noexcept nogil:
     cdef int i
     plan.loop = find_loop(plan.kernels, plan.operation, plan.compute, kind)
     plan.loop_kind, plan.row_rank = kind, row_rank
-    if plan.loop.run == NULL or (
-            kind == ONE_PASS_LOOP and row_length(plan) < plan.loop.shortest_row):
+    if not takes_row(plan.loop, kind, row_length(plan)):
         return False
     find_constant_axes(plan)
     for i in range(plan.space.operand_count):
         route_operand(plan, i)
+    plan.is_crossed = is_crossed(plan)
     name_strategy(plan)
     return kind != ONE_PASS_LOOP or needs_one_pass(plan)
 
 
 cdef int find_gapped_input(const Plan* plan) noexcept nogil:
-    """One of the inputs that vary along a row, if they are all copied just for the same gaps."""
+    """Returns an input whose gaps all varying inputs share, or OUT if there is none."""
     cdef const OperandPlan* operand
     cdef const Axis* axes = &plan.space.axes[0]
     cdef int first = OUT, axis, i
@@ -152,7 +158,8 @@ cdef int find_gapped_input(const Plan* plan) noexcept nogil:
             continue
         if not operand.needs_copy or operand.byte_swapped or operand.cast:
             return OUT
-        first = first or i
+        if first == OUT:
+            first = i
         for axis in range(plan.row_rank):
             if (operand.itemsize != plan.operands[first].itemsize
                     or axes[axis].strides[i] != axes[axis].strides[first]):
@@ -163,8 +170,8 @@ cdef int find_gapped_input(const Plan* plan) noexcept nogil:
 cdef bint route_with_gaps(Plan* plan) noexcept nogil:
     """Turns the vector loop's routes into SPANNED ones, in which the results' buffer has the gaps.
 
-    One narrow result is cheaper to pick out than its inputs. Returns False if they have no small
-    gaps in common.
+    Compacting one narrow result costs less than compacting each input. Returns False if the inputs
+    have no small gaps in common.
     """
     cdef OperandPlan* out = &plan.operands[OUT]
     cdef const Axis* axes = &plan.space.axes[0]

@@ -6,7 +6,7 @@ Most calls need no staging, and their first draft is their last.
 
 from libc.stdint cimport INT64_MAX, int64_t, uint8_t
 
-from codes cimport BOOL, is_comparison, is_reduction, itemsize_of
+from codes cimport BOOL, count_operands, is_comparison, is_reduction, itemsize_of
 from core.call.view cimport View
 from core.plan.axes cimport (
     AxisOrder, IterSpace, find_memory_order, follow_operand, is_ascending, make_space,
@@ -18,10 +18,9 @@ from core.plan.plan cimport (
 )
 from core.plan.routes cimport route_to_loop, route_with_gaps
 from core.plan.tiling cimport choose_tiles
-from core.run.dispatch cimport active_kernels
-from kernels.loop cimport (
-    ELEMENT_LOOP, ONE_PASS_LOOP, VECTOR_LOOP, LoopArgs, count_operands, one_row,
-)
+from kernels.loop cimport ELEMENT_LOOP, ONE_PASS_LOOP, VECTOR_LOOP, LoopArgs, one_row
+from kernels.table cimport find_loop
+from machine cimport fail_loudly
 from operands cimport FIRST_INPUT, OUT
 
 
@@ -38,7 +37,9 @@ cdef enum:
 cdef struct Search:
     Plan draft
     Plan* best
-    int64_t good_enough  # in cycles; it rises with each draft, so that small calls try few
+    # The search stops at a plan of this many cycles. The limit rises with each draft, so that small
+    # calls try few.
+    int64_t good_enough
     int drafts  # so far
     int forced  # the draft to keep whatever it costs, or CHEAPEST
 
@@ -51,8 +52,10 @@ cdef void keep_if_best(Search* search) noexcept nogil:
     """For a draft that has its routes."""
     choose_tiles(&search.draft)
     search.draft.cycles = plan_cycles(&search.draft)
-    if search.drafts <= search.forced or (
-            search.forced == CHEAPEST and search.draft.cycles < search.best.cycles):
+    cdef bint is_best = search.draft.cycles < search.best.cycles
+    if search.forced != CHEAPEST:  # each draft up to the forced one replaces the last
+        is_best = search.drafts <= search.forced
+    if is_best:
         search.best[0] = search.draft
     search.good_enough += WORTH_ANOTHER_DRAFT
     search.drafts += 1
@@ -71,7 +74,7 @@ cdef void try_rows(Search* search, int row_rank) noexcept nogil:
     if is_over(search):
         return
     route_to_loop(draft, VECTOR_LOOP, row_rank)
-    if stages_an_input(draft):  # which a one-pass loop may spare it, so that is tried first
+    if stages_an_input(draft):  # a one-pass loop may avoid that staging, so try it first
         if route_to_loop(draft, ONE_PASS_LOOP, row_rank):
             keep_if_best(search)
             if is_over(search):
@@ -138,7 +141,7 @@ cdef void search_elementwise(Search* search) noexcept nogil:
     try_order(search)
     if is_over(search):
         return
-    # Each operand that lost the vote gets its own order tried, unless the last one suits it too.
+    # Also try the memory order of each operand that was outvoted, unless the last order suits it.
     voted = draft.space
     for operand in range(voted.operand_count):
         find_memory_order(&voted, operand, &order)
@@ -183,7 +186,10 @@ cdef int make_plan(Plan* plan, const Work* work, int forced) noexcept nogil:
     cdef OperandPlan* operand
     cdef bint reduces = is_reduction(work.operation)
     cdef int i
-    draft.kernels, draft.operation, draft.compute = active_kernels(), work.operation, work.compute
+    if find_loop(work.kernels, work.operation, work.compute, VECTOR_LOOP).run == NULL:
+        fail_loudly()  # an operator's row lists a dtype for which no loop is registered
+    draft.kernels, draft.threads = work.kernels, work.threads
+    draft.operation, draft.compute = work.operation, work.compute
     make_space(&draft.space, <const View**>work.views, count_operands(work.operation),
                FIRST_INPUT if reduces else OUT)
     for i in range(draft.space.operand_count):

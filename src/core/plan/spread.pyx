@@ -8,7 +8,7 @@ from kernels.table cimport MAX_ITEM, PIECE_BYTES, WINDOW_BYTES
 
 
 cdef void prepare_spread(Spread* spread, int64_t repeats, int64_t itemsize) noexcept nogil:
-    """They depend on no address and no value, so those of the last call may serve again.
+    """Fills in the tables, unless they were last made for the same repeats and item size.
 
     A row ends with a whole element, so its last block too starts in a phase that is reached here.
     """

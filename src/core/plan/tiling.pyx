@@ -4,21 +4,22 @@ from libc.stdint cimport int64_t
 
 from codes cimport is_reduction
 from core.call.view cimport divide_up, magnitude
-from core.plan.axes cimport AxisOrder, is_ascending
+from core.plan.axes cimport AxisOrder
 from core.plan.buffers cimport lay_out_buffers
-from core.plan.plan cimport SPANNED, OperandPlan, Plan, is_reduced, is_staged, row_length
+from core.plan.plan cimport (
+    SPANNED, OperandPlan, Plan, is_reduced, is_staged, product_of_extents, row_length,
+)
 from core.plan.walk cimport NO_INPUT, choose_walk
-from core.run.pool cimport thread_limit
 from kernels.table cimport MAX_STEP
 from machine cimport CACHE_LINE
 from operands cimport FIRST_INPUT, OUT
 
 
 cdef enum:  # bytes of a tile's widest operand
-    STAGED_TILE_BYTES = 8 << 10  # three such buffers stay in the L1 cache
+    STAGED_TILE_BYTES = 8 << 10  # a tile's buffers then stay in the L1 cache together
     SHARED_ROW_BYTES = 8 << 10  # of an input that every row reads, so that it stays in the L1 cache
-    LONG_ROW_BYTES = 32 << 10  # would not stay there
-    JOINED_TILE_BYTES = 2 << 10  # only a grain for sharing out, as neighbours are joined
+    L1_BYTES = 32 << 10  # a longer row does not stay in the L1 cache
+    JOINED_TILE_BYTES = 2 << 10  # the unit in which threads share; adjacent tiles run as one
     CROSSED_TILE_BYTES = 16 << 10  # unless its operands need more for long runs
     MOST_CROSSED_TILE_BYTES = 64 << 10  # half of BUFFER_BYTES, which leaves room for padding
 
@@ -115,7 +116,7 @@ cdef int64_t buffer_bytes(const Plan* plan, int i) noexcept nogil:
     return size
 
 
-cdef void add_rows(Plan* plan, int64_t limit) noexcept nogil:
+cdef void add_reusing_rows(Plan* plan, int64_t limit) noexcept nogil:
     """Where an input is broadcast, its buffer serves more rows at no cost."""
     cdef int64_t times
     cdef int axis, i
@@ -146,15 +147,6 @@ cdef void cut_evenly(Plan* plan) noexcept nogil:
 
 # ---- Its size ----
 
-cdef bint is_crossed(const Plan* plan) noexcept nogil:
-    """Whether an operand's memory order is not that of the axes."""
-    cdef int i
-    for i in range(plan.space.operand_count):
-        if not plan.operands[i].is_scalar and not is_ascending(&plan.operands[i].memory_order):
-            return True
-    return False
-
-
 cdef bint is_reused(const Plan* plan, int operand) noexcept nogil:
     """Whether the operand is broadcast along an axis that tiles may cut."""
     cdef int axis
@@ -174,14 +166,14 @@ cdef bint stages_little(const Plan* plan) noexcept nogil:
 
 
 cdef int find_shared_input(const Plan* plan) noexcept nogil:
-    """A broadcast input that is dear to get again: it is staged, or too long for the L1 cache."""
+    """A broadcast input that is costly to fetch again: it is staged, or exceeds the L1 cache."""
     cdef const OperandPlan* operand
     cdef int i
     for i in range(FIRST_INPUT, plan.space.operand_count):
         operand = &plan.operands[i]
         if operand.is_scalar or not is_reused(plan, i):
             continue
-        if is_staged(operand) or row_length(plan) * operand.itemsize > LONG_ROW_BYTES:
+        if is_staged(operand) or row_length(plan) * operand.itemsize > L1_BYTES:
             return i
     return NO_INPUT
 
@@ -189,12 +181,10 @@ cdef int find_shared_input(const Plan* plan) noexcept nogil:
 cdef int64_t widest_element(const Plan* plan, bint staged_only) noexcept nogil:
     """In bytes. A SPANNED result counts with its share of the gaps."""
     cdef const OperandPlan* operand
-    cdef int64_t widest = 1, inner = 1
-    cdef int last = plan.row_rank - 1, axis, i
+    cdef int64_t widest = 1, inner
+    cdef int last = plan.row_rank - 1, i
     if plan.strategy == SPANNED:
-        operand = &plan.operands[OUT]
-        for axis in range(last):
-            inner *= plan.space.axes[axis].extent
+        operand, inner = &plan.operands[OUT], product_of_extents(plan, last)
         widest = operand.itemsize * divide_up(operand.buffer_strides[last], inner)
         staged_only = True
     for i in range(plan.space.operand_count):
@@ -216,11 +206,11 @@ cdef int64_t streaming_tile_bytes(const Plan* plan, int shared_input) noexcept n
         return JOINED_TILE_BYTES
     # Whole rows, so that one call of the loop can take many.
     return max(<int64_t>JOINED_TILE_BYTES,
-               min(row_length(plan) * widest_element(plan, False), <int64_t>LONG_ROW_BYTES))
+               min(row_length(plan) * widest_element(plan, False), <int64_t>L1_BYTES))
 
 
 cdef int64_t streaming_tile_size(const Plan* plan, int shared_input) noexcept nogil:
-    """In elements. A gather from far apart is kept short, as the other operands wait for it."""
+    """In elements. A tile that gathers from far apart is small, so as not to hold up the others."""
     cdef int64_t widest = widest_element(plan, False), step
     cdef int i
     for i in range(FIRST_INPUT, plan.space.operand_count):
@@ -233,13 +223,10 @@ cdef int64_t streaming_tile_size(const Plan* plan, int shared_input) noexcept no
 
 cdef int64_t largest_share(const Plan* plan) noexcept nogil:
     """The most elements that a tile can have, and leave enough tiles for every thread."""
-    cdef int64_t count = 1
-    cdef int axis
-    for axis in range(plan.space.rank):
-        count *= plan.space.axes[axis].extent
+    cdef int64_t count = product_of_extents(plan, plan.space.rank)
     if count <= SMALLEST_SHARE:
         return SMALLEST_SHARE
-    return max(<int64_t>SMALLEST_SHARE, divide_up(count, TILES_PER_THREAD * thread_limit()))
+    return max(<int64_t>SMALLEST_SHARE, divide_up(count, TILES_PER_THREAD * plan.threads))
 
 
 # ---- The choice ----
@@ -253,7 +240,7 @@ cdef void shape_for_elements(Plan* plan, int shared_input) noexcept nogil:
     else:
         fill_tile(plan, min(share, streaming_tile_size(plan, shared_input)), False)
         if plan.has_staging and stages_little(plan):
-            add_rows(plan, min(share, LARGEST_TILE))
+            add_reusing_rows(plan, min(share, LARGEST_TILE))
 
 
 cdef void shape_for_reduction(Plan* plan) noexcept nogil:
@@ -276,7 +263,7 @@ cdef void shape_for_reduction(Plan* plan) noexcept nogil:
 cdef void choose_tiles(Plan* plan) noexcept nogil:
     """For a plan that has its rows and routes. Gives it tiles, their order and its buffers."""
     cdef int shared_input = NO_INPUT, i
-    plan.is_crossed, plan.has_staging = is_crossed(plan), False
+    plan.has_staging = False
     for i in range(plan.space.operand_count):
         plan.has_staging |= is_staged(&plan.operands[i])
     start_tile(plan)

@@ -35,7 +35,7 @@ cdef void order_axes(Plan* plan, int shared_input) noexcept nogil:
 
 
 cdef bint can_join_tiles(const Plan* plan) noexcept nogil:
-    """A longer tile must need no longer buffer."""
+    """Tiles can be joined only if no staged buffer would grow with them."""
     cdef int i
     if plan.walk.count == 0 or plan.is_crossed or can_stop_early(plan):
         return False
@@ -46,7 +46,7 @@ cdef bint can_join_tiles(const Plan* plan) noexcept nogil:
 
 
 cdef int longest_outer_axis(const Plan* plan, bint only_reduced) noexcept nogil:
-    """Of a tile, beyond its row. There is a reduced one if that is asked for."""
+    """The tile's longest axis outside its row, or else the longest such axis that is reduced."""
     cdef int longest = plan.space.rank, axis
     for axis in reversed(range(plan.row_rank, plan.space.rank)):
         if plan.tile[axis] >= plan.tile[longest] and (is_reduced(plan, axis) or not only_reduced):

@@ -3,16 +3,15 @@
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
-from codes cimport DType, Operation, is_comparison, itemsize_of
+from codes cimport DType, Operation, count_operands, is_comparison, itemsize_of
 from core.call.view cimport View, divide_up, element_count, shifted
 from core.plan.costs cimport arithmetic_bytes
 from core.plan.plan cimport Work
-from core.run.dispatch cimport active_kernels
 from core.run.padding cimport run_loop
 from core.run.pool cimport Crew, WorkCursor, parallel_for, take_items, threads_for
 from kernels.loop cimport (
     ADJACENT, CONSTANT, ELEMENT_LOOP, ONE_PASS_LOOP, VECTOR_LOOP, Loop, LoopArgs, LoopKind,
-    count_operands, one_row, takes_dtype,
+    one_row, takes_dtype, takes_row,
 )
 from kernels.table cimport find_loop
 from machine cimport enter_ieee_mode, leave_ieee_mode
@@ -20,15 +19,15 @@ from operands cimport MAX_OPERANDS, OUT
 
 
 cdef enum:
-    BLOCK = 256  # elements in each of the pool's items
+    ITEM_LENGTH = 256  # elements in each of the pool's items
     FEW_ELEMENTS = 16  # fewer are done one by one in less time than it takes to pad them
 
 
 cdef inline bint use_loop(Row* row, const Work* work, LoopKind kind, int operands) noexcept nogil:
     """Returns False if that loop cannot take the row."""
-    cdef const Loop* loop = find_loop(active_kernels(), work.operation, work.compute, kind)
+    cdef const Loop* loop = find_loop(work.kernels, work.operation, work.compute, kind)
     cdef int i
-    if loop.run == NULL or (kind == ONE_PASS_LOOP and row.count < loop.shortest_row):
+    if not takes_row(loop, kind, row.count):
         return False
     for i in range(operands):
         if not takes_dtype(&loop.access[i], <DType>row.dtypes[i],
@@ -54,7 +53,8 @@ cdef bint plan_row(Row* row, const Work* work) noexcept nogil:
             row.steps[i] = itemsize_of(view.dtype)
             cost += row.steps[i]
     row.count, row.operation, row.element_cost = count, work.operation, cost
-    if is_comparison(work.operation) and row.steps[OUT] > 1:  # a Row has no room for `one`
+    # A Row has no field for LoopArgs.one, which a result that is wider than a byte needs.
+    if is_comparison(work.operation) and row.steps[OUT] > 1:
         return False
     return (use_loop(row, work, ELEMENT_LOOP if count < FEW_ELEMENTS else VECTOR_LOOP, operands)
             or use_loop(row, work, ONE_PASS_LOOP, operands))
@@ -72,20 +72,20 @@ cdef inline void run_range(const Row* row, int64_t first, int64_t stop) noexcept
     leave_ieee_mode(mode)
 
 
-cdef void run_blocks(const void* context, WorkCursor* cursor) noexcept nogil:
+cdef void run_items(const void* context, WorkCursor* cursor) noexcept nogil:
     cdef const Row* row = <const Row*>context
     cdef int64_t first, stop
     while take_items(cursor, &first, &stop):
-        run_range(row, first * BLOCK, min(stop * BLOCK, row.count))
+        run_range(row, first * ITEM_LENGTH, min(stop * ITEM_LENGTH, row.count))
 
 
 cdef int row_threads(const Row* row) noexcept nogil:
-    return threads_for(divide_up(row.count, BLOCK), row_cycles(row))
+    return threads_for(divide_up(row.count, ITEM_LENGTH), row_cycles(row))
 
 
 cdef void run_row(const Row* row, Crew crew) noexcept nogil:
-    cdef int64_t blocks = divide_up(row.count, BLOCK)
-    if blocks == 1:
+    cdef int64_t items = divide_up(row.count, ITEM_LENGTH)
+    if items == 1:
         run_range(row, 0, row.count)
     else:
-        parallel_for(run_blocks, row, sizeof(Row), blocks, row_cycles(row), crew)
+        parallel_for(run_items, row, sizeof(Row), items, row_cycles(row), crew)

@@ -7,15 +7,17 @@ from core.call.check cimport Call, has_constant_result, is_cast_once, view_out_a
 from core.call.result cimport lay_out_like
 from core.call.scalar cimport cast_input
 from core.call.view cimport View, element_count, make_scalar
-from core.plan.narrowing cimport can_narrow
 from core.plan.plan cimport Plan, Work
 from core.plan.search cimport CHEAPEST, make_plan
 from core.run.contiguous cimport plan_row, row_cycles, run_row
-from core.run.pool cimport OWN_POOL
+from core.run.dispatch cimport active_kernels
+from core.run.narrowing cimport can_narrow
+from core.run.pool cimport OWN_POOL, thread_limit
 from core.run.sink cimport identity_of
 from core.run.tiled cimport has_memory_for, run_plan
 from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
 
+# The core runs no start-up code, so a global starts as 0 and cannot start as CHEAPEST.
 cdef bint is_forced
 cdef int forced_draft
 
@@ -32,7 +34,10 @@ cdef void force_draft(int number) noexcept nogil:
 # ---- What there is to do ----
 
 cdef DType choose_loop_dtype(const Call* call) noexcept nogil:
-    """The compute dtype, but for one case: the loops for bool cast to uint8 as they compare."""
+    """The compute dtype, except that bools which compare as uint8 use the loops for bool.
+
+    Those take any byte that is not zero as 1, and so need no cast.
+    """
     cdef int i
     if call.compute != U8 or not is_comparison(call.operation):
         return call.compute
@@ -46,15 +51,16 @@ cdef DType choose_loop_dtype(const Call* call) noexcept nogil:
 
 cdef inline void describe_work(Work* work, Execution* execution, const Call* call,
                                View* made) noexcept nogil:
-    """`made` has room for a view of each operand, for those that the call does not have."""
+    """`made` is storage for the views built here: scalars that are cast now, a reduction's out."""
     cdef bint is_constant = has_constant_result(call)
     cdef int place, i
     work.operation, work.count = call.operation, call.count
+    work.kernels, work.threads = active_kernels(), thread_limit()
     work.compute = U8 if is_constant else choose_loop_dtype(call)
     work.views[OUT] = &call.operands[OUT].view
     for place in range(FIRST_INPUT, call.operand_count):
         i = call.kernel_order[place]
-        if is_constant:  # any two bytes in the inputs' order give the same answer
+        if is_constant:  # compare the bytes 0 and 1, ordered as the tensor and the scalar are
             (<uint8_t*>&execution.scalars[i])[0] = (
                 (i == call.scalar_input) == (call.scalar_excess > 0))
         elif is_cast_once(call, i):  # rather than in every tile
@@ -71,7 +77,7 @@ cdef inline void describe_work(Work* work, Execution* execution, const Call* cal
             work.operation = COPY
 
 
-# ---- The plans, from last to first ----
+# ---- The plans, added in the reverse of the order in which they run ----
 
 cdef Plan* next_plan(Execution* execution) noexcept nogil:
     execution.plan_count += 1
@@ -83,12 +89,13 @@ cdef void add_copy(Execution* execution, const View* source, const View* target)
     cdef Work work
     work.operation, work.compute, work.count = COPY, source.dtype, element_count(target)
     work.views[OUT], work.views[FIRST_INPUT] = target, source
+    work.kernels, work.threads = active_kernels(), thread_limit()
     make_plan(plan, &work, CHEAPEST)
     execution.cycles += plan.cycles
 
 
 cdef void add_fill(Execution* execution, const Call* call, const View* target) noexcept nogil:
-    """With what a reduction gives for no elements."""
+    """Plans to fill `target` with the reduction's identity."""
     cdef View identity
     execution.scalars[OUT] = 0
     (<uint8_t*>&execution.scalars[OUT])[0] = identity_of(call.operation)

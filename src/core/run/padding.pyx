@@ -6,13 +6,15 @@ Only tiny calls and ragged edges come here, since the planner folds short rows i
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from codes cimport DType, Operation, itemsize_of
-from kernels.loop cimport Loop, LoopArgs, count_operands
+from codes cimport DType, Operation, count_operands, itemsize_of
+from kernels.loop cimport BLOCK_BYTES, Loop, LoopArgs
+from kernels.table cimport MAX_ITEM
 from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
 
 
 cdef enum:
-    LARGEST_STEP_BYTES = 1024  # of one operand, in one turn of any loop
+    # Of one operand, in one turn of any loop: a block of 16-bit floats that is read from int64.
+    LARGEST_STEP_BYTES = BLOCK_BYTES // 2 * MAX_ITEM
 
 
 cdef void pack_row(const char* row, const LoopArgs* args, int i, char* packed) noexcept nogil:

@@ -13,9 +13,9 @@ cdef struct Tally:
 
 
 cdef struct Sink:
-    # One thread's sums for a block of `out`. They are in the buffer of `out`.
+    # One thread's sums for a tile of `out`. They are in the buffer of `out`.
     Tally* tally
-    char* target  # the block's first element; NULL if there is none
+    char* target  # that tile's first element; NULL if there is none
     Tile tile  # one of those that add to it
     int64_t tiles  # how many have
 

@@ -1,7 +1,7 @@
 """Collects one thread's results of a reduction, and takes them to `out`.
 
-A thread that has seen every tile of a block writes the block. If threads share one, each adds its
-sums to what is there, in any order, since OR, AND and the sum of integers do not depend on it.
+A thread that has seen all the input of some results writes them. If threads share results, each
+adds its sums to what is there. OR, AND and the sum of integers do not depend on the order.
 """
 
 from libc.stdint cimport int64_t
@@ -16,7 +16,10 @@ from operands cimport OUT
 
 cdef void merge_sums(const Plan* plan, const Tile* tile, int axis, const char* sums,
                      char* target) noexcept nogil:
-    """Those that the axes up to `axis` hold."""
+    """Recurses over the axes from `axis` down to 0.
+
+    Nothing is cast or swapped, as any and all write bytes, and count_nonzero makes its own result.
+    """
     cdef const OperandPlan* out = &plan.operands[OUT]
     cdef int64_t total, i
     if axis >= 0:
@@ -47,7 +50,7 @@ cdef void empty_sink(Sink* sink, const Plan* plan, Scratch* scratch) noexcept no
 
 cdef void aim_sink(Sink* sink, const Plan* plan, const Tile* tile, int64_t tiles, char* target,
                    Scratch* scratch) noexcept nogil:
-    """Before the loop adds this many tiles to the block at `target`."""
+    """Before the loop adds this many tiles to the results at `target`."""
     cdef const OperandPlan* out = &plan.operands[OUT]
     if target != sink.target:
         empty_sink(sink, plan, scratch)

@@ -1,7 +1,7 @@
 from libc.stdint cimport int64_t
 
 from core.call.view cimport MAX_RANK
-from core.plan.copy cimport Copy, CopyLayout
+from core.plan.copy cimport Copy
 from core.plan.plan cimport BUFFER_BYTES, Plan
 from kernels.loop cimport Spread
 from operands cimport MAX_OPERANDS
@@ -37,7 +37,6 @@ cdef extern nogil:
     Scratch* thread_scratch() noexcept
     bint start_staging() noexcept
     void forget_tiles(Scratch*) noexcept
-    void describe_copy(const Plan*, int operand, const int64_t* extents, CopyLayout*) noexcept
     void plan_copy "pyascend_plan_copy"(const Plan*, int operand, const int64_t* extents,
                                         Copy*) noexcept
     void stage_input(const Plan*, int operand, const Tile*, const char* source, Scratch*) noexcept

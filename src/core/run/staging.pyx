@@ -5,8 +5,8 @@ from libc.stdlib cimport free
 from posix.stdlib cimport posix_memalign
 
 from codes cimport is_complex
-from core.plan.axes cimport copy_axis
-from core.plan.copy cimport Copy, CopyLayout, prepare_cast, prepare_copy, run_copy
+from core.plan.buffers cimport describe_copy
+from core.plan.copy cimport Copy, prepare_cast, prepare_copy, run_copy
 from core.plan.plan cimport OperandPlan, Plan, buffer_span
 from machine cimport (
     CACHE_LINE, pthread_getspecific, pthread_key_create, pthread_key_t, pthread_setspecific,
@@ -45,27 +45,6 @@ cdef void forget_tiles(Scratch* scratch) noexcept nogil:
         scratch.staged[i].source = NULL
         scratch.for_full_tiles[i].short_axes = -1
         scratch.for_short_tiles[i].short_axes = -1
-
-
-cdef void describe_copy(const Plan* plan, int i, const int64_t* extents,
-                        CopyLayout* layout) noexcept nogil:
-    """Between a tile of an operand and its buffer. With no copy to make, that is the cast."""
-    cdef const OperandPlan* operand = &plan.operands[i]
-    cdef int64_t buffer_itemsize = operand.loop_itemsize, in_buffer, in_memory
-    cdef int axis
-    if operand.needs_copy:
-        buffer_itemsize = operand.itemsize
-    layout.source, layout.target, layout.itemsize, layout.rank = 0, 0, operand.itemsize, 0
-    for axis in range(plan.space.rank):
-        in_buffer = operand.buffer_strides[axis] * buffer_itemsize
-        in_memory = plan.space.axes[axis].strides[i]
-        if in_buffer == 0:
-            continue
-        if i == OUT:
-            layout.axes[layout.rank] = copy_axis(extents[axis], in_buffer, in_memory)
-        else:
-            layout.axes[layout.rank] = copy_axis(extents[axis], in_memory, in_buffer)
-        layout.rank += 1
 
 
 cdef void plan_copy(const Plan* plan, int i, const int64_t* extents, Copy* copy) noexcept nogil:

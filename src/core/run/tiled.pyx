@@ -37,7 +37,7 @@ cdef struct Walker:
 
 cdef void call_loop(const Plan* plan, const Tile* tile, int axis, char** data,
                     const LoopArgs* args) noexcept nogil:
-    """On each plane of rows that the axes up to `axis` hold."""
+    """Recurses over the axes from `axis` down, and calls the loop on each plane of rows."""
     cdef char* plane[MAX_OPERANDS]
     cdef int64_t strides[MAX_OPERANDS]
     cdef int i
@@ -146,11 +146,11 @@ cdef bint start_walker(Walker* walker, const Job* job) noexcept nogil:
     return True
 
 
-cdef void work(const void* context, WorkCursor* cursor) noexcept nogil:
+cdef void walk_tiles(const void* context, WorkCursor* cursor) noexcept nogil:
     cdef const Job* job = <const Job*>context
     cdef Walker walker
     cdef int64_t first, stop
-    if cursor.worker:  # from the caller's core, at once and not line by line
+    if cursor.worker:  # fetch the plan from the caller's cache at once, not one miss at a time
         prefetch_all(job.plan, job.plan_bytes)
     if not start_walker(&walker, job):  # only in a worker, whose tiles the caller then takes
         return
@@ -173,4 +173,4 @@ cdef void run_plan(const Plan* plan, Crew crew) noexcept nogil:
     if is_reduction(plan.operation):
         pthread_mutex_init(&tally.lock, NULL)
         job.tally, tally.is_decided = &tally, False
-    parallel_for(work, &job, sizeof(job), plan.tile_count, shareable_cycles(plan), crew)
+    parallel_for(walk_tiles, &job, sizeof(job), plan.tile_count, shareable_cycles(plan), crew)

@@ -6,12 +6,10 @@ If they all fit int16, which each run checks anew, they are compared in 16 bits.
 
 from libc.stdint cimport int64_t
 
-from codes cimport DType, is_comparison, is_integer, is_signed_integer, itemsize_of
+from codes cimport DType, count_operands, is_comparison, is_integer, is_signed_integer, itemsize_of
 from core.call.overlap cimport is_gapless
 from core.call.view cimport Span, View, span_of
 from core.plan.plan cimport Work
-from core.run.dispatch cimport active_kernels
-from kernels.loop cimport count_operands
 from operands cimport FIRST_INPUT, MAX_OPERANDS
 
 
@@ -45,7 +43,7 @@ cdef bint can_narrow(const Work* work) noexcept nogil:
         return False
     for i in range(FIRST_INPUT, count_operands(work.operation)):
         view = work.views[i]
-        if not (can_scan(view, compute) and active_kernels().fits_i16[<int>view.dtype](
+        if not (can_scan(view, compute) and work.kernels.fits_i16[<int>view.dtype](
                 view.data + spans[i].low,
                 (spans[i].high - spans[i].low) // itemsize_of(view.dtype))):
             return False
