@@ -1,5 +1,7 @@
 """Both phases of the operators that use a mask, in Python and in C, against the model."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from test_front_ends_agree import DATA_TYPES, FRONT_ENDS, MASK_FORMS, choose_platform  # noqa: F401
@@ -76,9 +78,10 @@ class TwoPhases:
 @pytest.mark.parametrize("api", FRONT_ENDS, ids=["Python", "C"])
 def test_seeded_calls_of_every_entry_point(api, cases):
     run, count = TwoPhases(api), max(cases // 10, 150)
+    check = partial(properties.check_into, run=run)
     with_out = [op for op in mask_model.ELEMENTWISE if op != "masked_fill"] + ["any", "all"]
     in_place = ["masked_fill", "logical_and", "logical_or", "logical_not", "bitwise_xor"]
-    properties.seeded(properties.any_layout, "phases", count, with_out, run=run)
-    properties.seeded(properties.overlapping, "phases", count, with_out, run=run)
-    properties.seeded(properties.in_place, "phases", count, in_place, run=run)
+    properties.seeded(properties.any_layout, "phases", count, with_out, check)
+    properties.seeded(properties.overlapping, "phases", count, with_out, check)
+    properties.seeded(properties.in_place, "phases", count, in_place, check)
     assert run.reached == ENTRY_POINTS

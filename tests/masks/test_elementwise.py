@@ -12,7 +12,7 @@ from reference.generate import Call, Placement
 from reference.guard_pages import guarded_copy
 from reference.mask_model import ELEMENTWISE, LOGICAL
 from reference.model import DTYPE, FLOATS, INPUTS, OUTPUTS
-from reference.properties import check_into, check_new
+from reference.properties import check_every_draft, check_into, check_new, one_call
 from reference.samples import assert_same, edge_values, values
 
 LENGTHS = [1, 7, *(n + d for n in (16, 32, 64, 128) for d in (-1, 1)), 256, 1001]
@@ -26,6 +26,10 @@ def dtypes_of(op, name):
 
 def check(op, *inputs, **options):
     return check_new(Call(op, inputs, options))
+
+
+def dense(array):
+    return Placement(array.shape, array.dtype, 0, array.strides, array.nbytes)
 
 
 def any_bits(name, count):
@@ -45,6 +49,16 @@ def test_every_form_and_tail_against_guard_pages(isa, op):
         value = [edge_values(name)[-2]] * (op == "masked_fill")
         for inputs in itertools.product(*[(row, row[-1:]) for row in rows]):
             assert check(op, *inputs, *value) is not None
+
+
+@pytest.mark.parametrize("op", ["bitwise_xor_", "bitwise_not_", "logical_xor_", "logical_not_"])
+def test_in_place_no_element_is_done_twice(isa, op):
+    """As it would be if a last vector overlapped the one before. These operators would undo it."""
+    for name, length in itertools.product(["bool", "i16", "i32", "u64"], [*LENGTHS, 257, 513]):
+        for other in (values(name, length, 9), values(name, 2 * length, 9)[::2]):
+            a = values(name, length)
+            call = Call(op, (a,) if "not" in op else (a, other), {})
+            assert check_every_draft(call, a.view(np.uint8), dense(a))
 
 
 @pytest.mark.parametrize("op", ["where", "logical_and", "logical_or", "logical_xor", "bitwise_xor"])
@@ -69,9 +83,8 @@ def test_scalars_of_every_dtype(platform):
 def test_where_into_every_dtype(isa):
     for name, out in itertools.product(INPUTS, OUTPUTS):
         inputs = values("bool", 301), values(name, 301), values(name, 301, 50)
-        size = DTYPE[out].itemsize
-        where = Placement((301,), DTYPE[out], 0, (size,), 301 * size)
-        check_into(Call("where", inputs, {}), np.zeros(where.size, np.uint8), where)
+        target = values(out, 301)
+        check_into(Call("where", inputs, {}), target.view(np.uint8), dense(target))
 
 
 @pytest.mark.parametrize("name", FLOATS)
@@ -102,3 +115,22 @@ def test_a_nan_is_cast_alike_by_every_instruction_set_and_loop(isa, name, out):
     assert_same(pyascend.where(True, a[::-1], a, dtype=DTYPE[out])[::-1], found)
     settings.limit_isa(b"baseline")
     assert_same(pyascend.where(True, a, a, dtype=DTYPE[out]), found)
+
+
+@pytest.mark.parametrize("name", FLOATS)
+def test_subnormals_survive_in_a_thread_that_flushes_them(isa, name):
+    torch = pytest.importorskip("torch")
+    tiny, mask = np.ones(300, f"u{DTYPE[name].itemsize}").view(DTYPE[name]), values("bool", 300)
+    calls = [Call("count_nonzero", (a,), {}) for a in (tiny, tiny[::7], tiny[0])]
+    for value in (tiny, tiny[0], float(tiny[0])):
+        calls += [Call("where", (mask, np.ones(300), value), {})]
+        calls += [Call("logical_and", (mask, value), {})]
+    for a, value in itertools.product((mask, tiny), (tiny[0], tiny[0, ...], float(tiny[0]))):
+        calls += [Call("masked_fill", (a, mask[::-1], value), {})]
+    assert torch.set_flush_denormal(True)
+    try:
+        results = [one_call(call) for call in calls]
+    finally:
+        torch.set_flush_denormal(False)
+    for call, result in zip(calls, results, strict=True):
+        assert_same(result, call.expected())

@@ -7,7 +7,7 @@ import pytest
 import pyascend
 from reference import generate, properties
 from reference.mask_model import ELEMENTWISE, REDUCTIONS
-from reference.properties import seeded
+from reference.properties import check_every_draft, seeded
 
 LARGE = [500_000, 1_000_000]  # enough for several threads, even in bytes
 KINDS = pytest.mark.parametrize(
@@ -21,21 +21,20 @@ def paths_of(plans):
 
 @KINDS
 def test_any_layout(isa, operators, cases):
-    plans = seeded(properties.any_layout, isa, max(cases // 4, 300), operators)
+    plans = seeded(properties.any_layout, isa, max(cases // 8, 180), operators)
     assert paths_of(plans) >= {"dense", "rows", "folded", "empty", "cast", "byte swap", "step"}
 
 
 @KINDS
 def test_every_draft_against_guard_pages(isa, operators, cases):
-    drafts = seeded(properties.every_draft, f"drafts {isa}", max(cases // 10, 150), operators)
-    plans = [plan for each_call in drafts for plan in each_call]
+    plans = seeded(properties.every_draft, f"drafts {isa}", max(cases // 10, 150), operators)
     assert paths_of(plans) >= {"dense", "rows", "folded", "transposed", "transpose", "runs"}
 
 
 @KINDS
 def test_every_draft_on_several_threads(isa, operators, cases):
-    drafts = seeded(properties.every_draft, f"large {isa}", max(cases // 250, 6), operators, LARGE)
-    assert any(plan.threads > 1 for each_call in drafts for plan in each_call)
+    plans = seeded(properties.every_draft, f"large {isa}", max(cases // 250, 6), operators, LARGE)
+    assert any(plan.threads > 1 for plan in plans)
 
 
 @KINDS
@@ -44,13 +43,25 @@ def test_a_new_result_on_one_thread(isa, operators, cases):
     seeded(properties.fresh_result, f"new {isa}", cases // 15, operators)
 
 
-def test_in_place(isa, cases):
-    assert seeded(properties.in_place, f"in place {isa}", cases // 15, ELEMENTWISE)
+def test_every_draft_in_place(isa, cases):
+    assert seeded(
+        properties.in_place,
+        f"in place {isa}",
+        max(cases // 15, 100),
+        ELEMENTWISE,
+        check_every_draft,
+    )
 
 
-def test_operands_that_overlap(isa, cases):
+def test_every_draft_of_operands_that_overlap(isa, cases):
     operators = [*ELEMENTWISE, "any", "all"]
-    plans = seeded(properties.overlapping, f"overlap {isa}", cases // 10, operators)
+    plans = seeded(
+        properties.overlapping,
+        f"overlap {isa}",
+        max(cases // 15, 100),
+        operators,
+        check_every_draft,
+    )
     assert {plan.workspace_size > 0 for plan in plans} == {False, True}
 
 

@@ -12,12 +12,6 @@ from reference.guard_pages import guarded_copy
 from reference.samples import assert_same, values
 
 
-def check_every_draft(op, a, axis):
-    wanted = mask_model.apply(op, a, axis=axis)
-    for _ in each_draft(op, a, axis=axis):
-        assert_same(getattr(pyascend, op)(a, axis), wanted)
-
-
 @pytest.mark.parametrize("at_end", [False, True])
 def test_every_short_axis_up_to_the_edge_of_memory(isa, at_end):
     for columns, gap, rows in itertools.product([*range(2, 35), 63, 65], [0, 1, 3], [33, 301]):
@@ -77,9 +71,3 @@ def test_counts_beyond_2_to_the_32_for_each_of_several_results(isa):
         pyascend.set_num_threads(threads)
         a = np.broadcast_to(np.ones(shape[1:], bool), shape)
         assert pyascend.count_nonzero(a, axes).tolist() == [2**32 + 2**12] * 2
-
-
-def test_results_that_threads_share_are_right_in_every_draft(isa):
-    a = values("f16", (3000, 5, 70))
-    for op, axis in itertools.product(mask_model.REDUCTIONS, [0, (0, 2)]):
-        check_every_draft(op, a, axis)

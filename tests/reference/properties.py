@@ -1,7 +1,8 @@
-"""What must hold for any generated call. Each returns the call's explanation, if it had one."""
+"""What must hold for any generated call. A property returns the explanations of what it ran."""
 
 import random
 import warnings
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,14 +15,15 @@ from reference.samples import assert_same, values
 
 
 def seeded(holds, name, cases, *arguments, **keywords):
-    """Runs a property on the seeds "name 0", "name 1" and so on. Returns the explanations."""
+    """Runs a property on the seeds "name 0", "name 1" and so on. Returns all explanations."""
     explanations = []
     for seed in (f"{name} {number}" for number in range(cases)):
         try:
-            explanations.append(holds(random.Random(seed), *arguments, **keywords))
+            found = holds(random.Random(seed), *arguments, **keywords)
         except BaseException as error:
             error.add_note(f"to repeat, give properties.{holds.__name__} random.Random({seed!r})")
             raise
+        explanations += found if isinstance(found, list) else [found]
     return [each for each in explanations if each is not None]
 
 
@@ -50,6 +52,9 @@ def _with_nans_of(actual, expected, call):
 
 def check_into(call, buffer, where, shift=0, run=one_call):
     """The results land in the view, and no other byte of its buffer changes."""
+    if call.op == "count_nonzero":  # which takes no `out`
+        check_new(call)
+        return _explain(call)
     out = call.inputs[0] if call.is_in_place else where.over(buffer, shift)
     wanted, explanation = buffer.copy(), None
     try:
@@ -78,46 +83,38 @@ def check_new(call):
     return result
 
 
-def _check(call, buffer, where, run=one_call):
-    if call.op != "count_nonzero":  # which takes no `out`
-        return check_into(call, buffer, where, run=run)
-    check_new(call)
-    return _explain(call)
+def check_every_draft(call, buffer, where, shift=0):
+    """Each gives the very bytes of the chosen plan, which is right. Returns their explanations."""
+    out = None if call.op == "count_nonzero" else where.over(buffer, shift)
+    out = call.inputs[0] if call.is_in_place else out
+    before, plans = buffer.copy(), []
+    check_into(call, buffer, where, shift)
+    wanted = one_call(call) if out is None else buffer.copy()
+    buffer[:] = before
+    for plan in each_draft(call.op, *call.inputs, **_keywords(call, out)):
+        result = one_call(call, out)
+        assert np.array_equal(result if out is None else buffer, wanted), plan
+        buffer[:] = before
+        plans.append(plan)
+    return plans
 
 
-def any_layout(rng, operators=model.OPERATORS, allocate=None, sizes=generate.SIZES, run=one_call):
+def any_layout(
+    rng, operators=model.OPERATORS, check=check_into, allocate=None, sizes=generate.SIZES
+):
     allocate = allocate or generate.misaligned(rng)
     call, out = generate.call(rng, operators, allocate, sizes)
-    return _check(call, *generate.filled(rng, call.shape, out, allocate), run)
+    return check(call, *generate.filled(rng, call.shape, out, allocate))
 
 
-def in_place(rng, operators=model.OPERATORS, run=one_call):
-    return check_into(*generate.call_in_place(rng, operators, generate.misaligned(rng)), run=run)
+def in_place(rng, operators=model.OPERATORS, check=check_into):
+    return check(*generate.call_in_place(rng, operators, generate.misaligned(rng)))
 
 
 def every_draft(rng, operators=model.OPERATORS, sizes=generate.SIZES):
-    """Against guard pages. Returns the explanation of each draft."""
-    at_end = rng.random() < 0.5
-
-    def allocate(size):
-        return guarded(size, at_end)
-
-    call, name = generate.call(rng, operators, allocate, sizes)
-    buffer, where = generate.filled(rng, call.shape, name, allocate)
-    out = None if call.op == "count_nonzero" else where.over(buffer)
-    before, plans = buffer.copy(), []
-    for plan in each_draft(call.op, *call.inputs, **_keywords(call, out)):
-        if not plans:
-            _check(call, buffer, where)
-            first = buffer.copy() if out is not None else one_call(call)
-        elif out is None:
-            assert np.array_equal(one_call(call), first), plan
-        else:
-            buffer[:] = before
-            one_call(call, out)
-            assert np.array_equal(buffer, first), plan
-        plans.append(plan)
-    return plans
+    """Of any layout, against guard pages."""
+    allocate = partial(guarded, at_end=rng.random() < 0.5)
+    return any_layout(rng, operators, check_every_draft, allocate, sizes)
 
 
 def agrees_with_plain_copies(rng):
@@ -160,7 +157,7 @@ def fresh_result(rng, operators=model.OPERATORS):
         assert ours == theirs or extent == 1
 
 
-def overlapping(rng, operators=model.OPERATORS, run=one_call):
+def overlapping(rng, operators=model.OPERATORS, check=check_into):
     """All operands are views of one buffer."""
     op, *names, out = generate.operator_and_dtypes(rng, operators)
     full = generate.shape(rng)
@@ -178,7 +175,7 @@ def overlapping(rng, operators=model.OPERATORS, run=one_call):
     call = generate.with_options(rng, op, inputs)
     while call.shape != target.shape or target.size + shift > size:  # for a reduction
         target = generate.placement(rng, call.shape, out)
-    return check_into(call, buffer, target, shift, run)
+    return check(call, buffer, target, shift)
 
 
 def self_overlap(rng):
