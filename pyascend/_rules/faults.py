@@ -43,5 +43,3 @@ class Fault(IntEnum):
 
 # The faults by which a call steps outside what CANN's documents list for the platform.
 UNLISTED = (Fault.UNLISTED_OPERATOR, Fault.TENSOR_DTYPE, Fault.SCALAR_DTYPE, Fault.OUT_DTYPE)
-# The faults by which the inputs' dtypes do not promote.
-NO_COMPUTE_DTYPE = (Fault.UNSIGNED_MIX, Fault.FLOAT_SCALAR, Fault.NO_SCALAR_FORM)

@@ -82,23 +82,22 @@ cdef aclnnStatus move_operand(Executor* executor, int operand, const aclTensor* 
     return ACLNN_SUCCESS
 
 
-cdef aclnnStatus check_not_null(const aclOpExecutor* executor, const aclTensor* tensor,
-                                const void* addr) noexcept nogil:
+cdef aclnnStatus find_for_move(const aclOpExecutor* executor, const aclTensor* tensor,
+                               const void* addr, Executor** found) noexcept nogil:
     if executor == NULL:
         return refuse(ACLNN_ERR_PARAM_NULLPTR, "executor is null")
     if tensor == NULL:
         return refuse(ACLNN_ERR_PARAM_NULLPTR, "tensor is null")
     if addr == NULL:
         return refuse(ACLNN_ERR_PARAM_NULLPTR, "addr is null")
-    return ACLNN_SUCCESS
+    return find_executor(executor, found)
 
 
 cdef aclnnStatus aclSetInputTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor,
                                        void* addr) noexcept nogil:
     cdef Executor* found
     enter("aclSetInputTensorAddr")
-    cdef aclnnStatus status = (
-        check_not_null(executor, tensor, addr) or find_executor(executor, &found))
+    cdef aclnnStatus status = find_for_move(executor, tensor, addr, &found)
     if status != ACLNN_SUCCESS:
         return leave(status)
     cdef size_t last = found.signature.operand_count - FIRST_INPUT - 1
@@ -112,8 +111,7 @@ cdef aclnnStatus aclSetOutputTensorAddr(aclOpExecutor* executor, size_t index, a
                                         void* addr) noexcept nogil:
     cdef Executor* found
     enter("aclSetOutputTensorAddr")
-    cdef aclnnStatus status = (
-        check_not_null(executor, tensor, addr) or find_executor(executor, &found))
+    cdef aclnnStatus status = find_for_move(executor, tensor, addr, &found)
     if status != ACLNN_SUCCESS:
         return leave(status)
     if index != 0:

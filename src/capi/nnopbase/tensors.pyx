@@ -13,21 +13,12 @@ from capi.ascendcl.dtypes cimport aclDataTypeSize
 from capi.ascendcl.entry cimport enter, leave, unlock
 from capi.ascendcl.errors cimport refuse
 from capi.ascendcl.handles cimport (
-    SCALAR_HANDLE, TENSOR_HANDLE, HandleKind, destroy_handle, find_handle, open_handle,
-    refuse_handle,
+    SCALAR_HANDLE, TENSOR_HANDLE, destroy_handle, find_handle, open_handle, refuse_handle,
 )
 from capi.nnopbase.descriptions cimport open_tensor
 from capi.tables cimport dtype_of
 from codes cimport itemsize_of
 from core.call.layout cimport GivenLayout, read_layout
-
-
-cdef void* leave_with_handle(HandleKind kind, const void* content, size_t size) noexcept nogil:
-    cdef void* handle = open_handle(kind, content, size)
-    if handle == NULL:
-        refuse(ACLNN_ERR_RUNTIME_ERROR, "out of memory")
-    unlock()
-    return handle
 
 
 cdef aclTensor* aclCreateTensor(
@@ -64,7 +55,11 @@ cdef aclScalar* aclCreateScalar(void* value, aclDataType dataType) noexcept nogi
     memset(&scalar, 0, sizeof(scalar))
     memcpy(scalar.value, value, aclDataTypeSize(dataType))
     scalar.data_type = dataType
-    return <aclScalar*>leave_with_handle(SCALAR_HANDLE, &scalar, sizeof(scalar))
+    cdef void* handle = open_handle(SCALAR_HANDLE, &scalar, sizeof(scalar))
+    if handle == NULL:
+        refuse(ACLNN_ERR_RUNTIME_ERROR, "out of memory")
+    unlock()
+    return <aclScalar*>handle
 
 
 cdef aclnnStatus aclDestroyTensor(const aclTensor* tensor) noexcept nogil:

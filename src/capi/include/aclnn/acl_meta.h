@@ -2,8 +2,6 @@
 #ifndef PYASCEND_ACL_META_H
 #define PYASCEND_ACL_META_H
 
-#include <stdbool.h>
-
 #include "acl/acl_base.h"
 
 #ifdef __cplusplus
