@@ -29,8 +29,8 @@ def borrow(value: object, name: str, use: Use = Use.BORROWED) -> Borrowed:
             f"{name} is {'a scalar' if operand.is_scalar else known}; pass an array of rank 8 or "
             f"less, of {dtypes.names(dtypes.ALL)}"
         )
-    if operand.fault is not None:
-        raise Refusal(f"{name} {operand.fault}")
+    if operand.why_unsound is not None:
+        raise Refusal(f"{name} {operand.why_unsound}")
     if tensor is None:
         if operand.why_read_only is not None:
             array = array.view()

@@ -175,7 +175,7 @@ def read(tensor: Any, name: str, use: Use) -> Operand:
             f"of its own; {way_to_the_operators()}"
         )
     operand = view(tensor, name)
-    if tensor.is_neg() and operand.fault is None:  # its memory does not show the negation
+    if tensor.is_neg() and operand.why_unsound is None:  # its memory does not show the negation
         operand = view(tensor.resolve_neg(), name)
         operand.torch_tensor, operand.why_read_only = tensor, IS_NEGATED
     if use is not Use.COPYABLE:

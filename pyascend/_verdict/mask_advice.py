@@ -255,7 +255,7 @@ def _rewrites(written: WrittenCall, goal: Goal) -> Iterator[_Rewrite]:
 def _is_beyond_help(written: WrittenCall) -> bool:
     """Whether the inputs have a fault that no dtype cures."""
     allowed = BOOL_AND_INTEGERS if written.operator.is_bitwise else INPUTS
-    if any(each.dtype not in allowed or each.operand.current_fault() for each in written.inputs):
+    if any(each.dtype not in allowed or each.operand.why_unsound_now() for each in written.inputs):
         return True
     call = written.on_device()
     if call.operator is CAST and call.out_dtype not in INPUTS:

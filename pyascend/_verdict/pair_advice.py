@@ -116,7 +116,7 @@ def _rewrites(written: WrittenCall, goal: Goal, in_torch: bool) -> Iterator[_Rew
 def _is_beyond_help(written: WrittenCall) -> bool:
     """Whether the inputs have a fault that no dtype cures."""
     for argument in written.inputs:
-        if argument.dtype not in INPUTS or argument.operand.current_fault():
+        if argument.dtype not in INPUTS or argument.operand.why_unsound_now():
             return True
         if argument.dtype in FLOATS and not written.operator.compares:
             return True

@@ -114,7 +114,7 @@ def refreshed(operand: Operand, name: str, use: Use) -> Operand:
     part = operand.within(whole)
     part.meaning = without_axes(whole) or operand.meaning
     if not operand.has_source_memory_of(whole):
-        part.fault = "wraps an array whose memory has since moved; wrap it again"
+        part.why_unsound = "wraps an array whose memory has since moved; wrap it again"
     return part
 
 

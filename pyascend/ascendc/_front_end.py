@@ -44,11 +44,11 @@ def read_operand(instruction: int, slot: int, value: object) -> Operand:
     name = operand_name(INSTRUCTIONS[instruction], Slot(slot))
     try:
         if isinstance(value, LocalTensor):
-            raise Refusal(f"{name} {value._fault}")
+            raise Refusal(f"{name} {value._why_unsound}")
         if value is None:
             raise Refusal(f"{name} is None or an uninitialised LocalTensor")
         operand = read(value, name, Use.WRITTEN if slot == Slot.DST else Use.BORROWED)
-        check_sound(operand.current_fault(), name)
+        check_sound(operand.why_unsound_now(), name)
         if slot == Slot.DST and operand.why_read_only is not None:
             raise Refusal(f"dst {operand.why_read_only}, but must be a writable tensor")
     except Refusal as refusal:

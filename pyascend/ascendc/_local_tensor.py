@@ -40,13 +40,13 @@ class LocalTensor(TensorBase):
             if self._whole is not None:  # a call in another thread may be using its memory
                 raise Refusal("it already has an array")
             if isinstance(array, LocalTensor):  # keeps its place, and so its alignment
-                check_sound(array._fault, "array")
+                check_sound(array._why_unsound, "array")
                 self._share(array)
                 return
             borrowed = borrow(array, "array")
             whole = read(borrowed.array, "array", Use.BORROWED)
             whole.torch_tensor = borrowed.torch_tensor
-            check_sound(whole.current_fault(), "array")
+            check_sound(whole.why_unsound_now(), "array")
             if not self._adopt(whole):
                 raise Refusal(why_not_local(whole, "array"))
         except Refusal as refusal:
@@ -54,7 +54,7 @@ class LocalTensor(TensorBase):
 
     def _checked_index(self, method: str, index: object, highest: int) -> int:
         try:
-            check_sound(self._fault, "self")
+            check_sound(self._why_unsound, "self")
             return bounded(index, "the index", highest)
         except Refusal as refusal:
             raise AscendCError(f"LocalTensor{method}: {refusal}") from None
@@ -85,8 +85,8 @@ class LocalTensor(TensorBase):
 
     def ReinterpretCast(self, dtype: Any) -> LocalTensor:
         """The same bytes at the same address, as whole elements of `dtype`."""
-        if self._fault is not None:
-            raise AscendCError(f"LocalTensor.ReinterpretCast: self {self._fault}")
+        if self._why_unsound is not None:
+            raise AscendCError(f"LocalTensor.ReinterpretCast: self {self._why_unsound}")
         wanted = "None" if dtype is None else from_user(dtype)  # NumPy takes None for float64
         code = describe(wanted, (), (), None, 0).dtype_code
         if isinstance(wanted, str) or code == dtypes.NO_DTYPE or not wanted.isnative:

@@ -130,11 +130,11 @@ def _unwrapped(tensor: torch.Tensor) -> torch.Tensor:
     return tensor
 
 
-def _memory_fault(tensor: torch.Tensor, name: str) -> str | None:
+def _why_unsound(tensor: torch.Tensor, name: str) -> str | None:
     whole = _unwrapped(tensor)
     if has_own_dispatch(whole) or not whole.is_cpu or torch._is_functional_tensor(whole):
         return None  # it is not meant to have memory
-    return interop.view(whole, name).fault
+    return interop.view(whole, name).why_unsound
 
 
 def _check_target(signature: OpSignature, operand: Operand, out: torch.Tensor) -> None:
@@ -145,7 +145,7 @@ def _check_target(signature: OpSignature, operand: Operand, out: torch.Tensor) -
     else:
         operand.why_read_only = interop.why_read_only(out if out.requires_grad else whole)
     if whole is not out and _overlaps_itself(whole):
-        operand.fault = "overlaps itself, but each result needs memory of its own"
+        operand.why_unsound = "overlaps itself, but each result needs memory of its own"
 
 
 def check(signature: OpSignature, arguments: Arguments) -> CheckedCall:
@@ -156,9 +156,9 @@ def check(signature: OpSignature, arguments: Arguments) -> CheckedCall:
     names = (*signature.input_names, signature.out_name)
     for operand, value, name in zip(operands, values, names, strict=True):
         if isinstance(value, torch.Tensor):
-            operand.fault = _memory_fault(value, name)
+            operand.why_unsound = _why_unsound(value, name)
     target = operands[0 if signature.in_place else -1]
-    if target is not None and target.fault is None:
+    if target is not None and target.why_unsound is None:
         _check_target(signature, target, arguments.out)
     return signature.check(arguments._replace(inputs=tuple(operands[:-1]), out=operands[-1]))
 

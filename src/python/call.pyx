@@ -52,7 +52,7 @@ cdef int run_call(const Call* call, char* workspace, Crew crew) except -1:
 cdef int copy_info(Operand operand, OperandInfo* info) except -1:
     info[0] = operand.info
     info.is_read_only = operand.why_read_only is not None
-    info.is_unsound = operand.current_fault() is not None
+    info.is_unsound = operand.why_unsound_now() is not None
     return 0
 
 
@@ -121,7 +121,7 @@ cdef list name_operands(Wording* wording, const Call* call, object names):
 cdef str culprit_detail(CheckedCall checked):
     cdef Operand culprit = (checked.out, *checked.inputs)[checked.call.culprit]
     if checked.fault_code == UNSOUND_MEMORY:
-        return culprit.current_fault()
+        return culprit.why_unsound_now()
     if checked.fault_code == READ_ONLY_OUT:
         return culprit.why_read_only
     return str(culprit.unknown_dtype)

@@ -10,7 +10,7 @@ cdef class TensorBase:
     cdef Tensor part
     cdef object __weakref__
 
-    cdef str current_fault(self)
+    cdef str why_unsound_now(self)
     cdef bint is_read_only(self) noexcept
     cdef TensorBase copy(self)
     cdef int64_t index(self, str method, index, int64_t highest) except -1

@@ -31,14 +31,14 @@ cdef bint describe_operand(const OperandInfo* info, Tensor* tensor) noexcept:
 cdef class TensorBase:
     """The subclass LocalTensor supplies the array, and `_checked_index` for unusual indices."""
 
-    cdef str current_fault(self):
+    cdef str why_unsound_now(self):
         if self.whole is None:
             return "is None or an uninitialised LocalTensor"
         cdef cnp.ndarray array = <cnp.ndarray>self.whole.owner
         if (array.data != self.whole.source_data
                 or <uint64_t>cnp.PyArray_NBYTES(array) != self.whole.source_bytes):
             return "wraps an array that has since been resized; wrap it again"
-        return self.whole.current_fault()
+        return self.whole.why_unsound_now()
 
     cdef bint is_read_only(self) noexcept:
         return self.part.is_read_only or not cnp.PyArray_ISWRITEABLE(<cnp.ndarray>self.whole.owner)
@@ -50,7 +50,7 @@ cdef class TensorBase:
         return other
 
     cdef int64_t index(self, str method, index, int64_t highest) except -1:
-        if type(index) is int and 0 <= index <= highest and self.current_fault() is None:
+        if type(index) is int and 0 <= index <= highest and self.why_unsound_now() is None:
             return index
         return self._checked_index(method, index, highest)
 
@@ -77,9 +77,9 @@ cdef class TensorBase:
         return self.whole
 
     @property
-    def _fault(self):
+    def _why_unsound(self):
         """Completes a sentence that starts with the tensor's name; None if it is fit for use."""
-        return self.current_fault()
+        return self.why_unsound_now()
 
     def _adopt(self, Operand whole not None):
         """Wraps `whole` and returns True, if it describes a 1-D contiguous ndarray."""

@@ -15,7 +15,7 @@ cdef class Operand:
     cdef public object meaning  # named axes, a unit and the like: see _interop/meaning.py
     cdef public object unknown_dtype  # for messages, where the view has NO_DTYPE
     # Each completes a sentence that starts with the argument's name, or is None.
-    cdef public str fault, why_read_only
+    cdef public str why_unsound, why_read_only
 
     # The caller's array, if it may yet be freed, moved or made read-only, and its memory so far.
     cdef readonly object source
@@ -23,7 +23,7 @@ cdef class Operand:
     cdef uint64_t source_bytes
     cdef readonly bint is_described  # its dtype and layout are the caller's, not those of `source`
 
-    cpdef str current_fault(self)
+    cpdef str why_unsound_now(self)
     cpdef void watch(self, object source) noexcept
     cpdef bint is_unchanged(self) noexcept
 

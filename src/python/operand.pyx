@@ -162,10 +162,10 @@ def beyond_64_bits(bint is_negative):
 
 
 def describe(dtype, tuple shape, tuple strides, cnp.ndarray memory, int64_t offset,
-             str fault=None, torch_tensor=None):
+             str why_unsound=None, torch_tensor=None):
     """An operand at `offset` bytes into `memory`, which may be None.
 
-    The caller has checked that it fits, or else says in `fault` what is wrong.
+    The caller has checked that it fits, or else says in `why_unsound` what is wrong.
     """
     cdef Operand operand = Operand.__new__(Operand) if memory is None else from_array(memory)
     cdef View* view = &operand.info.view
@@ -179,7 +179,8 @@ def describe(dtype, tuple shape, tuple strides, cnp.ndarray memory, int64_t offs
     view.rank = len(shape)
     for axis in range(min(len(shape), MAX_RANK)):
         view.shape[axis], view.strides[axis] = shape[axis], strides[axis]
-    operand.fault, operand.torch_tensor, operand.is_described = fault, torch_tensor, True
+    operand.why_unsound, operand.torch_tensor = why_unsound, torch_tensor
+    operand.is_described = True
     return operand
 
 
@@ -275,19 +276,19 @@ cdef class Operand:
         """The same view, as a part of `whole`: with its source, and writable only if that is."""
         cdef Operand part = Operand.__new__(Operand)
         part.info, part.owner, part.unknown_dtype = self.info, self.owner, self.unknown_dtype
-        part.fault, part.is_described = self.fault or whole.fault, True
+        part.why_unsound, part.is_described = self.why_unsound or whole.why_unsound, True
         part.torch_tensor, part.why_read_only = whole.torch_tensor, whole.why_read_only
         part.source, part.source_data = whole.source, whole.source_data
         part.source_bytes = whole.source_bytes
         return part
 
-    cpdef str current_fault(self):
-        """`fault`, or what has gone wrong with its memory since the operand was made."""
-        if self.fault is None and self.torch_tensor is not None and cnp.PyArray_Check(self.owner):
-            if (self.owner.size
+    cpdef str why_unsound_now(self):
+        """`why_unsound`, or what has gone wrong with its memory since the operand was made."""
+        if self.why_unsound is None and self.torch_tensor is not None:
+            if (cnp.PyArray_Check(self.owner) and self.owner.size
                     and self.torch_tensor.data_ptr() != <size_t>(<cnp.ndarray>self.owner).data):
                 return "wraps a torch tensor whose memory has since moved; wrap it again"
-        return self.fault
+        return self.why_unsound
 
     def as_array(self):
         """A NumPy array over the same memory, or None where NumPy cannot have one from here."""

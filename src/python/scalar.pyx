@@ -14,7 +14,7 @@ def cast_scalar(Operand scalar not None, dtype not None):
     cdef Operand result = Operand.__new__(Operand)
     cdef DType target = dtype_code(dtype)
     cdef const View* view = &scalar.info.view
-    if view.rank or scalar.current_fault() or not (is_real(view.dtype) and is_real(target)):
+    if view.rank or scalar.why_unsound_now() or not (is_real(view.dtype) and is_real(target)):
         return None
     if not cast_value(view, target, &result.value):
         return None

@@ -128,7 +128,7 @@ def from_tensor(tensor):
     view_tensor(tensor, &operand.info, &facts)
     operand.owner, operand.torch_tensor = untyped_storage(tensor), tensor
     if operand.info.is_unsound:
-        operand.fault = "reaches outside its storage, which has been shrunk or freed"
+        operand.why_unsound = "reaches outside its storage, which has been shrunk or freed"
     if operand.info.view.dtype == NO_DTYPE:
         operand.unknown_dtype = tensor.dtype
     return operand

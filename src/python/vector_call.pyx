@@ -162,7 +162,7 @@ cdef class CallReader:
         if slot == self.cmpmask_slot:
             return 0
         if isinstance(value, TensorBase):
-            if (<TensorBase>value).current_fault() is None:
+            if (<TensorBase>value).why_unsound_now() is None:
                 tensor[0] = (<TensorBase>value).part
                 tensor.is_read_only = (<TensorBase>value).is_read_only()
                 return self.note_source(slot, (<TensorBase>value).whole)
