@@ -1,6 +1,6 @@
 """Reads the core's decision on a call out as plain Python values, for `explain`."""
 
-from codes cimport Operation, count_operands, is_reduction
+from codes cimport COPY, Operation, count_operands, is_reduction
 from core.call.check cimport has_constant_result
 from core.plan.copy cimport Copy
 from core.plan.plan cimport (
@@ -36,6 +36,8 @@ cdef str name_form(Operation operation, int loop_kind, list steps):
     """The loop that runs. `steps` has each operand's, in the loop's order."""
     if is_reduction(operation):
         return "down the columns" if steps[OUT] else "along the rows"
+    if operation == COPY:  # a reduction in which each result has one element
+        return "as a cast to bool"
     if loop_kind == ELEMENT_LOOP:
         return "element by element"
     form = "-".join(["vector" if step else "scalar" for step in steps[FIRST_INPUT:]])
@@ -50,6 +52,8 @@ cdef list route_of(const Plan* plan, int operand):
     """The steps that an operand's elements take, in order."""
     cdef const OperandPlan* route = &plan.operands[operand]
     cdef Copy copy
+    if operand == OUT and is_reduction(plan.operation):
+        return ["accumulated", "cast"] if route.cast else ["accumulated"]
     steps = ["scalar"] if route.is_scalar else []
     if route.needs_copy:
         copy.pattern.rank = -1

@@ -118,3 +118,17 @@ def test_the_operands_may_be_named():
     assert pyascend.explain("lt", x, b=2) == pyascend.explain(op="lt", a=x, b=2) == expected
     with pytest.raises(TypeError, match="missing a required argument: 'b'"):
         pyascend.explain("lt", x)
+
+
+@pytest.mark.parametrize(
+    ("axis", "form", "route"),
+    [
+        (None, "along the rows", ("accumulated",)),
+        (0, "down the columns", ("accumulated",)),
+        ((), "as a cast to bool", ()),
+    ],
+)
+def test_a_reduction_names_the_form_that_runs(axis, form, route):
+    explanation = pyascend.explain("any", np.ones((400, 500), "f4"), axis)
+    assert f"any, {form}\n" in str(explanation)
+    assert explanation.routes[-1] == route
