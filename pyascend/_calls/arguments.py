@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from inspect import Parameter, Signature
 from operator import index
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyascend._errors import Refusal, shown
+from pyascend._rules.constants import aclnnStatus
 from pyascend._rules.operators import Operator
 
 
@@ -43,6 +45,13 @@ def bind_arguments(
             raise TypeError(f"{operator.name}: got an unexpected keyword argument {keyword!r}")
     inputs = tuple(bound.pop(parameter.name) for parameter in operator.inputs)
     return Arguments(inputs, out, dtype, platform, **bound)
+
+
+def refuse_none(inputs: Iterable[object], names: Iterable[str]) -> None:
+    for value, name in zip(inputs, names, strict=True):
+        if value is None:
+            cause = f"{name} is None; pass a tensor or a scalar"
+            raise Refusal(cause, aclnnStatus.ACLNN_ERR_PARAM_NULLPTR)
 
 
 def _read_axis(axis: Any) -> int:

@@ -8,14 +8,13 @@ from pyascend import _dtypes
 from pyascend._bindings.call import CheckedCall, check
 from pyascend._bindings.operand import Operand, describe
 from pyascend._bindings.settings import platform_index
-from pyascend._calls.arguments import Arguments, read_axes, read_flag
+from pyascend._calls.arguments import Arguments, read_axes, read_flag, refuse_none
 from pyascend._calls.huge_ints import is_huge, read_with_huge_int
 from pyascend._errors import Refusal
 from pyascend._interop.basics import Use
 from pyascend._interop.meaning import check_meanings
 from pyascend._interop.reading import read
 from pyascend._rules.aclnn_forms import CallOption
-from pyascend._rules.constants import aclnnStatus
 from pyascend._rules.operators import OPERATORS, Operator, Role
 from pyascend._rules.platforms import HOST, PLATFORMS
 
@@ -43,12 +42,7 @@ class OpSignature:
         self.uses = (Use.WRITTEN if in_place else use, *(use for _ in input_names[1:]))
 
     def _read_inputs(self, inputs: tuple[object, ...], platform: int) -> tuple[Operand, ...]:
-        for value, name in zip(inputs, self.input_names, strict=True):
-            if value is None:
-                raise Refusal(
-                    f"{name} is None; pass a tensor or a scalar",
-                    aclnnStatus.ACLNN_ERR_PARAM_NULLPTR,
-                )
+        refuse_none(inputs, self.input_names)
         if any(map(is_huge, inputs)) and self._takes_huge_ints(platform):
             return read_with_huge_int(inputs[0], inputs[1], self.input_names, self.uses[0])
         return tuple(map(read, inputs, self.input_names, self.uses))
