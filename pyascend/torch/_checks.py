@@ -97,7 +97,7 @@ def _has_nested_strides(tensor: torch.Tensor) -> bool:
 
 
 def _sizes_surely_fit(signature: OpSignature, arguments: Arguments) -> bool:
-    if signature.takes_value and getattr(arguments.inputs[-1], "ndim", 0):
+    if signature.takes_value and getattr(arguments.inputs[-1], "ndim", 0) > 0:
         return False
     out, reduced_axes = arguments.out, tuple[int, ...]()
     if signature.operator.reduces and out is not None:
