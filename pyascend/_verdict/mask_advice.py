@@ -8,17 +8,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from pyascend._bindings.operand import describe
 from pyascend._dtypes import to_numpy
 from pyascend._rules import units
 from pyascend._rules.dtypes import (
     BOOL,
-    BOOL_AND_INTEGERS,
+    F16,
     F32,
     F64,
     FLOATS,
+    I32,
+    I64,
     INPUTS,
     INTEGERS,
     PRECISION,
@@ -32,32 +33,18 @@ from pyascend._rules.platforms import Platform
 from pyascend._verdict.advice import (
     Advice,
     as_dtype,
+    first_clean,
+    is_beyond_help,
     is_clean,
-    word_answers,
+    with_results,
     word_casts,
     word_new_result,
-    word_steps,
 )
 from pyascend._verdict.arguments import Argument, from_scalar
 from pyascend._verdict.calls import WrittenCall
 from pyascend._verdict.common_dtype import choices, is_same, nearest
 from pyascend._verdict.device_dtypes import device_dtypes
-from pyascend._verdict.first_phase import shape_refusal
 from pyascend._verdict.goal import Goal, Number, torch_result_type
-
-
-class _Rewrite(NamedTuple):
-    call: WrittenCall
-    steps: tuple[str, ...] = ()
-    risk: str | None = None  # why the answers can change, if they can
-    # These four are as in Advice.
-    masks: tuple[str, ...] = ()
-    dtype: DType | None = None
-    scalar: Number | None = None
-    drops_out: bool = False
-
-    def then(self, call: WrittenCall, *steps: str) -> _Rewrite:
-        return self._replace(call=call, steps=(*self.steps, *steps))
 
 
 def _replacing(call: WrittenCall, *arguments: Argument) -> WrittenCall:
@@ -89,19 +76,20 @@ def _word_making_bool(mask: Argument, chip: Platform) -> str:
     return next(word_casts([mask], BOOL, chip))
 
 
-def _with_bool_masks(rewrite: _Rewrite) -> Iterator[_Rewrite]:
+def _with_bool_masks(advice: Advice) -> Iterator[Advice]:
     """As they are, and then with one more as bool each time. Those with a slow cast come first."""
-    yield rewrite
-    written = rewrite.call
+    yield advice
+    written = advice.call
     masks, truths = _inputs_with(written, Role.MASK), _inputs_with(written, Role.TRUTH)
     if written.operator is CAST and written.on_device().out_dtype == BOOL:
         truths = list(written.inputs)
     slow = [t for t in truths if BOOL not in units.ai_core_casts(written.chip, t.dtype)]
     for mask in (*masks, *slow, *(truth for truth in truths if truth not in slow)):
         if mask.dtype != BOOL:
-            call = _replacing(rewrite.call, as_dtype(mask, BOOL))
-            rewrite = rewrite.then(call, _word_making_bool(mask, written.chip))
-            yield (rewrite := rewrite._replace(masks=(*rewrite.masks, mask.name)))
+            call = _replacing(advice.call, as_dtype(mask, BOOL))
+            step = _word_making_bool(mask, written.chip)
+            advice = advice.then(call, step, masks=(*advice.masks, mask.name))
+            yield advice
 
 
 # ---- Values ----
@@ -128,9 +116,9 @@ def _fits(value: Argument, dtype: DType) -> bool:
     return is_same(nearest(number, dtype), number)
 
 
-def _with_value_dtypes(written: WrittenCall, goal: Goal) -> Iterator[_Rewrite]:
+def _with_value_dtypes(written: WrittenCall, goal: Goal) -> Iterator[Advice]:
     """As they are, and then in each other dtype of their kind, best first."""
-    yield _Rewrite(written)
+    yield Advice(written)
     promoted = _inputs_with(written, Role.PROMOTED)
     # A scalar takes a tensor's dtype. With no tensor beside it, it becomes one itself.
     values = [value for value in promoted if not value.is_scalar] or promoted
@@ -154,13 +142,15 @@ def _with_value_dtypes(written: WrittenCall, goal: Goal) -> Iterator[_Rewrite]:
                 risk = None
         if is_rounded and dtype != goal.dtype:
             risk = risk or f"the other value is no longer converted to {goal.dtype.numpy_name}"
-        if written.operator is CAST:
+        if written.operator is CAST and dtype == written.on_device().out_dtype:
+            risk = None  # the call rounds to that dtype too
+        elif written.operator is CAST:
             steps = tuple(f"first {step}" for step in steps)
         call = _replacing(written, *(as_dtype(tensor, dtype) for tensor in tensors))
-        yield _Rewrite(call, steps, risk, dtype=dtype)
+        yield Advice(call, steps, risk, dtype=dtype)
 
 
-# ---- Other operators ----
+# ---- Other operators, and the result ----
 
 
 def _word_out(call: WrittenCall) -> str:
@@ -168,10 +158,10 @@ def _word_out(call: WrittenCall) -> str:
     return "" if call.out is None or call.is_in_place else ", out=out"
 
 
-def _fill_as_where(rewrite: _Rewrite, in_torch: bool) -> Iterator[_Rewrite]:
+def _fill_as_where(advice: Advice, in_torch: bool) -> Iterator[Advice]:
     """SelectV2 has AI Core kernels for dtypes that MaskedFill lacks."""
-    a, mask, value = rewrite.call.inputs
-    if not rewrite.call.chip.available([a.dtype]):  # SWhere would only pass its checks
+    a, mask, value = advice.call.inputs
+    if not advice.call.chip.available([a.dtype]):  # SWhere would only pass its checks
         return
     number: Number | None = None
     if value.is_scalar and a.dtype in INTEGERS and value.dtype in FLOATS:
@@ -179,7 +169,7 @@ def _fill_as_where(rewrite: _Rewrite, in_torch: bool) -> Iterator[_Rewrite]:
             return
         number = math.trunc(value.value)  # or `where` would promote to a float
         value = from_scalar(value.name, number) if nearest(number, a.dtype) is not None else value
-    call = rewrite.call._replace(operator=BY_NAME["where"], inputs=(mask, value, a))
+    call = advice.call._replace(operator=BY_NAME["where"], inputs=(mask, value, a))
     keeps_value = value.is_scalar or value.dtype == a.dtype
     if keeps_value and device_dtypes(call.on_device()).result == a.dtype:
         operands = f"mask, {'value' if number is None else number}, a"
@@ -189,106 +179,60 @@ def _fill_as_where(rewrite: _Rewrite, in_torch: bool) -> Iterator[_Rewrite]:
             written = f"a.copy_(where({operands}))"
         else:
             written = f"where({operands}, out=a)"
-        yield rewrite.then(call, f"write it as {written}")._replace(scalar=number)
+        yield advice.then(call, f"write it as {written}", scalar=number)
 
 
-def _not_as_xor(rewrite: _Rewrite, dtype: DType) -> _Rewrite:
+def _not_as_xor(advice: Advice, dtype: DType) -> Advice:
     """BitwiseXor has AI Core kernels for dtypes that Invert lacks."""
     ones = 2 ** PRECISION[dtype] - 1 if dtype in UNSIGNED else -1
-    inputs = (*rewrite.call.inputs, from_scalar("b", ones))
-    call = rewrite.call._replace(operator=BY_NAME["bitwise_xor"], inputs=inputs)
+    inputs = (*advice.call.inputs, from_scalar("b", ones))
+    call = advice.call._replace(operator=BY_NAME["bitwise_xor"], inputs=inputs)
     step = f"write it as bitwise_xor{'_' if call.is_in_place else ''}(a, {ones}{_word_out(call)})"
-    return rewrite.then(call, step)._replace(scalar=ones)
+    return advice.then(call, step, scalar=ones)
 
 
-def _with_operators(rewrite: _Rewrite, original: WrittenCall, in_torch: bool) -> Iterator[_Rewrite]:
+def _with_operators(advice: Advice, original: WrittenCall, in_torch: bool) -> Iterator[Advice]:
     name, dtype = original.operator.name, original.inputs[0].dtype
-    if name != "bitwise_not" or rewrite.dtype is None:  # a wider dtype has more bits to invert
-        yield rewrite
+    if name != "bitwise_not" or advice.dtype is None:  # a wider dtype has more bits to invert
+        yield advice
     if name == "masked_fill":
-        yield from _fill_as_where(rewrite, in_torch)
+        yield from _fill_as_where(advice, in_torch)
     elif name == "bitwise_not" and dtype in INTEGERS:
-        yield _not_as_xor(rewrite, dtype)
+        yield _not_as_xor(advice, dtype)
 
 
-# ---- The result ----
+def _cast_results(advice: Advice, original: WrittenCall) -> Iterator[Advice]:
+    """As `with_results`, for a cast. Its new result keeps the dtype, unless that is float64."""
+    yield advice
+    stored, source = original.on_device().out_dtype, advice.call.inputs[0].dtype
+    assert stored is not None
+    dtype, step, risk = stored, word_new_result(original, stored), None
+    if stored == F64:
+        dtype, step = F32, "cast to float32 instead"
+        risk = None if holds(F32, source) else f"float32 does not hold every {source.numpy_name}"
+    call = advice.call._replace(out=None, new_dtype=describe(to_numpy(dtype), (), (), None, 0))
+    yield advice.then(call, step, risk, drops_out=True)
+    if source in FLOATS and stored == I64 and not advice.steps:  # which the old chips lack
+        call = _replacing(advice.call, as_dtype(advice.call.inputs[0], I32))
+        if I32 in units.ai_core_casts(call.chip, source):
+            risk = None if source == F16 else "int32 does not hold every int64"
+            yield advice.then(call, "first cast a to int32", risk, dtype=I32)
 
 
-def _result_dtype(call: WrittenCall) -> DType:
-    """Of a new result."""
-    own = call.operator.result
-    return device_dtypes(call.on_device()).result if own is None else own
-
-
-def _with_new_result(rewrite: _Rewrite, original: WrittenCall) -> Iterator[_Rewrite]:
-    call, stored = rewrite.call, original.on_device().out_dtype
-    if stored is None:
-        return
-    if call.operator is CAST:
-        dtype = F32 if stored == F64 else stored
-        call = call._replace(out=None, new_dtype=describe(to_numpy(dtype), (), (), None, 0))
-        source = call.inputs[0].dtype
-        loses = dtype != stored and not holds(dtype, source)
-        risk = f"float32 does not hold every {source.numpy_name}" if loses else None
-        step = "cast to float32 instead" if dtype != stored else word_new_result(original, dtype)
-    else:
-        call = call._replace(out=None, new_dtype=None)
-        dtype = _result_dtype(call)
-        loses = stored in INPUTS and dtype in INPUTS and not holds(stored, dtype)
-        is_narrowed = loses and not original.is_in_place
-        risk = f"they are no longer cast to {stored.numpy_name}" if is_narrowed else None
-        step = word_new_result(original, dtype)
-    yield rewrite.then(call, step)._replace(drops_out=True, risk=rewrite.risk or risk)
-
-
-def _rewrites(written: WrittenCall, goal: Goal) -> Iterator[_Rewrite]:
+def _candidates(written: WrittenCall, goal: Goal) -> Iterator[Advice]:
     """Those that change least come first."""
+    results = _cast_results if written.operator is CAST else with_results
     for cast in _with_value_dtypes(written, goal):
         for masked in _with_bool_masks(cast):
-            # In place, the tensor that is written must remain the first input.
-            if not written.is_in_place or masked.call.inputs[0] is written.inputs[0]:
-                yield from _with_operators(masked, written, goal.is_torch)
-            for fresh in _with_new_result(masked, written):
-                yield from _with_operators(fresh, written, goal.is_torch)
-
-
-def _is_beyond_help(written: WrittenCall) -> bool:
-    """Whether the inputs have a fault that no dtype cures."""
-    allowed = BOOL_AND_INTEGERS if written.operator.is_bitwise else INPUTS
-    if any(each.dtype not in allowed or each.operand.why_unsound_now() for each in written.inputs):
-        return True
-    call = written.on_device()
-    if call.operator is CAST and call.out_dtype not in INPUTS:
-        return True
-    return shape_refusal(call._replace(out=None)) is not None
+            for advice in results(masked, written):
+                yield from _with_operators(advice, written, goal.is_torch)
 
 
 def find_mask_advice(
     written: WrittenCall, in_torch: bool, torch_dtype: DType | None
 ) -> Advice | None:
     """None if the call needs no rewrite, or none was found."""
-    if is_clean(written) or _is_beyond_help(written):
+    if is_clean(written) or is_beyond_help(written):
         return None
     goal = _goal(written, in_torch, torch_dtype)
-    clean = (rewrite for rewrite in _rewrites(written, goal) if is_clean(rewrite.call))
-    if (found := next(clean, None)) is None:
-        return None
-    call, text = found.call, word_steps(found.steps)
-    is_new = call.on_device().out_dtype is None and not found.drops_out
-    before, after = _result_dtype(written), _result_dtype(call)
-    if in_torch and call.operator.result is None:  # there, only a cast changes the result's dtype
-        before, after = goal.dtype, goal.dtype if found.dtype is None else found.dtype
-    if is_new and after != before:
-        text += f" The result is then {after.numpy_name}."
-    text += f" {word_answers(found.risk, of_torch=in_torch)}"
-    instead = None if call.operator is written.operator else call.operator.name
-    return Advice(
-        found.dtype,
-        found.scalar,
-        False,
-        found.drops_out,
-        bool(found.risk),
-        text,
-        found.masks,
-        instead,
-    )
+    return first_clean(_candidates(written, goal), written, goal)

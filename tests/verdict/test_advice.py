@@ -90,7 +90,7 @@ def follow(op, a, b, chip, out=None, in_torch=False):
     assert is_clean(pyascend.verdict(new_op, x, y, out=new_out, platform=chip)), context
     promise = re.search("gives torch's answers|The chip's answers do not change", advice.text)
     warning = re.search("can differ from torch's: |The chip's answers can change: ", advice.text)
-    assert (bool(promise), bool(warning)) == (not advice.changes_answers, advice.changes_answers)
+    assert (bool(promise), bool(warning)) == (not advice.risk, bool(advice.risk))
     assert "torch's" in advice.text or not in_torch
     if isinstance(advice.scalar, np.generic):
         assert not in_torch
@@ -183,7 +183,7 @@ def test_advice_for_torch_has_no_narrow_scalars():
     nearest = examine("gt", zeros("f16"), 0.3, platform=A2).advice(in_torch=True)
     assert nearest.text == "Pass the scalar as 0.300048828125. That gives torch's answers."
     infinite = examine("gt", zeros("f32"), -np.inf, platform=A2).advice(in_torch=True)
-    assert "a 0-d float32 tensor on the device that holds -inf" in infinite.text
+    assert "torch.tensor(float('-inf'), dtype=torch.float32, device=a.device)" in infinite.text
 
 
 @pytest.mark.parametrize(

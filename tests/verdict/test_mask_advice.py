@@ -58,17 +58,18 @@ def follow(op, *operands, chip, **keywords):
         elif advice.dtype is not None and name not in ("condition", "mask"):
             value = value if model.is_scalar(value) else model.cast(value, advice.dtype.short_name)
         changed.append(value)
-    if advice.instead == "where":
+    new_op = advice.call.operator.name
+    if (op, new_op) == ("masked_fill", "where"):
         a, mask, value = changed
         changed = [mask, value if advice.scalar is None else advice.scalar, a]
-    elif advice.instead == "bitwise_xor":
+    elif new_op == "bitwise_xor":
         changed.append(advice.scalar)
-    new_op, new_keywords = advice.instead or op, {"dtype": "f4"} if advice.drops_out else keywords
+    new_keywords = {"dtype": "f4"} if advice.drops_out else keywords
     found = pyascend.verdict(new_op, *changed, platform=chip, **new_keywords)
     context = (op, [getattr(x, "dtype", x) for x in operands], keywords, advice.text)
     assert (found.status, found.device_status, found.uses_aicpu) == (0, 0, False), context
-    assert ("do not change" in advice.text) != advice.changes_answers
-    if not advice.changes_answers:
+    assert ("do not change" in advice.text) == (advice.risk is None)
+    if advice.risk is None:
         with np.errstate(all="ignore"):
             before = answers(op, *operands, **keywords)
             assert answers(new_op, *changed, **new_keywords) == before, context
@@ -128,6 +129,12 @@ def zeros(name, shape=4):
         ),
         (("cast", zeros("u8")), {"dtype": bool}, "Replace a with a != 0."),
         (("cast", zeros("u16")), {"dtype": "f4"}, "First cast a to int32."),
+        (
+            ("cast", zeros("f64")),
+            {"dtype": "f4"},
+            "Create a in float32 from the start (a cast to it would itself run on the AICPU). "
+            "The chip's answers do not change.",
+        ),
         (("any", zeros("i16")), {}, "Cast a to int32 and then to bool."),
         (("cast", zeros("f16")), {"dtype": "f8"}, "Cast to float32 instead."),
         (("logical_and", zeros("bool"), 1.0), {}, "Pass b as True or False."),
@@ -151,6 +158,13 @@ def test_two_scalars_change_the_answers_only_if_one_rounds(value, is_exact):
 def test_advice_leads_away_from_bfloat16_on_a_chip_that_lacks_it():
     found = pyascend.verdict("masked_fill", zeros("bf16"), zeros("bool"), 0, platform="Ascend310P")
     assert found.advice.startswith("Create a in float32")
+
+
+@pytest.mark.parametrize(("source", "is_exact"), [("f16", True), ("f32", False)])
+def test_an_old_chip_casts_floats_to_int64_through_int32(source, is_exact):
+    advice = follow("cast", np.array([-7.5, 65504], DTYPE[source]), chip="Ascend310P", dtype="i8")
+    assert advice.text.startswith("First cast a to int32.")
+    assert (advice.risk is None) == is_exact
 
 
 def test_for_torch_a_0d_double_takes_the_tensors_dtype():
