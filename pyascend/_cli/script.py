@@ -18,10 +18,10 @@ from pyascend._cli import UsageError
 
 # What Python and torch say when a program asks for torch_npu, an NPU or CUDA, and there is none.
 _NO_DEVICE = re.compile(
-    r"No module named 'torch_npu|has no attribute 'npu'|start of device string: npu"
+    r"No module named 'torch[_.]npu|(has no attribute|import name) 'npu'|device string: npu"
     r"|not compiled with CUDA|no NVIDIA driver|No CUDA GPUs|deserialize object on a CUDA device"
     r"|has no attribute '_cuda_|from the 'CUDA' backend|not linked with support for cuda"
-    r"|without ATen_cuda"
+    r"|without ATen_cuda|requires CUDA support|dummy base class|Cannot access accelerator device"
 )
 
 

@@ -11,10 +11,9 @@ from functools import partial
 from typing import Any
 
 import torch
-from torch.utils._python_dispatch import _disable_current_modes
 
 from pyascend._rules.operators import OPERATORS
-from pyascend.torch._npu_call import CAST, NpuCall, is_plain
+from pyascend.torch._npu_call import CAST, NpuCall, is_hosts_data, is_plain
 
 Reader = Callable[..., NpuCall | None]  # it takes the overload's arguments
 
@@ -42,14 +41,19 @@ def _cast(a: Any, dtype: Any, device: Any) -> NpuCall | None:
     """A copy between two devices converts on the CPU, and so does a Python number."""
     if not isinstance(a, torch.Tensor) or dtype in (None, a.dtype):
         return None
-    is_moved = device is not None and torch.device(device).type != a.device.type
+    is_moved = device is not None and (
+        torch.device(device).type != a.device.type or is_hosts_data(a)
+    )
     return None if is_moved else NpuCall(CAST, (a,), dtype=dtype, gives_result=False)
 
 
+def is_double(dtype: Any = None, device: Any = None, **options: Any) -> bool:
+    """Whether these are the keywords of `.double()`, for which torch_npu gives float32."""
+    return dtype == torch.float64 and device is None
+
+
 def _to_copy(a: Any, *, dtype: Any = None, device: Any = None, **options: Any) -> NpuCall | None:
-    if dtype == torch.float64 and device is None:  # torch_npu gives float32 for `.double()`
-        dtype = torch.float32
-    return _cast(a, dtype, device)
+    return _cast(a, torch.float32 if is_double(dtype, device) else dtype, device)
 
 
 def _copy(target: Any, source: Any, non_blocking: bool = False) -> NpuCall | None:
@@ -72,7 +76,7 @@ def _count_nonzero(a: Any, dim: Any = None, *, out: Any = None) -> NpuCall:
 def _isin(a: Any, b: Any, *, invert: bool = False, **options: Any) -> NpuCall:
     """Each element is compared with each member of the set."""
     if is_plain(a) and is_plain(b):
-        with _disable_current_modes():
+        with torch._C._DisableTorchDispatch():
             a = torch.empty((*a.shape, 1), dtype=a.dtype, device="meta")
             b = torch.empty(b.numel(), dtype=b.dtype, device="meta")
     return NpuCall("ne" if invert else "eq", (a, b), part_of="isin", gives_result=False)

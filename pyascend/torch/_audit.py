@@ -12,7 +12,6 @@ from types import FrameType
 from typing import Any
 
 import torch
-from torch.utils import _pytree as pytree
 
 from pyascend._rules.dtypes import BF16
 from pyascend._rules.platforms import Platform
@@ -23,7 +22,7 @@ from pyascend.torch._composites import is_cpu_only
 from pyascend.torch._finding import Origin, Site
 from pyascend.torch._interceptor import AtenCall, Interceptor, unseen_by_other_modes
 from pyascend.torch._messages import Case
-from pyascend.torch._npu_call import CAST, NpuCall
+from pyascend.torch._npu_call import CAST, NpuCall, is_hosts_data
 from pyascend.torch._places import Patterns, calling_frame, place_of, users_place
 from pyascend.torch._report import Report, Sighting
 from pyascend.torch._stance import COMPILES_UNDER_MODES, eager_kernels
@@ -48,9 +47,15 @@ class _NewData(threading.local):
         return call.op == CAST and self.last == self._identify(call.inputs[0], frame)
 
 
-def _uses_bf16(aten: AtenCall) -> bool:
-    leaves = pytree.arg_tree_leaves(*aten.args, **aten.kwargs)
-    return any(getattr(leaf, "dtype", leaf) is torch.bfloat16 for leaf in leaves)
+def _needs_bf16(aten: AtenCall, call: NpuCall | None) -> bool:
+    """A bfloat16 checkpoint that is loaded in another dtype never reaches the NPU."""
+    if call is not None and call.dtype is torch.bfloat16:
+        return True
+    tensors = [x for x in aten.arguments(torch.Tensor) if x.dtype is torch.bfloat16]
+    if not tensors or aten.traits.name == "set":  # which only points a tensor at loaded data
+        return False
+    only_moves = aten.traits.is_view or (aten.traits.name in ("_to_copy", "copy") and call is None)
+    return not (only_moves and all(map(is_hosts_data, tensors)))
 
 
 def _with_inputs_copied(call: NpuCall) -> NpuCall:
@@ -81,7 +86,7 @@ class _Auditor(Interceptor):
         _origins.attach_waiting_note()
         chips = self.chips
         call = aten.on_an_npu()
-        if self.chips_without_bf16 and _uses_bf16(aten):
+        if self.chips_without_bf16 and _needs_bf16(aten, call):
             self._refuse_bf16(aten, call)
             chips = tuple(chip for chip in chips if chip not in self.chips_without_bf16)
         is_hidden = call is not None and is_cpu_only()
@@ -101,7 +106,7 @@ class _Auditor(Interceptor):
 
     def _refuse_bf16(self, aten: AtenCall, call: NpuCall | None) -> None:
         name = aten.traits.name
-        tensors = [x for x in pytree.tree_leaves(aten.args) if isinstance(x, torch.Tensor)]
+        tensors = aten.arguments(torch.Tensor)
         elements = max((x.numel() for x in tensors if not x._has_symbolic_sizes_strides), default=0)
         frame = calling_frame()
         op = name if call is None else call.op

@@ -16,6 +16,7 @@ from pyascend._errors import Refusal
 from pyascend._interop.torch import view
 from pyascend._rules.constants import aclnnStatus
 from pyascend._rules.platforms import CHIPS, HOST, Family, Platform, find_platform
+from pyascend._verdict.advice import Advice
 from pyascend._verdict.examination import Examination, examine
 from pyascend.torch._npu_call import CAST, NpuCall
 
@@ -92,6 +93,15 @@ def examine_call(call: NpuCall, chip: Platform, *, with_result_dtype: bool = Tru
         dtype = call.result_dtype()
     result = _Result(out, dtype, call.axes, call.keepdims)
     return _examine(op, chip.name, result, *map(_layout, call.inputs))
+
+
+def advise(call: NpuCall, chip: Platform) -> Advice | None:
+    """A rewrite that aims at torch's answers, which depend on its default dtype too."""
+    promoted = call.promoted_dtype()
+    code = None if promoted is None else _operand(_Layout(promoted, (), ())).dtype_code
+    # A rewrite changes the dtype that torch gives a new result, so that must not be fixed.
+    examination = examine_call(call, chip, with_result_dtype=False)
+    return examination.advice(in_torch=True, torch_dtype=code)
 
 
 def why_refused(call: NpuCall, examination: Examination) -> DeviceRefusal | None:

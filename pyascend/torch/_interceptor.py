@@ -12,7 +12,6 @@ import torch
 from torch._C import DispatchKey, DispatchKeySet
 from torch._subclasses import FakeTensor
 from torch._subclasses.functional_tensor import FunctionalTensor
-from torch.utils import _pytree as pytree
 from torch.utils._python_dispatch import (
     TorchDispatchMode,
     _disable_current_modes,
@@ -33,6 +32,12 @@ _LAZY_TENSOR_KEYS = (
 _WRAPPER_KEYS = (DispatchKey.AutocastCPU, DispatchKey.ADInplaceOrView)
 _BACKEND_KEYS = torch._C._dispatch_keyset_full_after(DispatchKey.BackendSelect)
 
+# Taking a composite apart is slow. These common ones hold no call that an NPU makes and we check.
+_LEFT_WHOLE = frozenset(
+    getattr(torch.ops.aten, name).default
+    for name in ("dropout", "layer_norm", "linear", "matmul", "scaled_dot_product_attention")
+)
+
 # torch runs these operators' functions outside every mode.
 _CONTROL_FLOW = ("cond", "while_loop", "map_impl", "scan", "associative_scan")
 _UNWRAPPED_BY_TORCH = (torch.Tensor, FakeTensor, FunctionalTensor)
@@ -47,6 +52,8 @@ def _has_kernel(overload: Any, key: DispatchKey) -> bool:
 
 def _backend_key(tensor: torch.Tensor) -> Any:
     """The key of the kernels that compute on it, such as CPU, SparseCPU or PrivateUse1."""
+    if tensor.is_cpu and tensor.layout is torch.strided and not tensor.is_quantized:
+        return DispatchKey.CPU  # the usual answer, and much faster to get
     return (torch._C._dispatch_keys(tensor) & _BACKEND_KEYS).highestPriorityTypeId()
 
 
@@ -55,24 +62,28 @@ class Traits(NamedTuple):
 
     name: str  # of its operator, without the underscore of an in-place form
     reader: Reader | None  # if it can reach one of our operators
-    is_composite: bool
+    is_composite: bool  # and may hold calls that count
     is_view: bool
+    calls_others: bool  # whether its kernel may call other operators
 
 
 @cache
 def _traits(overload: Any) -> Traits:
     name = overload.overloadpacket.__name__.removesuffix("_")
     is_composite = _has_kernel(overload, DispatchKey.CompositeImplicitAutograd)
-    return Traits(name, READERS.get(overload), is_composite, overload.is_view)
+    is_composite &= overload not in _LEFT_WHOLE
+    is_one_loop = torch.Tag.pointwise in overload.tags and _has_kernel(overload, DispatchKey.CPU)
+    calls_others = not (overload.is_view or (is_one_loop and overload.namespace == "aten"))
+    return Traits(name, READERS.get(overload), is_composite, overload.is_view, calls_others)
 
 
-def _runs_as_composite(overload: Any, types: tuple[type, ...], arguments: Any) -> bool:
+def _runs_as_composite(aten: AtenCall, types: tuple[type, ...]) -> bool:
     """Autograd takes composites apart. Without it, as in inference_mode, they arrive whole."""
     if any(cls is not torch.Tensor for cls in types):
         return False
-    tensors = [leaf for leaf in pytree.tree_leaves(arguments) if isinstance(leaf, torch.Tensor)]
+    tensors = aten.arguments(torch.Tensor)
     return bool(tensors) and not any(
-        tensor.is_nested or _has_kernel(overload, _backend_key(tensor)) for tensor in tensors
+        tensor.is_nested or _has_kernel(aten.overload, _backend_key(tensor)) for tensor in tensors
     )
 
 
@@ -89,11 +100,17 @@ class AtenCall(NamedTuple):
 
     def run(self) -> Any:
         """In torch, or in the next mode."""
-        if self.traits.is_view:  # it reads no element
+        if not self.traits.calls_others:
             return self.overload(*self.args, **self.kwargs)
         included, excluded = _local_keys()
         with torch._C._ForceDispatchKeyGuard(included, excluded - _LAZY_TENSOR_KEYS):
             return self.overload(*self.args, **self.kwargs)
+
+    def arguments(self, kind: Any) -> list[Any]:
+        """Those of that type, also from lists."""
+        given = (*self.args, *self.kwargs.values())
+        flat = (x for each in given for x in (each if isinstance(each, list | tuple) else (each,)))
+        return [x for x in flat if isinstance(x, kind)]
 
     def on_an_npu(self) -> NpuCall | None:
         """The call that torch_npu makes for it, if that is one that we model."""
@@ -174,7 +191,7 @@ class Interceptor(TorchDispatchMode):  # type: ignore[misc]
         if aten.traits.reader is not None:
             if not all(cls in _UNWRAPPED_BY_TORCH for cls in types):
                 return NotImplemented  # the subclass goes first, and its plain calls come here
-        elif aten.traits.is_composite and _runs_as_composite(overload, types, (args, kwargs)):
+        elif aten.traits.is_composite and _runs_as_composite(aten, types):
             return self._decompose(overload, args, kwargs)
         return self.intercept(aten)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,10 +11,10 @@ import torch
 from pyascend._rules.operators import Role
 from pyascend._rules.platforms import Family, Platform
 from pyascend._rules.units import AICPU
-from pyascend._verdict.advice import Advice
+from pyascend._verdict.advice import Advice, word_answers
 from pyascend._verdict.examination import Examination
-from pyascend.torch._chip import DeviceRefusal, examine_call
-from pyascend.torch._npu_call import CAST, NpuCall, dtype_name
+from pyascend.torch._chip import DeviceRefusal, advise
+from pyascend.torch._npu_call import CAST, NpuCall, dtype_name, is_hosts_data
 from pyascend.torch._origins import ForwardCall
 
 
@@ -31,24 +31,12 @@ class Case(NamedTuple):
 
 
 def _find_advice(case: Case) -> Advice | None:
-    def on(chip: Platform) -> Advice | None:
-        # A rewrite changes the dtype that torch gives a new result, so that must not be fixed.
-        return examine_call(case.call, chip, with_result_dtype=False).advice(in_torch=True)
-
     listed = case.examination.answering_call if case.examination.is_unlisted else None
-    advice = on(case.chip)
+    advice = advise(case.call, case.chip)
     if advice is None and listed is not None and listed.platform.family is case.chip.family:
         # No rewrite makes an operator listed, but its family's advice still spares the AICPU.
-        return on(listed.platform)
+        return advise(case.call, listed.platform)
     return advice
-
-
-def _word_scalar(scalar: Any) -> str:
-    value = scalar.item() if isinstance(scalar, np.ndarray) else scalar
-    number = repr(value) if np.isfinite(value) else f"float('{value}')"
-    if isinstance(scalar, np.ndarray):
-        return f"torch.tensor({number}, dtype=torch.{scalar.dtype.name}, device=a.device)"
-    return number
 
 
 def _advice_for_forward_call(call: NpuCall, forward: ForwardCall, advice: Advice) -> Iterator[str]:
@@ -60,15 +48,16 @@ def _advice_for_forward_call(call: NpuCall, forward: ForwardCall, advice: Advice
     steps = []
     if any(x.is_floating_point() and dtype_name(x.dtype) != dtype for x in call.tensors):
         steps.append(f"use {dtype} tensors")
-    if advice.scalar is not None:
-        if forward.place is not None and scalar not in forward.numbers:
-            yield f"The scalar is the derivative's own, and is no argument of {forward.operator}."
-            return
-        steps.append(f"pass {_word_scalar(advice.scalar)} in place of {scalar!r}")
+    if advice.scalar is not None and forward.place is not None and scalar not in forward.numbers:
+        yield f"The scalar is the derivative's own, and is no argument of {forward.operator}."
+        return
+    if isinstance(advice.scalar, np.ndarray):  # clamp takes no tensor beside a number
+        steps.append(f"pass {scalar!r} and any other bound as 0-d {dtype} tensors on the device")
+    elif advice.scalar is not None:
+        steps.append(f"pass {advice.scalar!r} in place of {scalar!r}")
     if steps:
-        answers = "Answers can differ from" if advice.changes_answers else "That gives"
-        whose = "torch's." if advice.changes_answers else "torch's answers."
-        yield f"In the forward call, {' and '.join(steps)}. {answers} {whose}"
+        answers = word_answers(advice.risk, of_torch=True)
+        yield f"In the forward call, {' and '.join(steps)}. {answers}"
 
 
 def _advice(case: Case) -> Iterator[str]:
@@ -87,8 +76,6 @@ def _advice(case: Case) -> Iterator[str]:
         return
     # `isnan` has one tensor, which it compares with itself.
     yield advice.text.replace("a and b", "a") if call.part_of == "isnan" else advice.text
-    if isinstance(advice.scalar, np.ndarray):
-        yield f"That is {_word_scalar(advice.scalar)}."
 
 
 # ---- Doubts: where a run on the CPU may not show what the run on an NPU has ----
@@ -113,7 +100,12 @@ def _zero_d_doubt(case: Case) -> Iterator[str]:
 
 def _doubts(case: Case) -> Iterator[str]:
     yield from _zero_d_doubt(case)
-    if any(tensor.dtype == torch.float64 for tensor in case.call.tensors):
+    if case.call.op == CAST and is_hosts_data(case.call.inputs[0]):
+        yield (
+            "The data comes from NumPy or a file. If it is converted before it moves to the NPU, "
+            "the CPU does that, and this finding does not apply."
+        )
+    elif any(tensor.dtype == torch.float64 for tensor in case.call.tensors):
         yield "On an NPU, .double() gives float32, so this float64 may not arise there."
 
 
@@ -130,6 +122,7 @@ def word_no_bf16(first_call: str) -> list[str]:
         f"{first_call}: this chip has no bfloat16.",
         "This one finding stands for every call with that dtype, and shows the first.",
         "Run the model in float16 or float32, and audit it again.",
+        "If that line only prepares data on the CPU, ignore it.",
     ]
 
 

@@ -11,10 +11,12 @@ import torch
 from torch._subclasses import FakeTensor
 
 from pyascend._interop.torch import is_tracing
+from pyascend._rules.dtypes import ALL
 from pyascend._rules.operators import Operator, Role
 from pyascend._verdict.examination import find_operator
 
 CAST = "cast"
+_KNOWN_DTYPES = frozenset(getattr(torch, dtype.numpy_name) for dtype in ALL)
 
 
 def is_plain(tensor: torch.Tensor) -> bool:
@@ -22,6 +24,15 @@ def is_plain(tensor: torch.Tensor) -> bool:
     return tensor.layout == torch.strided and not (
         tensor.is_nested or tensor.is_quantized or tensor._has_symbolic_sizes_strides
     )
+
+
+def is_hosts_data(tensor: torch.Tensor) -> bool:
+    """Whether its memory is NumPy's or a file's, so that a program for an NPU has yet to move it.
+
+    A run on the CPU does not show that move, since `.to("cpu")` does nothing.
+    """
+    is_ordinary = type(tensor) in (torch.Tensor, torch.nn.Parameter) and is_plain(tensor)
+    return is_ordinary and tensor.is_cpu and not tensor.untyped_storage().resizable()
 
 
 def _is_real(value: Any) -> bool:
@@ -65,6 +76,8 @@ class NpuCall:
 
     @cached_property
     def is_modelled(self) -> bool:
+        if self.op == CAST and not {self.inputs[0].dtype, self.dtype} <= _KNOWN_DTYPES:
+            return False  # such as float8, of which the Cast table says nothing
         return all(map(_is_real, self.inputs)) and all(map(is_plain, self.tensors))
 
     @property
@@ -120,8 +133,14 @@ class NpuCall:
             return torch.bool
         if len(values := self._values) == 1 or self.op == "masked_fill":
             return values[0].dtype
+        return self.promoted_dtype()
+
+    def promoted_dtype(self) -> torch.dtype | None:
+        """In which torch brings two inputs together. None if there are no such two, or it fails."""
+        if self.operator.roles.count(Role.PROMOTED) != 2:
+            return None
         try:
-            return torch.result_type(*values)
+            return torch.result_type(*self._values)
         except RuntimeError:
             return None
 

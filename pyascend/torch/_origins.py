@@ -15,6 +15,7 @@ import torch
 from torch.autograd.function import BackwardCFunction
 from torch.utils.weak import TensorWeakRef
 
+from pyascend.torch._aten import is_double
 from pyascend.torch._interceptor import AtenCall
 from pyascend.torch._places import Place, calling_frame, place_of
 
@@ -50,8 +51,11 @@ def note_forward_call(aten: AtenCall, result: Any, is_cpu_only: bool) -> None:
     if isinstance(result, tuple | list) and result:
         result = result[0]
     if isinstance(result, torch.Tensor):
-        numbers = tuple(x for x in aten.args if isinstance(x, int | float))
-        call = ForwardCall(aten.traits.name, place_of(calling_frame()), numbers, is_cpu_only)
+        name = aten.traits.name
+        if name == "_to_copy":  # on an NPU, the gradient of `.double()` is no float64 either
+            name, is_cpu_only = "to", is_cpu_only or is_double(**aten.kwargs)
+        numbers = tuple(aten.arguments(int | float))
+        call = ForwardCall(name, place_of(calling_frame()), numbers, is_cpu_only)
         # A write into a view gives its base a new node.
         _waiting.note = TensorWeakRef(result if result._base is None else result._base), call
 

@@ -131,7 +131,8 @@ class Report:
         if self._checked_calls == 0:
             why = "The audit saw no comparison, mask operator or conversion"
             why += " that it models and was not told to ignore." if self.calls else "."
-            warnings.append(f"Nothing was checked. {why}")
+            but = " but the use of bfloat16" if self._tallies else ""
+            warnings.append(f"Nothing was checked{but}. {why}")
         if self._first_child_process is not None:
             warnings.append(
                 f"Child processes were not checked; the first started at "
@@ -157,7 +158,7 @@ class Report:
         if self.unchecked_calls:
             notes.append(
                 f"Not checked: {count(self.unchecked_calls, 'call')} with complex, sparse, "
-                "nested, quantized or symbolic operands."
+                "nested, quantized, float8 or symbolic operands."
             )
         if self._calls_without_data:
             notes.append(

@@ -135,7 +135,7 @@ def as_advised(op, a, b, message):
     for names, dtype in casts:
         a = a if names == "b" else a.to(getattr(torch, dtype))
         b = b if names == "a" else b.to(getattr(torch, dtype))
-    if scalar := re.search(r"(?:That is|scalar as) (torch.tensor.*?\)|\S+)\. ", f"{message} "):
+    if scalar := re.search(r"scalar as (torch.tensor.*?device\)|\S+)[.,] ", message):
         b = eval(scalar[1])
     if swap := re.search(r"it as (\w+)\(b, a\)", message):
         return swap[1], b, a
@@ -156,6 +156,22 @@ def test_findings_follow_the_verdict_and_their_advice_works(op, chip):
         message = found.get("refused") or found.get("aicpu") or ""
         if "torch's" in message:
             assert not messages(*as_advised(op, a, b, message), chip), message
+
+
+@pytest.mark.parametrize("default", [torch.float16, torch.float32, torch.float64])
+def test_advice_heeds_torchs_default_dtype(default):
+    x, bound = torch.tensor([2049, 2050, 2051, 2**24 + 1, 2**24 + 2]), 2**24 + 1.5
+    bound = 2049.5 if default == torch.float16 else bound
+    torch.set_default_dtype(default)
+    try:
+        message = messages("gt", x, bound, A2)["aicpu"]
+        assert "That gives torch's answers" in message
+        op, a, b = as_advised("gt", x, bound, message)
+        with pyascend.torch.emulate(A2):
+            followed = getattr(torch, op)(a, b)
+        assert torch.equal(followed, x > bound)
+    finally:
+        torch.set_default_dtype(torch.float32)
 
 
 def test_composites_are_taken_apart_under_inference_mode():
@@ -253,9 +269,10 @@ def test_the_report_says_what_was_not_checked():
     with audit(A2) as report:
         torch.ones(2, dtype=torch.complex64).eq(1)
         torch.ones(2).eq(1j)
+        torch.ones(2).to(torch.float8_e4m3fn).float()
         torch.ones(10**6, 10**6, dtype=torch.uint8, device="meta").lt(300)
-    assert (report.calls, report.unchecked_calls, report.findings) == (3, 2, [])
-    for text in ("Checked 1 call ", "2 calls with complex", "1 call on meta", "calling thread"):
+    assert (report.calls, report.unchecked_calls, report.findings) == (5, 4, [])
+    for text in ("Checked 1 call ", "4 calls with complex", "1 call on meta", "calling thread"):
         assert text in str(report)
     assert "jit_compile" not in str(report)
     with audit(A2, P310) as report:

@@ -51,6 +51,7 @@ def floor(x, bound):
         (lambda x, bound: x.clamp(bound, 0), "clamp", None),
         (lambda x, bound: torch.clip(x, min=bound), "clamp", None),
         (lambda x, bound: torch._foreach_clamp_min([x], bound)[0], "_foreach_clamp_min", None),
+        (lambda x, bound: torch._foreach_clamp_min([x], [bound])[0], "_foreach_clamp_min", None),
     ],
 )
 def test_the_advice_gives_back_the_result_and_the_gradient(function, operator, line):
@@ -80,6 +81,26 @@ def test_advice_on_a_threshold_gives_torchs_answers(op, dtype):
         if not report.findings:
             with checks.emulate(A2):
                 assert torch.equal(getattr(torch, op)(x, threshold), wanted)
+
+
+def test_an_infinite_bound_is_passed_as_a_tensor():
+    with checks.audit(A2) as report:
+        wanted = differentiate(lambda x, bound: x.clamp(-torch.inf, bound), 5.0)
+    (finding,) = report.findings
+    assert "pass -inf and any other bound as 0-d float32 tensors" in finding.message
+    with checks.audit(A2) as report, checks.emulate(A2):
+        low, high = torch.tensor([-torch.inf, 5.0])
+        assert differentiate(lambda x, bound: x.clamp(low, high), 5.0) == wanted
+    assert report.findings == []
+
+
+def test_the_gradient_of_a_conversion():
+    x = torch.ones(2, requires_grad=True)
+    with checks.audit(A2) as report:
+        x.double().sum().backward()  # which gives float32 on an NPU
+        assert report.findings == []
+        x.to("cpu", torch.float64).sum().backward()
+    assert {finding.origin and finding.origin[0] for finding in report.findings} == {None, "to"}
 
 
 def test_two_forward_lines_give_two_findings_at_the_backward_call():

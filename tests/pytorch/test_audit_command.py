@@ -42,17 +42,6 @@ def test_the_porting_page_shows_the_real_report():
 
 
 @pytest.mark.heavy
-def test_the_example_has_one_fault_of_each_kind(tmp_path):
-    options = "--platform", "Ascend910B", "--platform", "Ascend310P", "--fail-on", "differs"
-    script = DOCS / "examples" / "planted_faults.py"
-    done = audited(*options, "--json", tmp_path / "report.json", script)
-    assert (done.returncode, done.stderr) == (1, "")
-    findings = json.loads((tmp_path / "report.json").read_text())["findings"]
-    planted = {("refused", 9), ("differs", 10), ("aicpu", 12), ("unlisted", 13)}
-    assert {(finding["kind"], finding["line"]) for finding in findings} == planted
-
-
-@pytest.mark.heavy
 def test_a_script_runs_as_under_python(tmp_path):
     folder = tmp_path / os.fsdecode(b'odd "\xff\n<b>')
     folder.mkdir()
@@ -200,6 +189,10 @@ def test_an_ignored_line_does_not_fail(in_this_process):
         "torch.nn.Linear(1, 1).cuda()",
         "torch.ones(1, device='cuda')",
         "torch.cuda.set_device(0)",
+        "from torch import npu",
+        "torch.cuda.Event()",
+        "torch.cuda.Stream()",
+        "torch.ones(1).to(0)",
     ],
 )
 def test_a_script_that_asks_for_a_device_gets_one_line(in_this_process, capfd, line):

@@ -112,6 +112,17 @@ def test_a_chip_without_bf16_gets_one_refusal():
     assert "has no bfloat16" in report.findings[0].message
 
 
+def test_a_bf16_checkpoint_is_refused_only_if_the_model_keeps_that_dtype(tmp_path):
+    torch.save(torch.nn.Linear(2, 2).bfloat16().state_dict(), tmp_path / "weights")
+    for dtype in (torch.float16, torch.bfloat16):
+        layer, x = torch.nn.Linear(2, 2, dtype=dtype), torch.ones(2, dtype=dtype)
+        with audit(P310) as report:
+            layer.load_state_dict(torch.load(tmp_path / "weights"))
+            layer(x)
+        assert len(report.findings) == (dtype == torch.bfloat16)
+    assert str(report).startswith("Nothing was checked but the use of bfloat16.")
+
+
 def test_a_notebook_gets_a_table_in_which_text_stays_text():
     with audit(A2) as report:
         run("half(2) > 0.1", "<script>&.py")

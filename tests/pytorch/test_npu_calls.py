@@ -3,6 +3,7 @@
 import contextlib
 import re
 
+import numpy as np
 import pytest
 
 import pyascend
@@ -144,6 +145,8 @@ def test_the_mask_logic_is_seen(function, dtype, kind, op, context):
         lambda x: x.to(torch.uint8, copy=True),
         lambda x: torch.tensor(x.numpy(), dtype=torch.bool),
         lambda x: torch.as_tensor(x.numpy(), dtype=torch.bool),
+        lambda x: torch.from_numpy(x.numpy()).to("cpu", torch.bool),  # as it moves to the NPU
+        lambda x: MASK.clone().copy_(torch.from_numpy(x.numpy())),
         lambda x: x.float().double(),  # which gives float32 on an NPU
     ],
 )
@@ -153,6 +156,11 @@ def test_a_conversion_that_only_the_cpu_makes_is_no_finding(function):
 
 def test_a_conversion_of_a_new_tensor_is_one():
     assert found(lambda: torch.tensor([1], dtype=torch.uint8).bool()) == [("aicpu", "cast")]
+
+
+def test_numpys_data_may_be_converted_before_or_after_it_moves():
+    (finding,) = audited(lambda: torch.from_numpy(np.ones(2)).float()).findings
+    assert "before it moves to the NPU, the CPU does that" in finding.message
 
 
 def mask_calls(dtype):

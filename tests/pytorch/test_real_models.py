@@ -90,9 +90,12 @@ def test_emulation_gives_the_same_tokens_where_nothing_differs(generate):
         assert generate() == wanted
 
 
-def test_a_model_on_the_meta_device(transformers):
-    config = transformers.AutoConfig.from_pretrained("google-t5/t5-small")
-    with torch.device("meta"), checks.audit("Ascend310P") as report:
-        ids = torch.zeros(1, 8, dtype=torch.int64)
-        transformers.AutoModel.from_config(config)(input_ids=ids, decoder_input_ids=ids)
-    assert ("unlisted", "lt") in [(finding.kind, finding.op) for finding in report.findings]
+def test_a_bf16_checkpoint_that_is_loaded_in_f16_is_not_refused(transformers, tmp_path):
+    sizes = {"vocab_size": 8, "hidden_size": 32, "intermediate_size": 8, "num_hidden_layers": 1}
+    config = transformers.LlamaConfig(num_attention_heads=2, **sizes)
+    transformers.AutoModel.from_config(config, dtype=torch.bfloat16).save_pretrained(tmp_path)
+    for dtype in (torch.float16, torch.bfloat16):
+        with checks.audit("Ascend310P") as report:
+            transformers.AutoModel.from_pretrained(tmp_path, dtype=dtype)(torch.tensor([[1, 2]]))
+        refusals = [finding for finding in report.findings if finding.kind == "refused"]
+        assert len(refusals) == (dtype == torch.bfloat16)
