@@ -95,7 +95,7 @@ def routes_for(call, with_compiler):
     yield from (audited, vmapped, vmapped_in_pairs) if call.is_pure() else (audited, vmapped)
     if fits_a_schema(call):
         yield by_operator
-    # torch.compile makes tensors of NumPy's operands, as docs/porting.md says.
+    # torch.compile makes tensors of NumPy's operands, as docs/torch_operators.md says.
     if with_compiler and not any(isinstance(x, np.generic | np.ndarray) for x in call.inputs):
         yield compiled
         yield partial(compiled, dynamic=True)
