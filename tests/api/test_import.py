@@ -81,5 +81,5 @@ def test_a_missing_or_stale_build_says_so(tmp_path):
 
 def test_python_m_pyascend():
     shown = subprocess.check_output([sys.executable, "-m", "pyascend"], text=True)
-    for part in (pyascend.__version__, "ISA:", "threads:", "platform: Host", "| Ascend310P "):
+    for part in (pyascend.__version__, "ISA:", "threads:", "platform: Host", "| 310P "):
         assert part in shown
