@@ -76,8 +76,8 @@ endfunction()
 
 # ---- Kernels: the same Cython sources, compiled once for each instruction set ----
 
-set(all_kernels kernels vector_loops one_pass_loops reduction_loops)
-foreach(name ${all_kernels})
+set(kernel_files kernels vector_loops one_pass_loops reduction_loops)
+foreach(name ${kernel_files})
   transpile(${name} src/kernels/${name}.pyx)
 endforeach()
 # GCC would load all that a block needs before it uses any, and run out of registers.
@@ -85,18 +85,10 @@ set_source_files_properties(${one_pass_loops_c} PROPERTIES
   COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fno-tree-ter>)
 check_c_compiler_flag(-fno-version-loops-for-strides HAS_LOOP_VERSIONING)
 
-# add_kernels(ISA [BORROW OTHER_ISA] FLAGS FLAG...) gives each file's one public function a name
-# of its own. With BORROW, the one-pass and reduction loops are those of the other build.
+# add_kernels(ISA [FLAG...]) gives each file's one public function a name of its own.
 function(add_kernels isa)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" BORROW FLAGS)
-  set(names ${all_kernels})
-  set(shared ${isa})
-  if(arg_BORROW)
-    set(names kernels vector_loops)
-    set(shared ${arg_BORROW})
-  endif()
   add_library(${isa} OBJECT)
-  foreach(name ${names})
+  foreach(name ${kernel_files})
     target_sources(${isa} PRIVATE ${${name}_c})
     add_dependencies(${isa} ${name}_source)
     target_compile_definitions(${isa} PRIVATE
@@ -105,7 +97,7 @@ function(add_kernels isa)
   compile_without_python(${isa})
   target_include_directories(${isa} PRIVATE src/kernels)
   # Trapping math would keep float comparisons from vectorising; no result depends on it.
-  target_compile_options(${isa} PRIVATE ${arg_FLAGS} -fno-trapping-math -ffp-contract=off
+  target_compile_options(${isa} PRIVATE ${ARGN} -fno-trapping-math -ffp-contract=off
     $<$<BOOL:${HAS_LOOP_VERSIONING}>:-fno-version-loops-for-strides>)
   if(PYASCEND_SANITIZE)  # instrumenting every specialised loop would take many minutes
     target_compile_options(${isa} PRIVATE -O1)
@@ -113,8 +105,8 @@ function(add_kernels isa)
     target_compile_options(${isa} PRIVATE "-DCYTHON_INLINE=inline __attribute__((always_inline))")
   endif()
   target_compile_definitions(${isa} PRIVATE register_kernels=register_${isa}_kernels
-    add_vector_loops=add_${isa}_vector_loops add_one_pass_loops=add_${shared}_one_pass_loops
-    add_reduction_loops=add_${shared}_reduction_loops)
+    add_vector_loops=add_${isa}_vector_loops add_one_pass_loops=add_${isa}_one_pass_loops
+    add_reduction_loops=add_${isa}_reduction_loops)
   target_link_libraries(pyascend_core PRIVATE ${isa})
 endfunction()
 
@@ -139,10 +131,13 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # GCC's scheduler would load cache lines out of order, which misleads the CPU's prefetcher.
   set(in_order $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns2>)
   # src/machine.h tests for exactly these features.
-  add_kernels(avx2 FLAGS -mavx2 -mf16c ${in_order})
-  # The borrowed loops are built on shuffles of 32 bytes, and mostly wait for memory.
-  add_kernels(avx512 BORROW avx2 FLAGS -mavx2 -mf16c -mavx512f -mavx512bw -mavx512dq -mavx512vl
+  add_kernels(avx2 -mavx2 -mf16c ${in_order})
+  add_kernels(avx512 -mavx2 -mf16c -mavx512f -mavx512bw -mavx512dq -mavx512vl
     -mprefer-vector-width=512 ${in_order})
+  # These loops are built on shuffles of 32 bytes, so they keep to that width under AVX-512 too.
+  # They still gain its conversions of 64-bit integers, and twice the registers.
+  set_property(SOURCE ${one_pass_loops_c} ${reduction_loops_c} APPEND PROPERTY
+    COMPILE_OPTIONS -DNARROW_VECTORS -mprefer-vector-width=256)
 endif()
 
 # GCC would clear each small object with `rep stos`, which takes longer to start than memset to run.

@@ -26,7 +26,7 @@ typedef uint64_t UNALIGNED u64;
 typedef float UNALIGNED f32;
 typedef double UNALIGNED f64;
 
-#if defined(__AVX512F__)
+#if defined(__AVX512F__) && !defined(NARROW_VECTORS) /* which CMakeLists.txt sets for two files */
 #define VECTOR_BYTES 64
 #elif defined(__AVX2__)
 #define VECTOR_BYTES 32
@@ -41,7 +41,7 @@ typedef double UNALIGNED f64;
 #define LONG_VECTORS (8 * LANES / VECTOR_BYTES)
 
 /* Whether 64-bit integers become floats in one vector instruction. */
-#if VECTOR_BYTES == 64 || defined(__aarch64__)
+#if defined(__AVX512DQ__) || defined(__aarch64__)
 #define CONVERTS_LONGS 1
 #else
 #define CONVERTS_LONGS 0
@@ -69,14 +69,14 @@ INLINE void copy_vectors(const void *source, void *target, size_t size) {
  * The compiler truncates and reorders at each halving. These can saturate, and be reordered
  * once, as packing works within 128-bit parts. For NEON it ANDs every mask with 1 before it
  * narrows them, where once at the end will do. */
-#if defined(__AVX512F__) /* where a comparison gives 1 as cheaply as all ones */
+#if VECTOR_BYTES == 64 /* where a comparison gives 1 as cheaply as all ones */
 #define PACKS_ONES 1
 #else
 #define PACKS_ONES 0
 #endif
 
 #if defined(__SSE2__)
-#if defined(__AVX512F__)
+#if VECTOR_BYTES == 64
 #define packs_masks(width) ((width) > 1)
 #define VECTOR(name) _mm512_##name
 #define load_vector(p) _mm512_loadu_si512(p)
@@ -159,7 +159,7 @@ INLINE void pack_lanes(const void *masks, size_t width, uint8_t kept_bits, void 
 INLINE void signed_magnitudes(const void *halves, void *keys) {
     for (size_t i = 0; i < 2 * LANES / VECTOR_BYTES; i++) {
         vector bits = load_vector((const vector *)halves + i);
-#if defined(__AVX512F__)
+#if VECTOR_BYTES == 64
         vector key = _mm512_abs_epi16(bits) ^ (bits & _mm512_set1_epi16(INT16_MIN));
 #else
         vector key = _mm256_sign_epi16(bits & _mm256_set1_epi16(INT16_MAX), bits);
@@ -176,7 +176,7 @@ INLINE void signed_magnitudes(const void *halves, void *keys) {
 #if defined(__F16C__)
 #define CONVERTS_HALVES 1
 #define HALF_LANES 16 /* a vector that is stored in halves and loaded whole would stall */
-#if defined(__AVX512F__)
+#if VECTOR_BYTES == 64
 #define widen_halves(halves, floats) \
     _mm512_storeu_ps(floats, _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)(halves))))
 #define narrow_to_halves(floats, halves) \
@@ -220,7 +220,7 @@ INLINE void narrow_to_halves(const float *floats, void *halves) {
 #if VECTOR_BYTES == 16
 #define EACH_OF_8_BYTES(lane) lane(0), lane(1)
 #define EACH_OF_4_BYTES(lane) lane(0), lane(1), lane(2), lane(3)
-#else /* AVX-512 converts longs itself, and borrows the loops that gather */
+#else /* only the builds with vectors of 32 bytes use these */
 #define EACH_OF_8_BYTES(lane) lane(0), lane(1), lane(2), lane(3)
 #define EACH_OF_4_BYTES(lane) EACH_OF_8_BYTES(lane), lane(4), lane(5), lane(6), lane(7)
 #endif
