@@ -25,7 +25,7 @@ audit_wheel() {
     ((BASH_REMATCH[1] <= 28))
     "$tools/twine" check --strict "$wheel"
     stat -c '%n has %s bytes' "$wheel"
-    (($(stat -c %s "$wheel") < 5000000))
+    (($(stat -c %s "$wheel") < 3000000))
 }
 
 # run_on_old_glibc TOOLKIT COMPILER [EMULATOR]: builds the C tests against the sysroot, and has its
