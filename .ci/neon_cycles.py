@@ -54,7 +54,7 @@ def cycles(loop: Loop, cpu: str) -> float:
 
 def find_loop(folder: str, module: str, index: int, name: str, loaded: int, stored: int) -> Loop:
     symbol = f"__pyx_fuse_{index}__pyx_f_7kernels_{len(module)}{module}_{name}"
-    for loop in inner_loops(f"{folder}/kernels.{module}.c.o", symbol):
+    for loop in inner_loops(f"{folder}/c/{module}/{module}.c.o", symbol):
         if (vector_bytes(loop, "ld"), vector_bytes(loop, "st")) == (loaded, stored):
             return loop
     sys.exit(f"specialisation {index} of {name} has no NEON loop")
