@@ -23,7 +23,7 @@ from pyascend.torch._finding import Origin, Site
 from pyascend.torch._interceptor import AtenCall, Interceptor, unseen_by_other_modes
 from pyascend.torch._messages import Case
 from pyascend.torch._npu_call import CAST, NpuCall, is_hosts_data
-from pyascend.torch._places import Patterns, calling_frame, place_of, users_place
+from pyascend.torch._places import Patterns, calling_frame, launching_frame, place_of, users_place
 from pyascend.torch._report import Report, Sighting
 from pyascend.torch._stance import COMPILES_UNDER_MODES, eager_kernels
 from pyascend.torch._threads import following_threads
@@ -79,7 +79,7 @@ class _Auditor(Interceptor):
         self.new_data = _NewData()
 
     def note_child_process(self) -> None:
-        frame = calling_frame()
+        frame = launching_frame()
         self.report._note_child_process(users_place(frame) or place_of(frame))
 
     def intercept(self, aten: AtenCall) -> Any:

@@ -172,7 +172,7 @@ class Interceptor(TorchDispatchMode):  # type: ignore[misc]
         raise NotImplementedError
 
     def note_child_process(self) -> None:
-        """Called when the block starts one."""
+        """Called when the block starts one, or gives one work."""
 
     def __torch_dispatch__(
         self,

@@ -57,6 +57,14 @@ def calling_frame() -> FrameType:
     return frame
 
 
+def launching_frame() -> FrameType:
+    """The calling frame, or its caller if that went through `subprocess`."""
+    frame = calling_frame()
+    while frame.f_globals.get("__name__") == "subprocess" and frame.f_back is not None:
+        frame = frame.f_back
+    return frame
+
+
 def users_place(frame: FrameType | None) -> Place | None:
     """The innermost line of the user's own code, from this frame outwards."""
     # Beyond the audit command there is only the script that launched it.

@@ -135,7 +135,7 @@ class Report:
             warnings.append(f"Nothing was checked{but}. {why}")
         if self._first_child_process is not None:
             warnings.append(
-                f"Child processes were not checked; the first started at "
+                f"Child processes were not checked; the first was used at "
                 f"{self._first_child_process}. Run their work in this process, as with "
                 "num_workers=0, or audit it inside them."
             )

@@ -10,9 +10,10 @@ import os
 import subprocess
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial, wraps
+from multiprocessing.pool import Pool, ThreadPool
 from multiprocessing.process import BaseProcess
 from typing import Any
 from unittest import mock
@@ -20,7 +21,7 @@ from unittest import mock
 from torch.utils._python_dispatch import _get_current_dispatch_mode_stack, _pop_mode, _push_mode
 
 from pyascend.torch._interceptor import Interceptor
-from pyascend.torch._places import calling_frame, is_installed
+from pyascend.torch._places import is_installed, launching_frame
 from pyascend.torch._shared_context import SharedContext
 
 Function = Callable[..., Any]
@@ -67,21 +68,25 @@ def _submit(submit: Function, pool: Any, task: Function, /, *args: Any, **kwargs
     return submit(pool, task, *args, **kwargs)
 
 
-def _start_process(start: Function, /, *args: Any, **kwargs: Any) -> Any:
+def _use_process(use: Function, /, *args: Any, **kwargs: Any) -> Any:
     for mode in _open_modes():
         mode.note_child_process()
-    return start(*args, **kwargs)
+    return use(*args, **kwargs)
+
+
+def _use_pool(check: Function, pool: Pool) -> Any:
+    return check(pool) if isinstance(pool, ThreadPool) else _use_process(check, pool)
 
 
 def _run_command(run: Function, /, *args: Any, **kwargs: Any) -> Any:
     """Libraries run tools such as `uname` and the compiler, which hold no model."""
-    frame = calling_frame()
-    while frame.f_globals.get("__name__") == "subprocess" and frame.f_back is not None:
-        frame = frame.f_back
+    frame = launching_frame()
     command = [x for x in (*args, kwargs.get("args")) if isinstance(x, str | bytes | list | tuple)]
-    if is_installed(frame.f_code.co_filename) and "python" not in repr(command):
+    # `platform` names Python only to ask `file` about it.
+    runs_python = "python" in repr(command) and frame.f_globals.get("__name__") != "platform"
+    if is_installed(frame.f_code.co_filename) and not runs_python:
         return run(*args, **kwargs)
-    return _start_process(run, *args, **kwargs)
+    return _use_process(run, *args, **kwargs)
 
 
 def _patch(owner: object, name: str, wrapper: Function) -> Any:
@@ -99,8 +104,11 @@ def _wrap_starters() -> Iterator[None]:
     with ExitStack() as patches:
         patches.enter_context(_patch(threading.Thread, "start", _start_thread))
         patches.enter_context(_patch(ThreadPoolExecutor, "submit", _submit))
-        patches.enter_context(_patch(BaseProcess, "start", _start_process))
-        patches.enter_context(_patch(os, "fork", _start_process))
+        patches.enter_context(_patch(BaseProcess, "start", _use_process))
+        # A pool's processes may be older than the block. Each way to use a Pool makes this check.
+        patches.enter_context(_patch(ProcessPoolExecutor, "submit", _use_process))
+        patches.enter_context(_patch(Pool, "_check_running", _use_pool))
+        patches.enter_context(_patch(os, "fork", _use_process))
         patches.enter_context(_patch(os, "system", _run_command))
         patches.enter_context(_patch(subprocess.Popen, "__init__", _run_command))
         yield

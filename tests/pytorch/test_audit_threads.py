@@ -2,10 +2,11 @@
 
 import multiprocessing
 import multiprocessing.pool
+import platform
 import subprocess
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
 
@@ -122,12 +123,33 @@ def test_child_processes_are_mentioned_first(start):
         compare()
         start()
     assert str(report).startswith(
-        f"Child processes were not checked; the first started at {__file__}"
+        f"Child processes were not checked; the first was used at {__file__}"
     )
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_process_pools_that_are_older_than_the_block_are_mentioned():
+    context = multiprocessing.get_context("fork")
+    with context.Pool(1) as pool, ProcessPoolExecutor(1, context) as executor:
+        for run in (pool.map, executor.map):
+            list(run(abs, [1]))
+            with checks.audit(A2) as report:
+                compare()
+                list(run(abs, [1]))
+            assert report.notes[0].startswith("Child processes were not checked")
+
+
+def test_a_librarys_own_line_is_named_if_the_user_has_none():
+    command = [sys.executable, "-c", ""]
+    library = compile(f"subprocess.run({command})", "/site-packages/library.py", "exec")
+    with checks.audit(A2) as report, ThreadPoolExecutor(1) as pool:
+        pool.submit(exec, library, {"subprocess": subprocess}).result()
+    assert "used at /site-packages/library.py:1." in str(report)
 
 
 def test_a_tool_that_a_library_runs_is_not_mentioned():
     library = compile("subprocess.run(['uname'])", "/site-packages/library.py", "exec")
     with checks.audit(A2) as report:
         exec(library, {"subprocess": subprocess})
+        platform.architecture()  # as pytest-benchmark does in every run
     assert "Child" not in str(report)
