@@ -55,8 +55,12 @@ def _advice_for_forward_call(call: NpuCall, forward: ForwardCall, advice: Advice
         steps.append(f"pass {scalar!r} and any other bound as 0-d {dtype} tensors on the device")
     elif advice.scalar is not None:
         steps.append(f"pass {advice.scalar!r} in place of {scalar!r}")
+    risk = advice.risk
+    # A clamp rounds its bound as the comparison does. But logit, for one, also computes 1 - eps.
+    if advice.scalar is not None and "clamp" not in forward.operator.lower():
+        risk = risk or "the forward call may also compute with that number"
     if steps:
-        answers = word_answers(advice.risk, of_torch=True)
+        answers = word_answers(risk, of_torch=True)
         yield f"In the forward call, {' and '.join(steps)}. {answers}"
 
 
@@ -65,7 +69,7 @@ def _advice(case: Case) -> Iterator[str]:
     if forward is not None and forward.place is None:
         yield (
             f"It is part of {forward.operator}. To get the forward call's line, run the forward "
-            "pass inside the audit too."
+            "pass inside the audit, and outside torch.func."
         )
     if (advice := _find_advice(case)) is None:
         return

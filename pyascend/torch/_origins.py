@@ -24,7 +24,7 @@ _KEY = "pyascend"
 
 class ForwardCall(NamedTuple):
     operator: str
-    place: Place | None  # None if it ran before the audit began
+    place: Place | None  # None if it ran before the audit began, or under torch.func
     numbers: tuple[int | float, ...] = ()  # among its arguments
     is_cpu_only: bool = False  # then so is its derivative
     is_builtin: bool = True  # its derivative is torch's code, which the user cannot edit

@@ -123,6 +123,21 @@ def test_a_forward_pass_before_the_block_has_no_line():
     assert re.search(f"ClampMinBackward.*forward call, pass {NEAREST}", finding.message)
 
 
+def test_torch_func_is_named_as_a_reason_for_no_line():
+    with checks.audit(A2) as report:
+        torch.func.grad(floor)(torch.tensor(1.0), BOUND)
+    (finding,) = report.findings
+    assert re.search(f"outside torch.func.*pass {NEAREST}.*gives torch's answers", finding.message)
+
+
+def test_no_answers_are_promised_where_the_forward_call_computes_with_the_scalar():
+    x = torch.ones(2, dtype=torch.float16, requires_grad=True)
+    with checks.audit(A2) as report:
+        torch.autograd.grad(x.logit(0.3).sum(), x, create_graph=True)
+    (finding,) = report.findings
+    assert "in place of 0.3. Answers can differ from torch's" in finding.message
+
+
 def test_the_users_own_derivative_gets_plain_advice():
     class Step(torch.autograd.Function):
         @staticmethod
