@@ -39,6 +39,16 @@ def _forget_namesakes(folder: str) -> None:
         del sys.modules[name]
 
 
+def _is_missing_device(error: BaseException) -> bool:
+    """Whether the error, or the one that it was raised from, is for want of a device."""
+    if isinstance(error, AssertionError):
+        line = traceback.extract_tb(error.__traceback__)[-1].line or ""
+        if line.startswith("assert torch.cuda.is_available()"):
+            return True
+    errors = [error] if error.__cause__ is None else [error, error.__cause__]
+    return any(_NO_DEVICE.search("".join(traceback.format_exception_only(x))) for x in errors)
+
+
 def _word_missing_device(error: BaseException) -> str:
     from pyascend.torch._places import Place, is_users_code
 
@@ -102,7 +112,7 @@ class Program:
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            if _NO_DEVICE.search("".join(traceback.format_exception_only(error))):
+            if _is_missing_device(error):
                 print(_word_missing_device(error), file=sys.stderr)
                 return 1
             frames = error.__traceback__

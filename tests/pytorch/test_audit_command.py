@@ -193,6 +193,8 @@ def test_an_ignored_line_does_not_fail(in_this_process):
         "torch.cuda.Event()",
         "torch.cuda.Stream()",
         "torch.ones(1).to(0)",
+        "assert torch.cuda.is_available(), 'needs a GPU'",
+        "raise RuntimeError('no NPU') from ImportError(\"No module named 'torch_npu'\")",
     ],
 )
 def test_a_script_that_asks_for_a_device_gets_one_line(in_this_process, capfd, line):
