@@ -10,10 +10,12 @@ from pyascend._bindings.report import read_decision
 from pyascend._bindings.scalar import cast_scalar
 from pyascend._calls import dask
 from pyascend._calls.arguments import Arguments, bind_arguments
+from pyascend._calls.gradients import refuse_lost_gradients
 from pyascend._calls.messages import word_wrap
 from pyascend._calls.signature import OpSignature, find_signature
 from pyascend._dtypes import NumpyDType, to_numpy
 from pyascend._errors import Refusal
+from pyascend._interop import torch
 from pyascend._interop.basics import Use
 from pyascend._rules.dtypes import FLOATS, INTEGERS, PRECISION, holds
 from pyascend._rules.operators import Role
@@ -166,7 +168,10 @@ def _check(signature: OpSignature, arguments: Arguments) -> tuple[CheckedCall, t
             arguments.inputs, signature.input_names, signature.uses, strict=True
         )
     ]
+    if signature.operator.selects:
+        inputs = list(map(torch.without_kept_gradient, inputs))
     call = signature.check(arguments._replace(inputs=tuple(inputs)))
+    refuse_lost_gradients(signature, inputs, call)
     return call, call.shape
 
 

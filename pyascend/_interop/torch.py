@@ -40,6 +40,11 @@ def way_to_the_operators() -> str:
     return _IMPORT_THE_OPERATORS if _router is None else _FIT_THE_OPERATORS
 
 
+def without_kept_gradient(value: Any) -> Any:
+    """For a check of a value whose gradient the torch operators would keep, if they are there."""
+    return value.detach() if _router is not None and is_tensor(value) else value
+
+
 def route(signature: object, arguments: Any) -> Any:
     """A one-call function's result by a torch operator, or None where it should run as it is."""
     if _router is not None:

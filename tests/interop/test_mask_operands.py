@@ -105,6 +105,20 @@ def test_a_gradient_is_never_lost_in_silence():
     """)
 
 
+@pytest.mark.subprocess
+def test_explain_treats_a_gradient_as_the_function_does():
+    pytest.importorskip("torch")
+    run_python("""
+        import pytest, torch, pyascend
+        x, mask = torch.ones(2, requires_grad=True), torch.tensor([True, False])
+        with pytest.raises(pyascend.AclnnError, match="b requires grad.*import pyascend.torch"):
+            pyascend.explain("where", mask, 0, x)
+        import pyascend.torch
+        assert pyascend.explain("where", mask, 0, x).shape == (2,)
+        assert pyascend.explain("masked_fill_", x * 2, mask, 0).shape == (2,)
+    """)
+
+
 def test_a_list_keeps_its_subnormals():
     torch = pytest.importorskip("torch")
     tiny = np.float32(1e-40)
