@@ -170,8 +170,8 @@ def _check(signature: OpSignature, arguments: Arguments) -> tuple[CheckedCall, t
     ]
     if signature.operator.selects:
         inputs = list(map(torch.without_kept_gradient, inputs))
+    refuse_lost_gradients(signature, inputs)
     call = signature.check(arguments._replace(inputs=tuple(inputs)))
-    refuse_lost_gradients(signature, inputs, call)
     return call, call.shape
 
 

@@ -183,7 +183,7 @@ def _build(
         )
     values, names = arguments.inputs, signature.input_names
     call = signature.check(arguments._replace(inputs=tuple(map(stand_in, values, names))))
-    refuse_lost_gradients(signature, values, call)
+    refuse_lost_gradients(signature, values)
     inputs, arrays = [], []
     for name, value, operand in zip(names, values, call.inputs, strict=True):
         scalar = value if operand.is_scalar else None

@@ -10,15 +10,15 @@ from pyascend._interop import paddle, parts, torch
 from pyascend._rules.operators import Role
 
 if TYPE_CHECKING:
-    from pyascend._bindings.call import CheckedCall
     from pyascend._calls.signature import OpSignature
 
 
-def refuse_lost_gradients(signature: OpSignature, inputs: Sequence[Any], call: CheckedCall) -> None:
+def refuse_lost_gradients(signature: OpSignature, inputs: Sequence[Any]) -> None:
     """For a call that will run outside autograd. `inputs` are as the caller passed them."""
-    if not call.operator.selects:
+    operator = signature.operator
+    if not operator.selects:
         return
-    for value, name, role in zip(inputs, signature.input_names, call.operator.roles, strict=False):
+    for value, name, role in zip(inputs, signature.input_names, operator.roles, strict=False):
         if role is Role.MASK:
             continue
         for array in parts.arrays_in([value]):  # the value itself, or a list's items

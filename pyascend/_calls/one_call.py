@@ -24,8 +24,9 @@ def general_path(name: str, *passed: Any) -> Any:
             call, lazy = dask.apply(signature, arguments)
             warn_of_wrap(name, call)
             return lazy
+        # First, or an in-place call would be told only to detach, which loses the gradient.
+        refuse_lost_gradients(signature, arguments.inputs)
         call = signature.check(arguments)
-        refuse_lost_gradients(signature, arguments.inputs, call)
     except Refusal as refusal:
         raise refusal.as_error(name) from refusal.__cause__
     warn_of_wrap(name, call)

@@ -15,6 +15,7 @@ from pyascend._calls.arguments import Arguments, bind_arguments, read_axes, read
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._dtypes import NumpyDType, from_user, to_numpy
 from pyascend._errors import Refusal
+from pyascend._interop import torch
 from pyascend._interop.basics import Use
 from pyascend._rules.constants import aclnnStatus
 from pyascend._rules.dtypes import COMPLEX, NO_DTYPE, DType
@@ -245,6 +246,8 @@ def _read_call(op: str, arguments: Arguments, chip: Platform) -> WrittenCall:
     for name, value in named.items():
         if arguments.out is None and not is_in_place:  # a lazy operand allows no other form
             value = dask.stand_in(value, name)
+        if operator.selects:
+            value = torch.without_kept_gradient(value)
         use = Use.WRITTEN if is_in_place and not inputs else Use.COPYABLE
         inputs.append(read_argument(value, name, use))
     out, new_dtype = inputs[0] if is_in_place else None, None

@@ -81,7 +81,7 @@ def bind(form: Form, signature: OpSignature, passed: tuple[object, ...]) -> Bind
         axes = read_int_array(named["dim"], "dim") or None  # an empty one means every axis
         keepdims = read_flag(named["keepdim"], "keepdim")
     call = signature.check(_arguments(signature, operands)._replace(axis=axes, keepdims=keepdims))
-    refuse_lost_gradients(signature, arguments, call)
+    refuse_lost_gradients(signature, arguments)
     _check_not_freed(signature, operands)
     return Binding(arguments, call, axes, keepdims)
 

@@ -184,7 +184,7 @@ def route(signature: OpSignature, arguments: Arguments) -> Any:
         # The operator checks too, but it never sees `out`, and does not know the caller's names.
         call = check(signature, arguments._replace(inputs=tuple(inputs)))
         constants = [None if isinstance(x, torch.Tensor) else x for x in arguments.inputs]
-        refuse_lost_gradients(signature, constants, call)
+        refuse_lost_gradients(signature, constants)
         has_tensor_input = bool(tensors_in(inputs))
         if has_tensor_input:
             inputs = fit_scalars(inputs, call, device)

@@ -96,7 +96,7 @@ def test_bitwise_or_has_refusals_of_its_own():
     for b, options, message in [
         (1.5, {}, "takes no floats"),
         (2**32, {}, "does not fit the width of int32"),
-        (1, {"dtype": bool}, "cannot hold BitwiseOr's int32 result"),
+        (1, {"dtype": bool}, "but for BitwiseOr's int32 result"),
     ]:
         with pytest.raises(pyascend.AclnnError, match=message):
             pyascend.bitwise_or(X, b, **options)

@@ -97,6 +97,8 @@ def test_a_gradient_is_never_lost_in_silence():
             pyascend.where(mask, 0, x)
         with pytest.raises(pyascend.AclnnError, match="value requires grad"):
             pyascend.masked_fill_(torch.ones(2), mask, x[0])
+        with pytest.raises(pyascend.AclnnError, match="a requires grad.*import pyascend.torch"):
+            pyascend.masked_fill_(x * 2, mask, 0)
         assert aclnn.aclnnSWhereGetWorkspaceSize(mask, x, x, torch.ones(2))[0] == 161002
         assert "self requires grad" in acl.aclGetRecentErrMsg()
         assert pyascend.any(x)
@@ -106,7 +108,7 @@ def test_a_gradient_is_never_lost_in_silence():
 
 
 @pytest.mark.subprocess
-def test_explain_treats_a_gradient_as_the_function_does():
+def test_explain_and_verdict_treat_a_gradient_as_the_function_does():
     pytest.importorskip("torch")
     run_python("""
         import pytest, torch, pyascend
@@ -116,6 +118,7 @@ def test_explain_treats_a_gradient_as_the_function_does():
         import pyascend.torch
         assert pyascend.explain("where", mask, 0, x).shape == (2,)
         assert pyascend.explain("masked_fill_", x * 2, mask, 0).shape == (2,)
+        assert pyascend.verdict("masked_fill_", x * 2, mask, 0, platform="Ascend910B").status == 0
     """)
 
 

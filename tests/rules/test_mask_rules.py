@@ -61,9 +61,7 @@ def test_what_where_may_write_into():
     assert_same(pyascend.where(MASK, ones("i32"), 0, dtype=bool), MASK)
     assert_same(pyascend.where(MASK, ones("f32"), 0, dtype="complex64"), MASK.astype("c8"))
     for name in ("i64", "bool"):
-        refused(
-            "cannot hold SWhere's float32", pyascend.where, MASK, ones("f32"), 0, out=ones(name)
-        )
+        refused("but for SWhere's float32", pyascend.where, MASK, ones("f32"), 0, out=ones(name))
     assert_same(pyascend.where(MASK, MASK, MASK, dtype="int8"), MASK.astype("i1"))
     refused("it may be bool", pyascend.where, MASK, MASK, MASK, dtype="int8", platform=A2)
 

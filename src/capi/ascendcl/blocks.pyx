@@ -10,6 +10,7 @@ from posix.resource cimport RLIMIT_AS, RLIMIT_DATA, getrlimit, rlimit
 from posix.stdlib cimport posix_memalign
 
 from capi.ascendcl.handles cimport BLOCK_HANDLE, close_handle, find_handle, open_handle
+from core.call.view cimport SIZE_LIMIT
 from machine cimport discard_pages, prefer_huge_pages
 
 
@@ -28,7 +29,6 @@ cdef enum:
     # guard belongs to the block, so a pointer that has just left it is not taken for host memory.
     HEADER_BYTES = 128  # a Block takes up to 64
     GUARD_BYTES = 64
-    MAX_SIZE_BITS = 56
     HUGE_PAGES_FROM = 4 << 20
     DISCARD_PAGES_FROM = 16 << 10  # smaller blocks stay resident, 64 MiB of them at most
     QUARANTINED_BLOCKS = 4096
@@ -133,7 +133,7 @@ cdef Block* allocate(int64_t size) noexcept nogil:
 
 cdef Block* new_block(size_t size, bint is_host) noexcept nogil:
     """NULL if there is no memory."""
-    if size > <size_t>1 << MAX_SIZE_BITS:
+    if size > <size_t>SIZE_LIMIT:
         return NULL
     cdef Block* block = allocate(size)
     if block == NULL:

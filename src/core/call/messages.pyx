@@ -116,7 +116,7 @@ cdef void word_dtypes(Text* text, const Call* call, Fault fault,
     if fault <= OUT_DTYPE:
         word_unlisted(text, call, op, fault, wording)
     elif fault == UNFIT_OUT:
-        say(text, "%s has dtype %s, which cannot hold %s's %s result on %s; it may be ",
+        say(text, "%s has dtype %s, but for %s's %s result on %s it may be ",
             wording.names[call.culprit], DTYPE_NAMES[<int>dtype], OPERATOR_ROWS[op].cann_name,
             DTYPE_NAMES[<int>call.result], PLATFORM_LABELS[call.platform])
         say_dtypes(text, call.allowed_dtypes)
