@@ -22,6 +22,7 @@ _NO_DEVICE = re.compile(
     r"|not compiled with CUDA|no NVIDIA driver|No CUDA GPUs|deserialize object on a CUDA device"
     r"|has no attribute '_cuda_|from the 'CUDA' backend|not linked with support for cuda"
     r"|without ATen_cuda|requires CUDA support|dummy base class|Cannot access accelerator device"
+    r"|CUDA driver version is insufficient"
 )
 
 

@@ -85,10 +85,11 @@ def test_we_do_not_enlarge_a_team():
         import pyascend
         pyascend.set_num_threads(5)
         x.sum()
-        pyascend.lt(x.numpy(), 5)
         torch.set_num_threads(4)
+        assert count_below(7) == 7
         before = threads()
-        assert (count_below(7), threads()) == (7, before)
+        x.sum()
+        assert threads() == before + 1  # so the fourth member was left for torch to start
     """)
 
 

@@ -190,7 +190,7 @@ def test_an_ignored_line_does_not_fail(in_this_process):
         "torch.ones(1, device='cuda')",
         "torch.cuda.set_device(0)",
         "from torch import npu",
-        "torch.cuda.Event()",
+        "torch.cuda.Event().record()",
         "torch.cuda.Stream()",
         "torch.ones(1).to(0)",
         "assert torch.cuda.is_available(), 'needs a GPU'",

@@ -144,7 +144,7 @@ def test_an_exported_program_has_the_gradients():
         def forward(self, x, y):
             return CASES["fill a view in place"][0](x, y)
 
-    program = torch.export.export(Module(), example()).module()
+    program = torch.export.export(Module(), example(), strict=False).module()
     torch.testing.assert_close(backward(program), backward(CASES["fill a view in place"][1]))
 
 
