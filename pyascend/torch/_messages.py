@@ -51,11 +51,12 @@ def _advice_for_forward_call(call: NpuCall, forward: ForwardCall, advice: Advice
     if advice.scalar is not None and forward.place is not None and scalar not in forward.numbers:
         yield f"The scalar is the derivative's own, and is no argument of {forward.operator}."
         return
+    risk = advice.risk
     if isinstance(advice.scalar, np.ndarray):  # clamp takes no tensor beside a number
         steps.append(f"pass {scalar!r} and any other bound as 0-d {dtype} tensors on the device")
+        risk = risk or "a newer torch halves the gradient of a value that equals such a bound"
     elif advice.scalar is not None:
         steps.append(f"pass {advice.scalar!r} in place of {scalar!r}")
-    risk = advice.risk
     # A clamp rounds its bound as the comparison does. But logit, for one, also computes 1 - eps.
     if advice.scalar is not None and "clamp" not in forward.operator.lower():
         risk = risk or "the forward call may also compute with that number"

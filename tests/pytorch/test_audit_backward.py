@@ -85,12 +85,15 @@ def test_advice_on_a_threshold_gives_torchs_answers(op, dtype):
 
 def test_an_infinite_bound_is_passed_as_a_tensor():
     with checks.audit(A2) as report:
-        wanted = differentiate(lambda x, bound: x.clamp(-torch.inf, bound), 5.0)
+        wanted, wanted_gradient = differentiate(lambda x, bound: x.clamp(-torch.inf, bound), 5.0)
     (finding,) = report.findings
     assert "pass -inf and any other bound as 0-d float32 tensors" in finding.message
+    assert "halves the gradient of a value that equals such a bound" in finding.message
     with checks.audit(A2) as report, checks.emulate(A2):
         low, high = torch.tensor([-torch.inf, 5.0])
-        assert differentiate(lambda x, bound: x.clamp(low, high), 5.0) == wanted
+        result, gradient = differentiate(lambda x, bound: x.clamp(low, high), 5.0)
+    assert result == wanted
+    assert gradient in (wanted_gradient, [1, 0.5, 0])
     assert report.findings == []
 
 

@@ -141,11 +141,12 @@ def test_a_compiled_function_has_the_tangents():
 
 def test_an_exported_program_has_the_gradients():
     class Module(torch.nn.Module):
-        def forward(self, x, y):
-            return CASES["fill a view in place"][0](x, y)
+        def forward(self, x, y, mask):
+            return pyascend.masked_fill_((z := x * y)[1], mask, x[1]) + z
 
-    program = torch.export.export(Module(), example(), strict=False).module()
-    torch.testing.assert_close(backward(program), backward(CASES["fill a view in place"][1]))
+    program = torch.export.export(Module(), (*example(), MASK[0])).module()
+    wanted = backward(CASES["fill a view in place"][1])
+    torch.testing.assert_close(backward(lambda x, y: program(x, y, MASK[0])), wanted)
 
 
 def test_a_gradient_that_is_not_selected_is_zero_even_if_it_is_nan():
