@@ -4,7 +4,7 @@ import hypothesis
 import pytest
 
 import pyascend
-from pyascend import acl
+from pyascend import acl, ascendc
 from pyascend._bindings import settings
 
 hypothesis.settings.register_profile(
@@ -50,6 +50,8 @@ def default_settings():
     pyascend.set_num_threads(3)
     pyascend.set_platform("Host")
     acl.aclGetRecentErrMsg()
+    ascendc.SetMaskNorm()  # any instruction that is given a mask leaves it in the register
+    ascendc.ResetMask()
 
 
 @pytest.fixture(params=settings.isa_names(supported_only=True))

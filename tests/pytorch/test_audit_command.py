@@ -114,7 +114,8 @@ def test_a_module_runs_as_under_python(tmp_path):
 
 
 @pytest.mark.heavy
-def test_a_test_suite_is_audited(tmp_path):
+def test_a_test_suite_is_audited(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)  # those are for the outer run
     (tmp_path / "test_model.py").write_text(f"def test_it():\n    {FAULT}")
     options = "--json", "report.json", "--fail-on", "aicpu"
     done = audited(*options, "-m", "pytest", "-q", cwd=tmp_path)
