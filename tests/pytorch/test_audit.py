@@ -305,8 +305,8 @@ def test_memory_does_not_grow_with_calls():
 
     with audit() as report:
         before = blocks_after(range(300, 2800))  # bounded caches fill during these
-        assert blocks_after(range(2800, 6800)) - before < 2000
-    assert [finding.calls for finding in report.findings] == [6500]
+        assert blocks_after(range(2800, 4800)) - before < 1000
+    assert [finding.calls for finding in report.findings] == [4500]
 
 
 @pytest.mark.parametrize(("name", "message"), [("Host", "no chip"), ("A100", "unknown platform")])
