@@ -51,7 +51,7 @@ def _is_missing_device(error: BaseException) -> bool:
 
 
 def _word_missing_device(error: BaseException) -> str:
-    from pyascend.torch._places import Place, is_users_code
+    from pyascend.torch._audit.places import Place, is_users_code
 
     frames = list(traceback.walk_tb(error.__traceback__))
     # A frame in a traceback has run on, so its own line number may be a later one.

@@ -17,11 +17,11 @@ except ImportError as _error:
     ) from None
 
 from pyascend._namespace import public_dir as _public_dir
-from pyascend.torch import _routing
-from pyascend.torch._audit import audit
-from pyascend.torch._emulate import emulate
-from pyascend.torch._finding import Finding
-from pyascend.torch._report import Report
+from pyascend.torch._audit.auditor import audit
+from pyascend.torch._audit.emulator import emulate
+from pyascend.torch._audit.finding import Finding
+from pyascend.torch._audit.report import Report
+from pyascend.torch._operators import routing as _routing
 
 __all__ = ["Finding", "Report", "audit", "emulate"]
 __dir__ = _public_dir(globals())

@@ -9,7 +9,9 @@ import pytest
 torch = pytest.importorskip("torch")
 checks = pytest.importorskip("pyascend.torch")
 flex_attention = pytest.importorskip("torch.nn.attention.flex_attention").flex_attention
-COMPILES_UNDER_MODES = pytest.importorskip("pyascend.torch._stance").COMPILES_UNDER_MODES
+COMPILES_UNDER_MODES = pytest.importorskip(
+    "pyascend.torch._audit.eager_backend"
+).COMPILES_UNDER_MODES
 
 pytestmark = [
     pytest.mark.native,

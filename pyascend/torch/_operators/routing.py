@@ -20,8 +20,8 @@ from pyascend._interop.basics import Use, off_the_cpu
 from pyascend._interop.reading import read
 from pyascend._rules.dtypes import INPUTS
 from pyascend._rules.operators import Operator, Role
-from pyascend.torch import _dynamo
-from pyascend.torch._arguments import (
+from pyascend.torch._operators import dynamo
+from pyascend.torch._operators.arguments import (
     SCALARS,
     as_constant,
     fit_scalars,
@@ -31,10 +31,10 @@ from pyascend.torch._arguments import (
     without_symbols,
     without_wide_symbol,
 )
-from pyascend.torch._checks import check, has_own_dispatch, result_device
-from pyascend.torch._gradients import run_with_gradient
-from pyascend.torch._operators import define_operators
-from pyascend.torch._schemas import overload_names
+from pyascend.torch._operators.checks import check, has_own_dispatch, result_device
+from pyascend.torch._operators.definitions import define_operators
+from pyascend.torch._operators.gradients import run_with_gradient
+from pyascend.torch._operators.schemas import overload_names
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall
@@ -171,10 +171,10 @@ def route(signature: OpSignature, arguments: Arguments) -> Any:
     if _needs_only_autograd(signature, arguments):
         return run_with_gradient(signature.check(arguments), arguments.inputs)
 
-    if _dynamo.is_building_graph():
-        _dynamo.check_numpy_scalars(operator, arguments.inputs)
+    if dynamo.is_building_graph():
+        dynamo.check_numpy_scalars(operator, arguments.inputs)
         if arguments.platform is None and "platform" in operator.keywords:
-            _dynamo.guard_on_platform()
+            dynamo.guard_on_platform()
     device = _find_device(signature, inputs, out)
     with _hidden_from_jit_trace():
         inputs = [

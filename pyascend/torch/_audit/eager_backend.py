@@ -9,7 +9,7 @@ import torch
 from torch._dynamo import eval_frame
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from pyascend.torch._shared_context import SharedContext
+from pyascend.torch._audit.shared_context import SharedContext
 
 # An older torch cannot compile under a mode. It marks the function as one never to compile.
 COMPILES_UNDER_MODES = hasattr(TorchDispatchMode, "ignore_compile_internals")

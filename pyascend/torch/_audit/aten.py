@@ -13,7 +13,7 @@ from typing import Any
 import torch
 
 from pyascend._rules.operators import OPERATORS
-from pyascend.torch._npu_call import CAST, NpuCall, is_hosts_data, is_plain
+from pyascend.torch._audit.npu_call import CAST, NpuCall, is_hosts_data, is_plain
 
 Reader = Callable[..., NpuCall | None]  # it takes the overload's arguments
 

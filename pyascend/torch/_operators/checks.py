@@ -18,8 +18,8 @@ from pyascend._calls.arguments import Arguments
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._errors import Refusal
 from pyascend._interop import torch as interop
-from pyascend.torch import _dynamo
-from pyascend.torch._arguments import narrowed, tensors_in
+from pyascend.torch._operators import dynamo
+from pyascend.torch._operators.arguments import narrowed, tensors_in
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall
@@ -89,7 +89,7 @@ def _has_nested_strides(tensor: torch.Tensor) -> bool:
         return True  # its layout depends on data, so there is nothing to check yet
     # Comparing symbols adds guards. torch.compile heeds them, but they would make an export fail.
     reach = 0
-    for stride, size in sorted(axes if _dynamo.can_compile_again() else examples):
+    for stride, size in sorted(axes if dynamo.can_compile_again() else examples):
         if size > 1 and stride <= reach:
             return False
         reach += stride * (size - 1)

@@ -20,8 +20,8 @@ from torch.utils._python_dispatch import (
     _push_mode,
 )
 
-from pyascend.torch._aten import READERS, Reader
-from pyascend.torch._npu_call import NpuCall
+from pyascend.torch._audit.aten import READERS, Reader
+from pyascend.torch._audit.npu_call import NpuCall
 
 # While a mode runs, torch switches off every dispatch key above it. A kernel that calls other
 # operators needs some of them: without these, a conjugate view that it makes is read as plain.

@@ -16,17 +16,23 @@ import torch
 from pyascend._rules.dtypes import BF16
 from pyascend._rules.platforms import Platform
 from pyascend._verdict.stages import any_on_aicpu
-from pyascend.torch import _messages, _origins
-from pyascend.torch._chip import chip_answers, examine_call, find_chip, why_refused
-from pyascend.torch._composites import is_cpu_only
-from pyascend.torch._finding import Origin, Site
-from pyascend.torch._interceptor import AtenCall, Interceptor, unseen_by_other_modes
-from pyascend.torch._messages import Case
-from pyascend.torch._npu_call import CAST, NpuCall, is_hosts_data
-from pyascend.torch._places import Patterns, calling_frame, launching_frame, place_of, users_place
-from pyascend.torch._report import Report, Sighting
-from pyascend.torch._stance import COMPILES_UNDER_MODES, eager_kernels
-from pyascend.torch._threads import following_threads
+from pyascend.torch._audit import messages, origins
+from pyascend.torch._audit.chip import chip_answers, examine_call, find_chip, why_refused
+from pyascend.torch._audit.composites import is_cpu_only
+from pyascend.torch._audit.eager_backend import COMPILES_UNDER_MODES, eager_kernels
+from pyascend.torch._audit.finding import Origin, Site
+from pyascend.torch._audit.interceptor import AtenCall, Interceptor, unseen_by_other_modes
+from pyascend.torch._audit.messages import Case
+from pyascend.torch._audit.npu_call import CAST, NpuCall, is_hosts_data
+from pyascend.torch._audit.places import (
+    Patterns,
+    calling_frame,
+    launching_frame,
+    place_of,
+    users_place,
+)
+from pyascend.torch._audit.report import Report, Sighting
+from pyascend.torch._audit.threads import following_threads
 
 _DEFAULT_CHIPS = ("Ascend910B", "Ascend950")
 
@@ -83,7 +89,7 @@ class _Auditor(Interceptor):
         self.report._note_child_process(users_place(frame) or place_of(frame))
 
     def intercept(self, aten: AtenCall) -> Any:
-        _origins.attach_waiting_note()
+        origins.attach_waiting_note()
         chips = self.chips
         call = aten.on_an_npu()
         if self.chips_without_bf16 and _needs_bf16(aten, call):
@@ -93,7 +99,7 @@ class _Auditor(Interceptor):
         result = aten.run() if call is None or is_hidden else self._run_checked(aten, call, chips)
         if aten.traits.name == "lift_fresh":
             self.new_data.note(result)
-        _origins.note_forward_call(aten, result, is_hidden)
+        origins.note_forward_call(aten, result, is_hidden)
         return result
 
     def _sight(self, op: str, elements: int, frame: FrameType, forward: Any) -> Sighting | None:
@@ -110,14 +116,14 @@ class _Auditor(Interceptor):
         elements = max((x.numel() for x in tensors if not x._has_symbolic_sizes_strides), default=0)
         frame = calling_frame()
         op = name if call is None else call.op
-        if sighting := self._sight(op, elements, frame, _origins.find_forward_call(frame)):
+        if sighting := self._sight(op, elements, frame, origins.find_forward_call(frame)):
             for chip in self.chips_without_bf16:
-                word = partial(_messages.word_no_bf16, name if call is None else str(call))
+                word = partial(messages.word_no_bf16, name if call is None else str(call))
                 self.report._add("refused", chip.name, sighting, word, by_line=False)
 
     def _run_checked(self, aten: AtenCall, call: NpuCall, chips: tuple[Platform, ...]) -> Any:
         frame = calling_frame()
-        forward = _origins.find_forward_call(frame)
+        forward = origins.find_forward_call(frame)
         if (forward and forward.is_cpu_only) or self.new_data.is_converted_by(call, frame):
             return aten.run()
         sighting = self._sight(call.op, call.elements() if call.is_modelled else 0, frame, forward)
@@ -146,19 +152,19 @@ class _Auditor(Interceptor):
         examination = case.examination
         add = partial(self.report._add, chip=case.chip.name, sighting=sighting)
         if (refusal := why_refused(case.call, examination)) is not None:
-            add("refused", word=partial(_messages.word_refused, case, refusal))
+            add("refused", word=partial(messages.word_refused, case, refusal))
             return False
         if any_on_aicpu(examination.stages):
-            add("aicpu", word=partial(_messages.word_aicpu, case))
+            add("aicpu", word=partial(messages.word_aicpu, case))
         if examination.is_unlisted:
-            word = partial(_messages.word_unlisted, case)
-            add("unlisted", word=word, omitted=_messages.omitted_operator(case))
+            word = partial(messages.word_unlisted, case)
+            add("unlisted", word=word, omitted=messages.omitted_operator(case))
         return True
 
     def _check_answers(self, case: Case, sighting: Sighting, result: torch.Tensor) -> None:
         answers = chip_answers(case.call, case.chip)
         if answers is not None and (differs := _differences(result, answers)) is not None:
-            word = partial(_messages.word_differs, case, differs, result, answers)
+            word = partial(messages.word_differs, case, differs, result, answers)
             count = int(differs.count_nonzero())
             self.report._add("differs", case.chip.name, sighting, word, differing_elements=count)
 

@@ -18,8 +18,8 @@ from torch.autograd.function import _SingleLevelFunction
 
 from pyascend._calls.signature import OpSignature
 from pyascend._dtypes import to_numpy
-from pyascend.torch._arguments import torch_dtype
-from pyascend.torch._checks import check_operator_call
+from pyascend.torch._operators.arguments import torch_dtype
+from pyascend.torch._operators.checks import check_operator_call
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall

@@ -18,7 +18,7 @@ from pyascend._rules.constants import aclnnStatus
 from pyascend._rules.platforms import CHIPS, HOST, Family, Platform, find_platform
 from pyascend._verdict.advice import Advice
 from pyascend._verdict.examination import Examination, examine
-from pyascend.torch._npu_call import CAST, NpuCall
+from pyascend.torch._audit.npu_call import CAST, NpuCall
 
 
 class DeviceRefusal(NamedTuple):

@@ -20,9 +20,9 @@ from unittest import mock
 
 from torch.utils._python_dispatch import _get_current_dispatch_mode_stack, _pop_mode, _push_mode
 
-from pyascend.torch._interceptor import Interceptor
-from pyascend.torch._places import is_installed, launching_frame
-from pyascend.torch._shared_context import SharedContext
+from pyascend.torch._audit.interceptor import Interceptor
+from pyascend.torch._audit.places import is_installed, launching_frame
+from pyascend.torch._audit.shared_context import SharedContext
 
 Function = Callable[..., Any]
 

@@ -9,8 +9,8 @@ import torch
 
 from pyascend._calls.signature import OpSignature
 from pyascend._errors import AclnnError
-from pyascend.torch._arguments import tensors_in, torch_dtype
-from pyascend.torch._checks import check_operator_call, result_shape
+from pyascend.torch._operators.arguments import tensors_in, torch_dtype
+from pyascend.torch._operators.checks import check_operator_call, result_shape
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall

@@ -15,16 +15,16 @@ import pyascend
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._interop.torch import view
 from pyascend._rules.operators import OPERATORS
-from pyascend.torch._arguments import narrowed, tensors_in, torch_dtype, zero_d
-from pyascend.torch._batching import vmap_rule
-from pyascend.torch._checks import (
+from pyascend.torch._operators.arguments import narrowed, tensors_in, torch_dtype, zero_d
+from pyascend.torch._operators.batching import vmap_rule
+from pyascend.torch._operators.checks import (
     check_operator_call,
     refusals_as_errors,
     result_device,
     result_shape,
 )
-from pyascend.torch._gradients import autograd_kernel
-from pyascend.torch._schemas import overload_names, schema
+from pyascend.torch._operators.gradients import autograd_kernel
+from pyascend.torch._operators.schemas import overload_names, schema
 
 _LIBRARY = torch.library.Library("pyascend", "DEF")  # the operators live as long as this does
 _CPU = torch.device("cpu")

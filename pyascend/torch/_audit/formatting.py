@@ -8,8 +8,8 @@ from html import escape
 from typing import NamedTuple
 
 from pyascend._findings import KINDS
-from pyascend.torch._finding import Finding
-from pyascend.torch._places import Place
+from pyascend.torch._audit.finding import Finding
+from pyascend.torch._audit.places import Place
 
 _MAX_GROUPS_OF_A_KIND = 8
 _MAX_LINES_IN_A_GROUP = 5

@@ -15,9 +15,9 @@ import torch
 from torch.autograd.function import BackwardCFunction
 from torch.utils.weak import TensorWeakRef
 
-from pyascend.torch._aten import is_double
-from pyascend.torch._interceptor import AtenCall
-from pyascend.torch._places import Place, calling_frame, place_of
+from pyascend.torch._audit.aten import is_double
+from pyascend.torch._audit.interceptor import AtenCall
+from pyascend.torch._audit.places import Place, calling_frame, place_of
 
 _KEY = "pyascend"
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from pyascend._findings import KINDS
 from pyascend._rules.platforms import Platform
-from pyascend.torch import _layout
-from pyascend.torch._chip import needs_jit_off
-from pyascend.torch._finding import Finding, Site
-from pyascend.torch._layout import Entry, count
-from pyascend.torch._places import Place
+from pyascend.torch._audit import formatting
+from pyascend.torch._audit.chip import needs_jit_off
+from pyascend.torch._audit.finding import Finding, Site
+from pyascend.torch._audit.formatting import Entry, count
+from pyascend.torch._audit.places import Place
 
 # Several threads fill one report. A fork waits for the lock, or the child might find it held.
 _lock = threading.RLock()
@@ -172,7 +172,7 @@ class Report:
         """Sentences on what the audit does not speak for, the gravest first."""
         return self._warnings() + self._limits()
 
-    def _page(self) -> _layout.Page:
+    def _page(self) -> formatting.Page:
         entries = self._entries()
         kinds = [entry.finding.kind for entry in entries]
         found = ", ".join(f"{kinds.count(kind)} {kind}" for kind in KINDS if kind in kinds)
@@ -180,7 +180,7 @@ class Report:
             f"Checked {count(self._checked_calls, 'call')} against {', '.join(self.platforms)}. "
             f"Findings: {found or 'none'}."
         )
-        return _layout.Page([*self._warnings(), summary], entries, self._limits())
+        return formatting.Page([*self._warnings(), summary], entries, self._limits())
 
     def __str__(self) -> str:
         return self._page().as_text()

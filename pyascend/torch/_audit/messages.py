@@ -13,9 +13,9 @@ from pyascend._rules.platforms import Family, Platform
 from pyascend._rules.units import AICPU
 from pyascend._verdict.advice import Advice, word_answers
 from pyascend._verdict.examination import Examination
-from pyascend.torch._chip import DeviceRefusal, advise
-from pyascend.torch._npu_call import CAST, NpuCall, dtype_name, is_hosts_data
-from pyascend.torch._origins import ForwardCall
+from pyascend.torch._audit.chip import DeviceRefusal, advise
+from pyascend.torch._audit.npu_call import CAST, NpuCall, dtype_name, is_hosts_data
+from pyascend.torch._audit.origins import ForwardCall
 
 
 class Case(NamedTuple):

@@ -11,12 +11,12 @@ import torch
 
 from pyascend._errors import Refusal
 from pyascend._rules.platforms import Platform
-from pyascend.torch._chip import chip_answers, examine_call, find_chip, why_refused
-from pyascend.torch._composites import is_cpu_only
-from pyascend.torch._interceptor import AtenCall, Interceptor, unseen_by_other_modes
-from pyascend.torch._npu_call import CAST, NpuCall
-from pyascend.torch._stance import eager_kernels
-from pyascend.torch._threads import following_threads
+from pyascend.torch._audit.chip import chip_answers, examine_call, find_chip, why_refused
+from pyascend.torch._audit.composites import is_cpu_only
+from pyascend.torch._audit.eager_backend import eager_kernels
+from pyascend.torch._audit.interceptor import AtenCall, Interceptor, unseen_by_other_modes
+from pyascend.torch._audit.npu_call import CAST, NpuCall
+from pyascend.torch._audit.threads import following_threads
 
 # torch's CPU kernels lack some dtypes that a chip takes, such as uint32 for `<`. They also refuse
 # a fill value that overflows.

@@ -1,0 +1,1 @@
+"""The one-call functions as torch operators, `torch.ops.pyascend.*`."""
