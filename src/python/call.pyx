@@ -16,7 +16,7 @@ from core.call.text cimport MESSAGE_BYTES, Text, empty_text
 from core.call.view cimport MAX_RANK, View, element_count
 from core.call.workspace cimport Workspace, check_workspace
 from core.run.execution cimport Execution, execute, plan_call
-from core.run.pool cimport OPENMP_TEAM, OWN_POOL, Crew
+from core.run.pool cimport POOL_THREADS, TORCH_THREADS, Threading
 from operands cimport FIRST_INPUT, OUT
 from pyascend._bindings.operand cimport Operand, as_tuple, from_plain, new_array
 from pyascend._bindings.torch_tensors cimport mark_written, new_tensor
@@ -42,10 +42,10 @@ cdef int run_execution(const Execution* execution) except -1:
     return 0
 
 
-cdef int run_call(const Call* call, char* workspace, Crew crew) except -1:
+cdef int run_call(const Call* call, char* workspace, Threading threading) except -1:
     cdef Execution execution
     plan_call(&execution, call, workspace)
-    execution.crew = crew
+    execution.threading = threading
     return run_execution(&execution)
 
 
@@ -247,11 +247,11 @@ cdef class CheckedCall:
 
         `workspace` is `workspace_size` adjacent bytes, or None to allocate them here.
         """
-        cdef Crew crew = OPENMP_TEAM if has_torch_input(self) else OWN_POOL
+        cdef Threading threading = TORCH_THREADS if has_torch_input(self) else POOL_THREADS
         mark_written(self.out.torch_tensor)
         if not self.call.workspace_size:
-            return run_call(&self.call, NULL, crew)
+            return run_call(&self.call, NULL, threading)
         if workspace is None:
             workspace = from_plain(np.empty(self.call.workspace_size, np.uint8))
         mark_written(workspace.torch_tensor)
-        return run_call(&self.call, workspace.info.view.data, crew)
+        return run_call(&self.call, workspace.info.view.data, threading)

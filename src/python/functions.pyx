@@ -15,7 +15,7 @@ from core.call.check cimport (
 from core.call.reduction cimport EVERY_AXIS, choose_axes
 from core.call.view cimport MAX_RANK, View
 from core.run.execution cimport Execution, plan_call
-from core.run.pool cimport OPENMP_TEAM
+from core.run.pool cimport TORCH_THREADS
 from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
 from pyascend._bindings.call cimport releases_gil, run_execution
 from pyascend._bindings.operand cimport dtype_code, new_array, numpy_dtype, read_plain
@@ -113,7 +113,7 @@ cdef inline object run_if_plain(const Inputs* inputs, out, dtype, platform, axis
         mark_written(out)
     plan_call(&execution, &call, NULL)
     if reads_torch or writes_torch:
-        execution.crew = OPENMP_TEAM
+        execution.threading = TORCH_THREADS
         if releases_gil(&execution):
             _held = [storage_of(<object>inputs.values[i]) for i in range(inputs.count)]
             _held.append(storage_of(out) if writes_torch else None)

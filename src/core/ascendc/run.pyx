@@ -24,7 +24,7 @@ from core.call.view cimport divide_up
 from core.plan.costs cimport BYTES_PER_CYCLE, arithmetic_bytes
 from core.run.dispatch cimport active_kernels
 from core.run.padding cimport run_loop
-from core.run.pool cimport OWN_POOL, WorkCursor, parallel_for, take_items
+from core.run.pool cimport POOL_THREADS, WorkCursor, parallel_for, take_items
 from kernels.ascendc_table cimport (
     BLOCK_BYTES, REPEAT_BYTES, BitEdit, Blocks, BlockWalk, Selection,
 )
@@ -162,7 +162,7 @@ cdef void run_dense(const VectorCall* call, const DenseRun* run) noexcept nogil:
         if call.roles[slot] == VECTOR:
             lane_bytes += call.itemsize
     parallel_for(run_items, run, sizeof(DenseRun), divide_up(run.count, ITEM_LANES),
-                 run.count * lane_bytes // BYTES_PER_CYCLE, OWN_POOL)
+                 run.count * lane_bytes // BYTES_PER_CYCLE, POOL_THREADS)
 
 
 # ---- Masked, strided lanes ----

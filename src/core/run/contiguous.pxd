@@ -2,7 +2,7 @@ from libc.stdint cimport int64_t, uint8_t
 
 from core.plan.costs cimport BYTES_PER_CYCLE
 from core.plan.plan cimport Work
-from core.run.pool cimport Crew
+from core.run.pool cimport Threading
 from kernels.loop cimport Loop
 from operands cimport MAX_OPERANDS
 
@@ -21,7 +21,7 @@ cdef struct Row:
 cdef extern nogil:
     bint plan_row(Row* row, const Work* work) noexcept
     int row_threads "pyascend_row_threads"(const Row*) noexcept
-    void run_row(const Row*, Crew) noexcept
+    void run_row(const Row*, Threading) noexcept
 
 
 cdef inline int64_t row_cycles(const Row* row) noexcept nogil:

@@ -8,7 +8,7 @@ from core.call.view cimport View, divide_up, element_count, shifted
 from core.plan.costs cimport arithmetic_bytes
 from core.plan.plan cimport Work
 from core.run.padding cimport run_loop
-from core.run.pool cimport Crew, WorkCursor, parallel_for, take_items, threads_for
+from core.run.pool cimport Threading, WorkCursor, parallel_for, take_items, threads_for
 from kernels.loop cimport (
     ADJACENT, CONSTANT, ELEMENT_LOOP, ONE_PASS_LOOP, VECTOR_LOOP, Loop, LoopArgs, LoopKind,
     one_row, takes_dtype, takes_row,
@@ -83,9 +83,9 @@ cdef int row_threads(const Row* row) noexcept nogil:
     return threads_for(divide_up(row.count, ITEM_LENGTH), row_cycles(row))
 
 
-cdef void run_row(const Row* row, Crew crew) noexcept nogil:
+cdef void run_row(const Row* row, Threading threading) noexcept nogil:
     cdef int64_t items = divide_up(row.count, ITEM_LENGTH)
     if items == 1:
         run_range(row, 0, row.count)
     else:
-        parallel_for(run_items, row, sizeof(Row), items, row_cycles(row), crew)
+        parallel_for(run_items, row, sizeof(Row), items, row_cycles(row), threading)

@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t, uint64_t
 from core.call.check cimport Call
 from core.plan.plan cimport Plan
 from core.run.contiguous cimport Row
-from core.run.pool cimport Crew
+from core.run.pool cimport Threading
 from operands cimport MAX_OPERANDS
 
 
@@ -16,7 +16,7 @@ cdef enum:
 cdef struct Execution:
     # It points into itself, so it must stay where it was planned.
     int64_t cycles  # roughly what it takes one thread
-    Crew crew  # OWN_POOL, unless the front end says otherwise before `execute`
+    Threading threading  # POOL_THREADS, unless the front end says otherwise before `execute`
     bint is_narrowed  # wide integers are compared as int16
     uint64_t scalars[MAX_OPERANDS]  # the inputs that are cast beforehand; for OUT, a fill value
     bint is_one_row  # it runs as `row`, and has no plans

@@ -12,7 +12,7 @@ from core.plan.search cimport CHEAPEST, make_plan
 from core.run.contiguous cimport plan_row, row_cycles, run_row
 from core.run.dispatch cimport active_kernels
 from core.run.narrowing cimport can_narrow
-from core.run.pool cimport OWN_POOL, thread_limit
+from core.run.pool cimport POOL_THREADS, thread_limit
 from core.run.sink cimport identity_of
 from core.run.tiled cimport has_memory_for, run_plan
 from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
@@ -131,7 +131,7 @@ cdef void plan_call(Execution* execution, const Call* call, char* workspace) noe
     """
     cdef View made[MAX_OPERANDS]
     cdef Work work
-    execution.cycles, execution.crew, execution.is_narrowed = 0, OWN_POOL, False
+    execution.cycles, execution.threading, execution.is_narrowed = 0, POOL_THREADS, False
     execution.is_one_row, execution.plan_count, execution.main = False, 0, NULL
     if call.count == 0:
         if call.result_count:
@@ -151,11 +151,11 @@ cdef bint execute(const Execution* execution) noexcept nogil:
     """Returns False, with `out` untouched, if there is no memory for the staging buffers."""
     cdef int i
     if execution.is_one_row:
-        run_row(&execution.row, execution.crew)
+        run_row(&execution.row, execution.threading)
         return True
     for i in range(execution.plan_count):
         if not has_memory_for(&execution.plans[i]):
             return False
     for i in reversed(range(execution.plan_count)):
-        run_plan(&execution.plans[i], execution.crew)
+        run_plan(&execution.plans[i], execution.threading)
     return True

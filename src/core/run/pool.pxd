@@ -5,9 +5,9 @@ cdef enum:
     MAX_THREADS = 256
 
 
-cdef enum Crew:  # whose threads help with a job
-    OWN_POOL
-    OPENMP_TEAM  # the calling thread's OpenMP team if it has one, or else our pool; see team.pyx
+cdef enum Threading:  # whose threads share a job with its caller
+    POOL_THREADS  # our own workers
+    TORCH_THREADS  # those that torch's own operators run on
 
 
 cdef struct WorkCursor:
@@ -30,5 +30,5 @@ cdef extern nogil:
     int thread_limit "pyascend_thread_limit"() noexcept
     int threads_for "pyascend_threads_for"(int64_t items, int64_t cycles) noexcept
     void parallel_for(Task task, const void* context, size_t context_size, int64_t items,
-                      int64_t cycles, Crew crew) noexcept
+                      int64_t cycles, Threading threading) noexcept
     bint take_items(WorkCursor* cursor, int64_t* first, int64_t* stop) noexcept

@@ -268,7 +268,7 @@ cdef int team_threads_for(int threads, int64_t cycles) noexcept nogil:
 
 
 cdef void parallel_for(Task task, const void* context, size_t size, int64_t items, int64_t cycles,
-                       Crew crew) noexcept nogil:
+                       Threading threading) noexcept nogil:
     """Runs `task` until the items are done. A caller that finds the pool busy works alone."""
     cdef WorkCursor cursor = WorkCursor(
         worker=0, threads=1, empty_ranges=0, largest_piece=0, items=items, grain=1)
@@ -276,7 +276,7 @@ cdef void parallel_for(Task task, const void* context, size_t size, int64_t item
     if threads == 1 or not atomic_replace(&pool.busy, False, True):
         task(context, &cursor)
         return
-    if crew == OPENMP_TEAM:
+    if threading == TORCH_THREADS:
         cursor.threads = team_threads_for(threads, cycles)
     if cursor.threads > 1:
         assign_ranges(task, context, size, &cursor, cycles, 0)

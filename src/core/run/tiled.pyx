@@ -11,7 +11,7 @@ from core.plan.plan cimport (
 )
 from core.plan.spread cimport prepare_spread
 from core.run.padding cimport run_loop
-from core.run.pool cimport Crew, WorkCursor, parallel_for, take_items
+from core.run.pool cimport Threading, WorkCursor, parallel_for, take_items
 from core.run.sink cimport Sink, Tally, aim_sink, empty_sink, is_decided
 from core.run.staging cimport (
     Scratch, Tile, deliver_results, forget_tiles, stage_input, thread_scratch,
@@ -166,11 +166,11 @@ cdef bint has_memory_for(const Plan* plan) noexcept nogil:
     return not needs_scratch(plan) or thread_scratch() != NULL
 
 
-cdef void run_plan(const Plan* plan, Crew crew) noexcept nogil:
+cdef void run_plan(const Plan* plan, Threading threading) noexcept nogil:
     """The caller has asked `has_memory_for` it."""
     cdef Job job = Job(plan, <char*>&plan.operands[plan.space.operand_count] - <char*>plan, NULL)
     cdef Tally tally
     if is_reduction(plan.operation):
         pthread_mutex_init(&tally.lock, NULL)
         job.tally, tally.is_decided = &tally, False
-    parallel_for(walk_tiles, &job, sizeof(job), plan.tile_count, shareable_cycles(plan), crew)
+    parallel_for(walk_tiles, &job, sizeof(job), plan.tile_count, shareable_cycles(plan), threading)
