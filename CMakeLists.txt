@@ -38,6 +38,14 @@ generate(functions functions.pxi)
 generate(ascendc_rules ascendc_rules.h)
 generate(setting_texts setting_texts.h)
 
+# Stubs for the functions and constants that have no source of their own.
+set(stubs ${generated}/stubs)
+file(MAKE_DIRECTORY ${stubs}/_bindings ${stubs}/acl ${stubs}/aclnn)
+add_custom_target(generate_stubs ALL
+  COMMAND Python::Interpreter -B ${CMAKE_SOURCE_DIR}/src/codegen/function_stubs.py ${stubs}
+  COMMAND Python::Interpreter -B ${CMAKE_SOURCE_DIR}/src/codegen/acl_stubs.py ${stubs})
+install(DIRECTORY ${stubs}/ DESTINATION pyascend)
+
 # ---- Cython ----
 
 # Cython names a module, and finds its .pxd, by the folders above it that have an __init__.pxd.
