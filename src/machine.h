@@ -4,7 +4,6 @@
 #define PYASCEND_MACHINE_H
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stddef.h>
@@ -126,7 +125,7 @@ static inline void leave_ieee_mode(uint64_t state) {
 /* ---- Linux ---- */
 
 #define CGROUP_FILE "/proc/self/cgroup"
-#define MOUNTS_FILE "/proc/self/mountinfo"
+#define CGROUP_ROOT "/sys/fs/cgroup"
 #define current_cpu() sched_getcpu()
 #define online_cpus() sysconf(_SC_NPROCESSORS_ONLN)
 #define find_loaded_library(path) dlopen(path, RTLD_LAZY | RTLD_NOLOAD)
@@ -144,16 +143,6 @@ static inline void advise_pages(void *start, size_t size, int advice) {
 
 #define discard_pages(start, size) advise_pages(start, size, MADV_DONTNEED)
 #define prefer_huge_pages(start, size) advise_pages(start, size, MADV_HUGEPAGE)
-
-/* The calling thread's copy of the thread-local data of the library that defines `symbol`. */
-static inline char *thread_data_of(void *symbol) {
-    extern void *__tls_get_addr(size_t module_and_offset[2]);
-    size_t place[2] = {0, 0};
-    Dl_info found;
-    void *library = dladdr(symbol, &found) ? find_loaded_library(found.dli_fname) : NULL;
-    if (!library || dlinfo(library, RTLD_DI_TLS_MODID, &place[0]) || !place[0]) return NULL;
-    return (char *)__tls_get_addr(place);
-}
 
 /* Whether this process came from a fork with no exec since. In doubt, yes. */
 static inline int is_forked_child(void) {

@@ -75,7 +75,6 @@ cdef extern from "machine.h" nogil:
     enum:
         SMALLEST_PAGE
         CACHE_LINE
-        PTHREAD_KEYS_MAX
     ctypedef int64_t cache_aligned_int64  # as a struct's first field, gives it a line of its own
     void prefetch(const void* base, int64_t offset)
     void prefetch_to_l2(const void* base, int64_t offset)
@@ -87,7 +86,7 @@ cdef extern from "machine.h" nogil:
     void leave_ieee_mode(uint64_t mode)
 
     const char* CGROUP_FILE
-    const char* MOUNTS_FILE
+    const char* CGROUP_ROOT
     void discard_pages(void* start, size_t size)
     void prefer_huge_pages(void* start, size_t size)
     int current_cpu()
@@ -95,5 +94,4 @@ cdef extern from "machine.h" nogil:
     void* RTLD_DEFAULT  # for dlsym, every library that was loaded globally
     void* find_loaded_library(const char* path)
     bint is_gnu_openmp(void* library)
-    char* thread_data_of(void* symbol)
     bint is_forked_child()

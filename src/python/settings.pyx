@@ -58,9 +58,9 @@ def get_threads():
     return thread_limit()
 
 
-def read_cpu_quota(bytes cgroup_file not None, bytes mounts_file not None):
+def read_cpu_quota(bytes cgroup_file not None, bytes root not None):
     """What the core makes of these files, as it did of the process's own at its start."""
-    return cpu_quota(cgroup_file, mounts_file)
+    return cpu_quota(cgroup_file, root)
 
 
 # ---- The instruction set ----

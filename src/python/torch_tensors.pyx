@@ -8,7 +8,7 @@ from libc.stdint cimport int64_t, uint64_t
 from codes cimport I8, NO_DTYPE, U8, DType, itemsize_of
 from core.call.check cimport OperandInfo, describe_tensor
 from core.call.view cimport MAX_RANK, View, element_count, shifted, span_of
-from core.run.team cimport borrow_team
+from core.run.torch_threads cimport find_torch_threads
 from pyascend._bindings.dlpack cimport exchange_api, read_exchanged
 from pyascend._bindings.libtorch cimport TensorFacts, allocate, is_surely_eager, read_facts
 from pyascend._bindings.operand cimport Operand, as_tuple
@@ -49,7 +49,7 @@ def connect(torch):
     if api != NULL:  # in so new a torch, the public function only wraps this
         increment_version = torch._C._increment_version
     use_short_cuts(torch)
-    borrow_team(os.fsencode(torch._C.__file__))
+    find_torch_threads(os.fsencode(torch._C.__file__))
     tensor_type, parameter_type = torch.Tensor, torch.nn.Parameter
 
 

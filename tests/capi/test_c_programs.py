@@ -82,7 +82,7 @@ def test_settings_come_from_the_environment(settings):
 
 
 @pytest.mark.native
-@pytest.mark.parametrize("two", ["+2", "\t02\n", "\N{IDEOGRAPHIC SPACE}\N{FULLWIDTH DIGIT TWO}"])
+@pytest.mark.parametrize("two", ["+2", "\t02\n"])
 def test_python_and_c_read_a_number_alike(settings, two):
     variables = {"PYASCEND_NUM_THREADS": two, "PYASCEND_ISA": " ", "PYASCEND_PLATFORM": " "}
     assert run(settings, **variables).split()[2] == "2"
@@ -109,6 +109,7 @@ def test_aclinit_leaves_pythons_threads_alone():
         ("PYASCEND_NUM_THREADS", "0"),
         ("PYASCEND_NUM_THREADS", "2x"),
         ("PYASCEND_NUM_THREADS", "-1"),
+        ("PYASCEND_NUM_THREADS", "\N{FULLWIDTH DIGIT TWO}"),
     ],
     ids=lambda text: text[:20],
 )

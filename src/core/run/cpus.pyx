@@ -1,17 +1,12 @@
-"""The CPUs that this process may use: those of its affinity, up to its container's quota.
-
-The cgroup file says which group we are in, in each hierarchy. The mounts file says where each
-hierarchy is mounted, and which of its groups is at the top of the mount.
-"""
+"""The CPUs that this process may use: those of its affinity, up to its container's quota."""
 
 from libc.limits cimport LONG_MAX
-from libc.stdio cimport FILE, fclose, fopen, fscanf, getline, snprintf, sscanf
-from libc.stdlib cimport free
-from libc.string cimport strchr, strcmp, strcspn, strlen, strncmp, strrchr, strstr
+from libc.stdio cimport FILE, fclose, fgets, fopen, fscanf, snprintf
+from libc.string cimport strlen, strrchr
 from posix.dlfcn cimport dlsym
 
 from machine cimport (
-    CGROUP_FILE, CPU_CLR, CPU_COUNT, CPU_EQUAL, CPU_OR, CPU_SET, CPU_SETSIZE, CPU_ZERO, MOUNTS_FILE,
+    CGROUP_FILE, CGROUP_ROOT, CPU_CLR, CPU_COUNT, CPU_EQUAL, CPU_OR, CPU_SET, CPU_SETSIZE, CPU_ZERO,
     RTLD_DEFAULT, cpu_set_t, is_gnu_openmp, online_cpus, pthread_setaffinity_np, pthread_t,
     sched_getaffinity,
 )
@@ -51,94 +46,42 @@ cdef long quota_in(const char* folder) noexcept nogil:
     return (quota - 1) // period + 1
 
 
-cdef long quota_under(const char* mount_point, const char* top, const char* group) noexcept nogil:
-    """The least quota from `group` up to `top`, since a quota on any ancestor binds us."""
-    cdef size_t shared = 0 if strcmp(top, "/") == 0 else strlen(top)
-    if strncmp(group, top, shared) != 0 or group[shared] not in (c"/", 0):
-        return LONG_MAX  # this mount shows another part of the hierarchy
+cdef long quota_under(const char* root, const char* hierarchy, const char* group) noexcept nogil:
+    """The least quota from `group` upwards, since a quota on any ancestor binds us.
+
+    A container often shows its own group as the top one. The folders below are then missing.
+    """
     cdef char folder[PATH_BYTES]
-    snprintf(folder, PATH_BYTES, "%s%s", mount_point, group + shared)
-    cdef long least = quota_in(folder)
-    while strlen(folder) > strlen(mount_point):
-        strrchr(folder, c"/")[0] = 0
+    snprintf(folder, PATH_BYTES, "%s/%s%s", root, hierarchy, group)
+    cdef long least = LONG_MAX
+    while strlen(folder) > strlen(root):
         least = min(least, quota_in(folder))
+        strrchr(folder, c"/")[0] = 0
     return least
 
 
-cdef char* unescape(char* field) noexcept nogil:
-    """In place. The mounts file writes a space as a backslash and three octal digits."""
-    cdef char* source = field
-    cdef char* target = field
-    cdef unsigned int code
-    while source[0]:
-        if strlen(source) >= 4 and sscanf(source, "\\%3o", &code) == 1:
-            target[0] = <char>code
-            source += 4
-        else:
-            target[0] = source[0]
-            source += 1
-        target += 1
-    target[0] = 0
-    return field
-
-
-cdef bint lists_cpu(char* controllers) noexcept nogil:
-    while controllers != NULL:
-        if strcmp(strsep(&controllers, ", \n"), "cpu") == 0:
-            return True
-    return False
-
-
-cdef long quota_of_mount(char* line, const char* group, bint is_version_2) noexcept nogil:
-    """The line is: id, parent, device, top, mount point, ..., "-", type, source, options."""
-    cdef char* file_system = strstr(line, " - cgroup2 " if is_version_2 else " - cgroup ")
-    if file_system == NULL or not (is_version_2 or lists_cpu(strrchr(file_system, c" "))):
+cdef long quota_of_group(const char* root, char* line) noexcept nogil:
+    """The line is "id:controllers:group". Version 2 lists no controllers."""
+    strsep(&line, ":")
+    cdef char* controllers = strsep(&line, ":")
+    cdef const char* group = strsep(&line, "\n")
+    if group == NULL:
         return LONG_MAX
-    cdef char* fields[5]
-    cdef int i
-    for i in range(5):
-        fields[i] = strsep(&line, " ")
-    if line == NULL:
-        return LONG_MAX
-    return quota_under(unescape(fields[4]), unescape(fields[3]), group)
+    # A hierarchy's folder is named after all its controllers, or has a link for each of them.
+    cdef long quota = quota_under(root, controllers, group)
+    return min(quota, quota_under(root, strsep(&controllers, ","), group))
 
 
-cdef long quota_of_group(char* membership, const char* mounts_file) noexcept nogil:
-    """The membership is "id:controllers:group". Version 2 lists no controllers."""
-    strsep(&membership, ":")
-    if membership == NULL or strchr(membership, c":") == NULL:
+cdef long cpu_quota(const char* cgroup_file, const char* root) noexcept nogil:
+    """In whole CPUs; LONG_MAX if there is none. The file names our group in each hierarchy."""
+    cdef FILE* groups = fopen(cgroup_file, "re")
+    if groups == NULL:
         return LONG_MAX
-    cdef char* controllers = strsep(&membership, ":")
-    cdef bint is_version_2 = controllers[0] == 0
-    if not (is_version_2 or lists_cpu(controllers)):
-        return LONG_MAX
-    membership[strcspn(membership, "\n")] = 0
-
-    cdef FILE* mounts = fopen(mounts_file, "re")
-    if mounts == NULL:
-        return LONG_MAX
-    cdef char* line = NULL
-    cdef size_t capacity = 0
+    cdef char line[PATH_BYTES]
     cdef long least = LONG_MAX
-    while getline(&line, &capacity, mounts) > 0:
-        least = min(least, quota_of_mount(line, membership, is_version_2))
-    free(line)
-    fclose(mounts)
-    return least
-
-
-cdef long cpu_quota(const char* cgroup_file, const char* mounts_file) noexcept nogil:
-    """In whole CPUs; LONG_MAX if there is none."""
-    cdef FILE* memberships = fopen(cgroup_file, "re")
-    if memberships == NULL:
-        return LONG_MAX
-    cdef char* line = NULL
-    cdef size_t capacity = 0
-    cdef long least = LONG_MAX
-    while getline(&line, &capacity, memberships) > 0:
-        least = min(least, quota_of_group(line, mounts_file))
-    free(line)
-    fclose(memberships)
+    while fgets(line, PATH_BYTES, groups):
+        least = min(least, quota_of_group(root, line))
+    fclose(groups)
     return least
 
 
@@ -202,4 +145,4 @@ cdef void keep_off_cpu(pthread_t thread, int cpu) noexcept nogil:
 cdef long usable_cpus() noexcept nogil:
     cdef cpu_set_t cpus
     cdef long allowed = CPU_COUNT(&cpus) if find_allowed_cpus(&cpus) else online_cpus()
-    return min(allowed, cpu_quota(CGROUP_FILE, MOUNTS_FILE))
+    return min(allowed, cpu_quota(CGROUP_FILE, CGROUP_ROOT))

@@ -7,7 +7,7 @@ cdef enum:
 
 cdef enum Threading:  # whose threads share a job with its caller
     POOL_THREADS  # our own workers
-    TORCH_THREADS  # those that torch's own operators run on
+    TORCH_THREADS  # torch's where they suit the job, or else as many of the pool's as torch may use
 
 
 cdef struct WorkCursor:

@@ -3,7 +3,7 @@
 Each thread has a range of the items, the same from call to call, so its cache stays warm. It takes
 pieces from the front of its own range, then from the back of the others'. The caller is worker 0
 and starts at once; a worker that turns up too late finds its offer withdrawn. The pool is not
-OpenMP, which hangs in a forked child, but a borrowed OpenMP team can take the workers' ranges.
+OpenMP, which hangs in a forked child, but torch's threads can take the workers' ranges.
 """
 
 from libc.stdint cimport int64_t
@@ -12,7 +12,7 @@ from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 from core.call.view cimport divide_up
 from core.run.cpus cimport keep_off_cpu
-from core.run.team cimport run_on_team, team_member, team_size
+from core.run.torch_threads cimport can_use_torch_threads, run_on_torch_threads, torch_thread_count
 from machine cimport (
     SIG_SETMASK, atomic_get, atomic_replace, atomic_set, atomic_swap, cache_aligned_int64,
     cpu_relax, current_cpu, prefetch_all, pthread_atfork, pthread_create, pthread_detach,
@@ -34,7 +34,7 @@ cdef enum:  # in cycles; docs/performance.md has the model and how these were me
     WORK_PER_WAKE_UP = 400_000  # with less, the job is over before a woken worker can help much
     LONGEST_BURST = 1 << 30  # a burst's count stops here, where it pays for waking every worker
     SMALLEST_SHARED_JOB = 2500  # a second thread would not shorten a smaller one
-    SMALLEST_TEAM_JOB = 20_000  # a smaller one would not pay for entering an OpenMP region
+    SMALLEST_TORCH_JOB = 20_000  # a smaller one would not pay for entering torch's parallel region
     SMALL_SHARE = 16_000  # up to here, stealing pieces of a range costs more than it saves
     LARGEST_PIECE = 32_000  # limits how long the caller waits for a worker's last piece
 
@@ -247,24 +247,16 @@ cdef void share_with_workers(Task task, const void* context, size_t size, WorkCu
     pool.last_job_ended = now()
 
 
-cdef void work_as_team_member(void* threads) noexcept nogil:
-    cdef int member = team_member()
-    cdef WorkCursor cursor
-    if member < <int><size_t>threads:
-        cursor = workers[member].cursor
-        workers[member].task(workers[member].context, &cursor)
+cdef void work_for_torch(int64_t first, int64_t stop, void* unused) noexcept nogil:
+    """One range is enough for a thread that is given several, as the caller takes what is left."""
+    cdef WorkCursor cursor = workers[first].cursor
+    workers[first].task(workers[first].context, &cursor)
 
 
-cdef int team_threads_for(int threads, int64_t cycles) noexcept nogil:
-    """How many of the borrowed team should share the job, or 1 to leave it to our own workers."""
-    if cycles < SMALLEST_TEAM_JOB:
-        return 1
-    cdef int size = team_size()
-    if size > atomic_get(&pool.limit):  # the whole team would wake, which is over our limit
-        return 1
-    if wake_ups_that_pay(cycles, threads) >= 2 * size:  # our pool would bring many more threads
-        return 1
-    return min(threads, size)
+cdef bint suits_torch_threads(int64_t cycles) noexcept nogil:
+    """torch wakes all of its threads, however few have work, so they must be within our limit."""
+    return (cycles >= SMALLEST_TORCH_JOB and can_use_torch_threads()
+            and torch_thread_count() <= atomic_get(&pool.limit))
 
 
 cdef void parallel_for(Task task, const void* context, size_t size, int64_t items, int64_t cycles,
@@ -273,14 +265,15 @@ cdef void parallel_for(Task task, const void* context, size_t size, int64_t item
     cdef WorkCursor cursor = WorkCursor(
         worker=0, threads=1, empty_ranges=0, largest_piece=0, items=items, grain=1)
     cdef int threads = threads_for(items, cycles)
+    if threads > 1 and threading == TORCH_THREADS:
+        threads = min(threads, torch_thread_count())
     if threads == 1 or not atomic_replace(&pool.busy, False, True):
         task(context, &cursor)
         return
-    if threading == TORCH_THREADS:
-        cursor.threads = team_threads_for(threads, cycles)
-    if cursor.threads > 1:
+    if threading == TORCH_THREADS and suits_torch_threads(cycles):
+        cursor.threads = threads
         assign_ranges(task, context, size, &cursor, cycles, 0)
-        run_on_team(work_as_team_member, <void*><size_t>cursor.threads)
+        run_on_torch_threads(work_for_torch, threads)
     else:
         share_with_workers(task, context, size, &cursor, threads, cycles)
     atomic_set(&pool.busy, False)

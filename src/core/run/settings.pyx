@@ -1,20 +1,15 @@
 """Reads the PYASCEND_* environment variables, for both Python and C."""
 
-from libc.stdint cimport int64_t
 from libc.stdio cimport snprintf
-from libc.stdlib cimport getenv
-from libc.string cimport strlen, strncmp
+from libc.stdlib cimport getenv, strtol
+from libc.string cimport strlen, strspn
 
 from codes cimport PLATFORM_COUNT
 from core.run.dispatch cimport AVX2, AVX512, BASELINE, cap_isa, isa_name
-from core.run.pool cimport MAX_THREADS, set_thread_limit
+from core.run.pool cimport set_thread_limit
 
 
 cdef extern from "setting_texts.h" nogil:  # from src/codegen/setting_texts.py
-    # All of Unicode's, such as the full-width ones of a Chinese keyboard. Each list ends in NULL.
-    const char** SPACES
-    const char** DIGITS  # in runs from 0 to 9
-
     const char** PLATFORM_PATTERNS  # POSIX extended expressions, to be matched in any case
     const char* PLATFORM_NAMES
 
@@ -34,42 +29,23 @@ cdef bint has_threads_and_isa
 
 # ---- Parsing ----
 
-cdef int take_one_of(const char** characters, const char** text) noexcept nogil:
-    """Moves past the character that starts the text. Returns its index, or -1 if it has none."""
-    cdef int i = 0
-    while characters[i] != NULL:
-        if strncmp(text[0], characters[i], strlen(characters[i])) == 0:
-            text[0] += strlen(characters[i])
-            return i
-        i += 1
-    return -1
-
-
-cdef const char* skip_spaces(const char* text) noexcept nogil:
-    while take_one_of(SPACES, &text) >= 0:
-        pass
-    return text
+cdef bint is_blank(const char* text) noexcept nogil:
+    return text[strspn(text, " \t\n\v\f\r")] == 0
 
 
 cdef const char* read_variable(const char* name) noexcept nogil:
     """NULL if it is unset or blank."""
     cdef const char* value = getenv(name)
-    if value == NULL or skip_spaces(value)[0] == 0:
+    if value == NULL or is_blank(value):
         return NULL
     return value
 
 
-cdef int64_t parse_threads(const char* text) noexcept nogil:
+cdef long parse_threads(const char* text) noexcept nogil:
     """Returns 0 unless it is a positive integer."""
-    cdef int64_t count = 0
-    text = skip_spaces(text)
-    if text[0] == b"+":
-        text += 1
-    cdef int digit = take_one_of(DIGITS, &text)
-    while digit >= 0:
-        count = min(10 * count + digit % 10, <int64_t>MAX_THREADS)
-        digit = take_one_of(DIGITS, &text)
-    return count if skip_spaces(text)[0] == 0 else 0
+    cdef char* rest
+    cdef long count = strtol(text, &rest, 10)
+    return count if count > 0 and is_blank(rest) else 0
 
 
 cdef int parse_platform(const char* name) noexcept nogil:
