@@ -16,9 +16,13 @@ from pyascend._rules.constants import (
 from pyascend.acl._device import (
     aclFinalize as aclFinalize,
     aclInit as aclInit,
+    aclrtCreateStream as aclrtCreateStream,
+    aclrtDestroyStream as aclrtDestroyStream,
     aclrtGetSocName as aclrtGetSocName,
     aclrtResetDevice as aclrtResetDevice,
     aclrtSetDevice as aclrtSetDevice,
+    aclrtStream as aclrtStream,
+    aclrtSynchronizeStream as aclrtSynchronizeStream,
 )
 from pyascend.acl._int_arrays import (
     aclCreateIntArray as aclCreateIntArray,
@@ -33,12 +37,6 @@ from pyascend.acl._memory import (
     aclrtMemcpy as aclrtMemcpy,
 )
 from pyascend.acl._status import aclGetRecentErrMsg as aclGetRecentErrMsg
-from pyascend.acl._streams import (
-    aclrtCreateStream as aclrtCreateStream,
-    aclrtDestroyStream as aclrtDestroyStream,
-    aclrtStream as aclrtStream,
-    aclrtSynchronizeStream as aclrtSynchronizeStream,
-)
 from pyascend.acl._tensors import (
     aclCreateScalar as aclCreateScalar,
     aclCreateTensor as aclCreateTensor,

@@ -144,7 +144,7 @@ def aclrtMalloc(
 
 @returns_status
 def aclrtFree(memory: DeviceMemory | None) -> None:
-    """Free memory from `aclrtMalloc`. Work that is already queued on it still completes."""
+    """Free memory from `aclrtMalloc`."""
     memory = instance(DeviceMemory, memory, "memory")
     if memory.freed:
         raise Refusal("memory was already freed")
@@ -153,7 +153,7 @@ def aclrtFree(memory: DeviceMemory | None) -> None:
 
 @returns_status
 def aclrtMemcpy(dst: object, destMax: int, src: object, count: int, kind: int) -> None:
-    """Copy `count` bytes, at once: this does not wait for streams."""
+    """Copy `count` bytes."""
     count = byte_count(count, "count")
     if count == 0:
         return

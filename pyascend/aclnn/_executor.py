@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import partial
-
 from pyascend._bindings.call import CheckedCall
 from pyascend._bindings.executor import Binding
 from pyascend._bindings.operand import Operand
@@ -12,10 +9,10 @@ from pyascend._calls.signature import OpSignature
 from pyascend._errors import Refusal
 from pyascend._interop.basics import Use
 from pyascend._interop.reading import note_write, read
+from pyascend.acl._device import check_stream
 from pyascend.acl._layout import Layout
 from pyascend.acl._memory import region_of
-from pyascend.acl._status import byte_count, instance
-from pyascend.acl._streams import aclrtStream
+from pyascend.acl._status import byte_count
 from pyascend.acl._tensors import aclTensor
 from pyascend.aclnn._binding import check_again, check_on, null, slots
 
@@ -100,33 +97,21 @@ class aclOpExecutor:
         block = None
         if workspace is not None or type(size) is not int or size:
             block = self._workspace(call, workspace, size)
+        if stream is not None:
+            check_stream(stream)
+        if signature.takes_value and call.has_value_tensor:
+            signature.check_fill_value(call)
         taken = None if self._repeatable else self._use_up()
+        if ready is None:  # only then can another library own it
+            note_write(call.out.source)
+        if block is not None:
+            note_write(block.source)
         try:
-            if ready is None or block is not None:  # only then can another library own them
-                _note_writes([call.out, block])
-            if stream is None and not signature.takes_value:
-                call.run(block)
-            elif stream is None:
-                _check_and_run(signature, call, block)
-            else:
-                work = partial(_check_and_run, signature, call, block)
-                instance(aclrtStream, stream, "stream")._submit(signature.label, work)
-        except (Refusal, MemoryError):
+            call.run(block)
+        except MemoryError:
             if taken is not None:
                 self._live.append(taken)
             raise
 
     def __repr__(self) -> str:
         return f"<aclOpExecutor for {self._signature.label}{'' if self._live else ', spent'}>"
-
-
-def _check_and_run(signature: OpSignature, call: CheckedCall, workspace: Operand | None) -> None:
-    if call.has_value_tensor:
-        signature.check_fill_value(call)
-    call.run(workspace)
-
-
-def _note_writes(operands: Sequence[Operand | None]) -> None:
-    for operand in operands:
-        if operand is not None:
-            note_write(operand.source)

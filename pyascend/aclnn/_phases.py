@@ -24,7 +24,7 @@ or `(status, 0, None)` if the call is refused; `aclGetRecentErrMsg` then says wh
 _SECOND_DOC = """Second phase of `{formula}`{remark}.
 
 Runs the executor from `{label}GetWorkspaceSize`, and returns a status.
-With a stream the work is queued; with None it is done on return.
+The work is done on return, with a stream or with None.
 """
 
 Planned = tuple[int, int, aclOpExecutor | None]

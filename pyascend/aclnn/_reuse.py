@@ -25,7 +25,7 @@ def aclSetAclOpExecutorRepeatable(executor: aclOpExecutor | None) -> None:
 
 @returns_aclnn_status
 def aclDestroyAclOpExecutor(executor: aclOpExecutor | None) -> None:
-    """Release an executor that is repeatable or has not run. Its queued work still completes."""
+    """Release an executor that is repeatable or has not run."""
     executor = checked(executor)
     executor._use_up()
     executor._fate = "destroyed"

@@ -1,11 +1,12 @@
-"""pyascend.acl: the device, memory and scalars."""
+"""pyascend.acl: the device, streams, memory and scalars."""
 
+import ctypes
 import threading
 
 import numpy as np
 import pytest
 
-from pyascend import acl, aclnn
+from pyascend import acl, aclnn, get_toolkit_path
 from reference.samples import failed
 
 COPY = acl.ACL_MEMCPY_DEFAULT
@@ -31,6 +32,29 @@ def test_setting_the_device_is_counted():
         assert acl.aclrtSetDevice(bad) == acl.aclrtResetDevice(bad) == 107001
     assert [acl.aclrtSetDevice(0) for _ in range(2)] == [0, 0]
     assert [acl.aclrtResetDevice(0) for _ in range(3)] == [0, 0, 507007]
+
+
+def test_python_and_c_share_the_device():
+    c = ctypes.CDLL(str(get_toolkit_path() / "lib64" / "libascendcl.so"))
+    assert [acl.aclInit(), c.aclInit(None), c.aclFinalize()] == [0, 100002, 0]
+    assert failed(acl.aclFinalize(), 100037, r"^aclFinalize: it is already finalised \[\w+ \w+\]$")
+    assert [c.aclrtSetDevice(0), acl.aclrtMalloc(8)[0], acl.aclrtResetDevice(0)] == [0, 0, 0]
+    assert c.aclrtSynchronizeDevice() == 107002
+
+
+def test_a_stream_works_at_the_launch_until_it_is_destroyed(device):
+    stream, bits = acl.aclrtCreateStream()[1], bytearray(2)
+
+    def launch(bit):
+        _, size, executor = aclnn.aclnnInplaceBitwiseOrScalarGetWorkspaceSize(bits, bit)
+        return aclnn.aclnnInplaceBitwiseOrScalar(None, size, executor, stream)
+
+    assert (launch(1), bits) == (0, bytes([1, 1]))
+    assert acl.aclrtSynchronizeStream(stream) == acl.aclrtDestroyStream(stream) == 0
+    assert failed(launch(2), 161002, "stream was destroyed")
+    assert acl.aclrtDestroyStream(stream) == acl.aclrtSynchronizeStream(stream) == 100000
+    assert bits == bytes([1, 1])
+    bits.clear()  # raises BufferError while anything borrows it
 
 
 def test_malloc_and_free(device):

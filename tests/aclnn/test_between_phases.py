@@ -41,15 +41,14 @@ each_form = pytest.mark.parametrize("executor_for", [bare, behind_a_tensor, move
 
 @each_form
 @pytest.mark.parametrize("cls", [np.ndarray, Subclass])
-@pytest.mark.parametrize("queued", [False, True])
-def test_an_out_made_read_only_is_not_written(executor_for, cls, queued, stream):
+def test_an_out_made_read_only_is_not_written(executor_for, cls):
     out = np.full(4, 7, np.float32).view(cls)
-    executor, launch_on = executor_for(out), stream if queued else None
+    executor = executor_for(out)
     out.flags.writeable = False
-    assert failed(run(None, 0, executor, launch_on), 161002, "out is read-only")
-    assert (acl.aclrtSynchronizeStream(stream), out.tolist()) == (0, [7] * 4)
+    assert failed(run(None, 0, executor), 161002, "out is read-only")
+    assert out.tolist() == [7] * 4
     out.flags.writeable = True
-    assert run(None, 0, executor, launch_on) == acl.aclrtSynchronizeStream(stream) == 0
+    assert run(None, 0, executor) == 0
     assert out.tolist() == [1] * 4
 
 
@@ -89,15 +88,13 @@ def test_an_array_whose_memory_numpy_has_replaced_is_not_written(executor_for):
     assert not out.any()
 
 
-@pytest.mark.parametrize("queued", [False, True])
-def test_a_torch_workspace_counts_as_written(queued, stream):
+def test_a_torch_workspace_counts_as_written():
     torch = pytest.importorskip("torch")
     weights, workspace, x = torch.ones(4, requires_grad=True), torch.ones(4), X.copy()
     loss = (weights * workspace).sum()
     _, size, executor = plan(x[:-1], x[1:], x[1:])
     assert failed(run(weights, size, executor), 161002, "workspace requires grad")
-    assert run(workspace, size, executor, stream if queued else None) == 0
-    assert acl.aclrtSynchronizeStream(stream) == 0
+    assert run(workspace, size, executor) == 0
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()
 

@@ -33,18 +33,14 @@ Ascend310B4 Ascend310P3 Ascend310 xHost Host. Ascend910BB
 
 
 @pytest.fixture
-def choose_platform(monkeypatch):
+def choose_platform(monkeypatch, device):
     def choose(name):
         monkeypatch.setenv("PYASCEND_PLATFORM", name)
         c_front_end.aclFinalize()
         return c_front_end.aclInit(None)
 
     assert choose("Host") == 0
-    for api in FRONT_ENDS:
-        assert api.aclrtSetDevice(0) == 0
     yield choose
-    for api in FRONT_ENDS:
-        assert api.aclrtResetDevice(0) == 0
     assert choose("Host") == 0
     assert c_front_end.aclFinalize() == 0
 
@@ -235,11 +231,6 @@ class MaskProgram(Program):
         self.log.append(("workspace", size, None))
         if executor is not None:
             self.executors.append((form.label, size, executor, operands))
-
-    def second_phase(self):
-        """With no stream, as Python's would refuse a fill value only when it is synchronised."""
-        name, size, executor, _ = self.pick(self.executors) or ("aclnnAny", 0, None, [])
-        self.call(name, self.new_block() if size else None, size, executor, None)
 
     def move(self):
         _, _, executor, operands = self.pick(self.executors) or (None, 0, None, [None])
