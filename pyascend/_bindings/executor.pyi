@@ -9,7 +9,7 @@ from pyascend._bindings.operand import Operand
 
 @disjoint_base
 class HandleBase:
-    _content: Operand | str
+    _content: object
 
 @disjoint_base
 class MemoryBase:

@@ -24,10 +24,13 @@ from pyascend.acl._device import (
     aclrtStream as aclrtStream,
     aclrtSynchronizeStream as aclrtSynchronizeStream,
 )
-from pyascend.acl._int_arrays import (
+from pyascend.acl._handles import (
     aclCreateIntArray as aclCreateIntArray,
+    aclCreateScalar as aclCreateScalar,
     aclDestroyIntArray as aclDestroyIntArray,
+    aclDestroyScalar as aclDestroyScalar,
     aclIntArray as aclIntArray,
+    aclScalar as aclScalar,
 )
 from pyascend.acl._members import *  # noqa: F403
 from pyascend.acl._memory import (
@@ -38,11 +41,14 @@ from pyascend.acl._memory import (
 )
 from pyascend.acl._status import aclGetRecentErrMsg as aclGetRecentErrMsg
 from pyascend.acl._tensors import (
-    aclCreateScalar as aclCreateScalar,
     aclCreateTensor as aclCreateTensor,
-    aclDestroyScalar as aclDestroyScalar,
     aclDestroyTensor as aclDestroyTensor,
-    aclScalar as aclScalar,
+    aclGetDataType as aclGetDataType,
+    aclGetFormat as aclGetFormat,
+    aclGetStorageShape as aclGetStorageShape,
+    aclGetViewOffset as aclGetViewOffset,
+    aclGetViewShape as aclGetViewShape,
+    aclGetViewStrides as aclGetViewStrides,
     aclTensor as aclTensor,
 )
 

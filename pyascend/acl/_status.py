@@ -36,18 +36,8 @@ def report(caller: str, refusal: Refusal) -> IntEnum:
     return refusal.status
 
 
-def _reporting(
-    function: Callable[P, T], success: IntEnum, invalid: IntEnum
-) -> Callable[P, tuple[IntEnum, T | None]]:
-    def call(*args: P.args, **kwargs: P.kwargs) -> tuple[IntEnum, T | None]:
-        try:
-            return success, function(*args, **kwargs)
-        except Refusal as refusal:
-            if refusal.status is aclnnStatus.ACLNN_ERR_PARAM_INVALID:  # the shared checks' default
-                refusal.status = invalid
-            return report(function.__name__, refusal), None
-
-    return call
+def null(cause: str) -> Refusal:
+    return Refusal(cause, aclnnStatus.ACLNN_ERR_PARAM_NULLPTR)
 
 
 def _presented(call: Callable[P, T], function: Callable[..., Any], returns: str) -> Callable[P, T]:
@@ -58,26 +48,40 @@ def _presented(call: Callable[P, T], function: Callable[..., Any], returns: str)
     return call
 
 
-def _status_only(
-    function: Callable[P, None], success: IntEnum, invalid: IntEnum
-) -> Callable[P, IntEnum]:
-    call = _reporting(function, success, invalid)
-    return _presented(lambda *args, **kwargs: call(*args, **kwargs)[0], function, "IntEnum")
+def _reporting(function: Callable[P, T], invalid: IntEnum) -> Callable[P, tuple[IntEnum, T | None]]:
+    """`invalid` is the status for a bad argument, and its enum's 0 that for success."""
+    success = type(invalid)(0)
+
+    def call(*args: P.args, **kwargs: P.kwargs) -> tuple[IntEnum, T | None]:
+        try:
+            return success, function(*args, **kwargs)
+        except Refusal as refusal:
+            if refusal.status is aclnnStatus.ACLNN_ERR_PARAM_INVALID:  # the shared checks' default
+                refusal.status = invalid
+            return report(function.__name__, refusal), None
+
+    result = function.__annotations__["return"]
+    return _presented(call, function, f"tuple[IntEnum, {result} | None]")
 
 
-def returns_status(function: Callable[P, None]) -> Callable[P, IntEnum]:
-    return _status_only(function, aclError.ACL_SUCCESS, aclError.ACL_ERROR_INVALID_PARAM)
-
-
-def returns_aclnn_status(function: Callable[P, None]) -> Callable[P, IntEnum]:
-    return _status_only(function, aclnnStatus.ACLNN_SUCCESS, aclnnStatus.ACLNN_ERR_PARAM_INVALID)
+def _status_only(call: Callable[P, tuple[IntEnum, None]]) -> Callable[P, IntEnum]:
+    return _presented(lambda *args, **kwargs: call(*args, **kwargs)[0], call, "IntEnum")
 
 
 def returns_status_and(function: Callable[P, T]) -> Callable[P, tuple[IntEnum, T | None]]:
-    call = _reporting(function, aclError.ACL_SUCCESS, aclError.ACL_ERROR_INVALID_PARAM)
-    return _presented(
-        call, function, f"tuple[IntEnum, {function.__annotations__['return']} | None]"
-    )
+    return _reporting(function, aclError.ACL_ERROR_INVALID_PARAM)
+
+
+def returns_aclnn_status_and(function: Callable[P, T]) -> Callable[P, tuple[IntEnum, T | None]]:
+    return _reporting(function, aclnnStatus.ACLNN_ERR_PARAM_INVALID)
+
+
+def returns_status(function: Callable[P, None]) -> Callable[P, IntEnum]:
+    return _status_only(returns_status_and(function))
+
+
+def returns_aclnn_status(function: Callable[P, None]) -> Callable[P, IntEnum]:
+    return _status_only(returns_aclnn_status_and(function))
 
 
 def integer(value: Any, name: str) -> int:

@@ -1,93 +1,93 @@
-"""Tensors and scalars. Creating one only describes it: the first phase that gets it judges it."""
+"""Tensors. Creating one only describes it: the first phase that gets it judges it."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from pyascend._bindings.executor import HandleBase
-from pyascend._bindings.float_mode import ieee_mode
-from pyascend._bindings.layout import BadLayout
+from pyascend._bindings.layout import BadLayout, lay_over
 from pyascend._bindings.operand import Operand, describe
-from pyascend._bindings.scalar import cast_scalar
-from pyascend._description import Described, Description
-from pyascend._dtypes import to_numpy
-from pyascend._errors import Refusal, shown
-from pyascend._interop.basics import Use
-from pyascend._interop.reading import read
-from pyascend._rules.constants import DTYPES, PRIVATE_FORMATS, aclDataType, aclFormat
-from pyascend._rules.dtypes import BOOL, COMPLEX, FLOATS, INPUTS, INTEGERS, DType
-from pyascend.acl._layout import Layout
-from pyascend.acl._memory import is_freed, refreshed, region_of
-from pyascend.acl._status import instance, integer, integers, member, returns_status
+from pyascend._description import Description
+from pyascend._dtypes import NumpyDType, to_numpy
+from pyascend._errors import Refusal
+from pyascend._rules.constants import PRIVATE_FORMATS, aclDataType, aclFormat
+from pyascend.acl._handles import OperandHandle, destroy, read_data_type
+from pyascend.acl._memory import Region, is_freed, region_of
+from pyascend.acl._status import (
+    instance,
+    integer,
+    integers,
+    member,
+    null,
+    returns_aclnn_status_and,
+    returns_status,
+)
 
 
-class Handle(HandleBase, Described):
-    """Holds an operand, or else why it has none."""
+class Layout(NamedTuple):
+    """Where a tensor's elements lie in memory that is given separately."""
 
-    __slots__ = ("__weakref__", "_destroyed")
+    dtype: NumpyDType
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]  # in bytes
+    offset: int  # in bytes
+    format: aclFormat = aclFormat.ACL_FORMAT_ND
+    storage_shape: tuple[int, ...] | None = None
 
-    def __init__(self, content: Operand | str) -> None:
-        self._content, self._destroyed = content, False
+    @classmethod
+    def of(cls, operand: Operand) -> Layout:
+        """An array's own layout, in memory that starts at its lowest element."""
+        axes = zip(operand.shape, operand.strides, strict=True)
+        offset = sum((1 - size) * stride for size, stride in axes if stride < 0)
+        return cls(operand.dtype, operand.shape, operand.strides, offset)
 
-    def _operand(self, name: str, use: Use = Use.BORROWED) -> Operand:
-        if isinstance(content := self._content, str):
-            raise Refusal(f"{name} is an {type(self).__name__} {content}")
-        return refreshed(content, name, use)
+    @property
+    def element_strides(self) -> tuple[int, ...]:
+        return tuple(stride // self.dtype.itemsize for stride in self.strides)
 
-    def __description__(self, name: str) -> Description:
-        return Description(self._operand(name))
-
-    def _destroy(self) -> None:
-        if self._destroyed:
-            raise Refusal(f"the {type(self).__name__} was already destroyed")
-        self._content, self._destroyed = "that was destroyed", True
-
-    def __repr__(self) -> str:
-        content = self._content
-        state = content if isinstance(content, str) else f"{content.dtype} {content.shape}"
-        return f"<{type(self).__name__} {state}>"
-
-
-class aclScalar(Handle):
-    """What `aclCreateScalar` returns."""
-
-    __slots__ = ()
+    def over(self, region: Region | None) -> Operand:
+        """An operand with this layout. If it does not fit, the operand says so."""
+        if region is None:
+            return lay_over(*self, None)
+        return lay_over(*self, region.bytes).within(region.whole)
 
 
-class aclTensor(Handle):
+def _row_major(shape: tuple[int, ...], step: int = 1) -> tuple[int, ...]:
+    return tuple(step * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+class aclTensor(OperandHandle):
     """What `aclCreateTensor` returns."""
 
-    __slots__ = ("_layout",)
+    __slots__ = ("_layout", "_storage_shape")
     _layout: Layout
+    _storage_shape: tuple[int, ...]  # for its getter, which may give less than there is room for
 
     def __description__(self, name: str) -> Description:
-        operand = self._operand(name)
-        dtype, shape, strides = self._layout[:3]
-        if isinstance(self._content, Operand) and is_freed(self._content):
-            operand = describe(dtype, operand.shape, operand.strides, None, 0, "has freed memory")
-        strides = tuple(stride // dtype.itemsize for stride in strides)
-        return Description(operand, shape, strides, self._layout.format in PRIVATE_FORMATS)
+        operand, layout = self._operand(name), self._layout
+        if is_freed(operand):
+            operand = describe(
+                layout.dtype, operand.shape, operand.strides, None, 0, "has freed memory"
+            )
+        is_private = layout.format in PRIVATE_FORMATS
+        return Description(operand, layout.shape, layout.element_strides, is_private)
 
-
-def _dtype(dataType: int) -> DType:
-    data_type = member(aclDataType, dataType, "dataType")
-    if data_type not in DTYPES:
-        raise Refusal(f"dataType is {data_type.name}, a dtype that no operator takes")
-    return DTYPES[data_type]
+    def _shrink(self, shape: tuple[int, ...]) -> None:
+        """To a result that was written densely from its start, unless it was destroyed since."""
+        if isinstance(whole := self._content, Operand):
+            strides = _row_major(shape, self._layout.dtype.itemsize)
+            self._layout = self._layout._replace(shape=shape, strides=strides)
+            self._storage_shape = shape
+            region = None if whole.owner is None else Region(whole.owner, whole)
+            self._content = self._layout.over(region)
 
 
 def _layout(
     viewDims: Any, dataType: int, strides: Any, offset: int, format: int, storageDims: Any
 ) -> Layout:
-    dtype, shape = to_numpy(_dtype(dataType)), integers(viewDims, "viewDims")
-    if strides is None:
-        strides = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
-    else:
-        strides = integers(strides, "strides")
+    dtype, shape = to_numpy(read_data_type(dataType)), integers(viewDims, "viewDims")
+    strides = _row_major(shape) if strides is None else integers(strides, "strides")
     if len(strides) != len(shape):
         raise Refusal(f"strides is {strides}, but needs one stride for each of viewDims {shape}")
     return Layout(
@@ -122,46 +122,59 @@ def aclCreateTensor(
         return aclTensor(f"that {error}")
     except Refusal as refusal:
         return aclTensor(f"whose {refusal}")
-    tensor._layout = layout
+    tensor._layout, tensor._storage_shape = layout, layout.storage_shape or ()
     return tensor
-
-
-def _cast(value: Any, code: DType) -> Any:
-    """As a C cast would, except that what C leaves undefined is refused."""
-    if isinstance(value, np.ndarray) and value.size == 1:  # in C the value comes by pointer
-        value = value.flat[0]
-    source = read(value, "value", Use.COPYABLE)
-    if not source.is_scalar or source.dtype_code not in INPUTS:
-        raise Refusal(f"value is {shown(value)}; it must be a bool, an integer or a float")
-    dtype = to_numpy(code)
-    if code == BOOL or code in COMPLEX:
-        return dtype.type(value)
-    if source.dtype_code in FLOATS and code in INTEGERS:
-        limits = np.iinfo(dtype)
-        if not (math.isfinite(value) and limits.min <= int(value) <= limits.max):
-            raise Refusal(f"value is {value}, outside the range of {dtype}")
-        return dtype.type(int(value))
-    return cast_scalar(source, dtype)
-
-
-def aclCreateScalar(value: object, dataType: int) -> aclScalar:
-    """`value`, cast to `dataType`. This never fails: the first phase reports a bad scalar."""
-    try:
-        with ieee_mode():
-            return aclScalar(read(_cast(value, _dtype(dataType)), "value", Use.COPYABLE))
-    except Refusal as refusal:
-        return aclScalar(f"whose {refusal}")
 
 
 @returns_status
 def aclDestroyTensor(tensor: aclTensor | None) -> None:
     """Destroy the description, not its memory. Executors that were made from it still run."""
-    if tensor is not None:
-        instance(aclTensor, tensor, "tensor")._destroy()
+    destroy(aclTensor, tensor, "tensor")
 
 
-@returns_status
-def aclDestroyScalar(scalar: aclScalar | None) -> None:
-    """Destroy a scalar. Executors that were made from it still run."""
-    if scalar is not None:
-        instance(aclScalar, scalar, "scalar")._destroy()
+# ---- The getters ----
+
+
+def _live(tensor: object) -> aclTensor:
+    if tensor is None:
+        raise null("tensor is None")
+    tensor = instance(aclTensor, tensor, "tensor")
+    tensor._open("tensor")
+    return tensor
+
+
+@returns_aclnn_status_and
+def aclGetViewShape(tensor: aclTensor | None) -> tuple[int, ...]:
+    """`(status, shape)`. Once a filter has written the tensor, this is the result's shape."""
+    return _live(tensor)._layout.shape
+
+
+@returns_aclnn_status_and
+def aclGetStorageShape(tensor: aclTensor | None) -> tuple[int, ...]:
+    """`(status, shape)`, which is empty if the tensor was created without one."""
+    return _live(tensor)._storage_shape
+
+
+@returns_aclnn_status_and
+def aclGetViewStrides(tensor: aclTensor | None) -> tuple[int, ...]:
+    """`(status, strides)`, in elements."""
+    return _live(tensor)._layout.element_strides
+
+
+@returns_aclnn_status_and
+def aclGetViewOffset(tensor: aclTensor | None) -> int:
+    """`(status, offset)`, in elements."""
+    layout = _live(tensor)._layout
+    return layout.offset // layout.dtype.itemsize
+
+
+@returns_aclnn_status_and
+def aclGetFormat(tensor: aclTensor | None) -> aclFormat:
+    """`(status, format)`."""
+    return _live(tensor)._layout.format
+
+
+@returns_aclnn_status_and
+def aclGetDataType(tensor: aclTensor | None) -> aclDataType:
+    """`(status, dataType)`."""
+    return aclDataType[_live(tensor)._open("tensor").dtype_code.acl_name]

@@ -17,14 +17,9 @@ from pyascend._errors import Refusal
 from pyascend._interop.basics import Use
 from pyascend._interop.reading import read
 from pyascend._rules.aclnn_forms import Form, Takes
-from pyascend._rules.constants import aclnnStatus
-from pyascend.acl._int_arrays import read_int_array
+from pyascend.acl._handles import OperandHandle, read_int_array
 from pyascend.acl._memory import is_freed, refreshed
-from pyascend.acl._tensors import Handle
-
-
-def null(cause: str) -> Refusal:
-    return Refusal(cause, aclnnStatus.ACLNN_ERR_PARAM_NULLPTR)
+from pyascend.acl._status import null
 
 
 def slots(signature: OpSignature) -> list[tuple[str, Use]]:
@@ -34,7 +29,7 @@ def slots(signature: OpSignature) -> list[tuple[str, Use]]:
 
 
 def _read(argument: object, name: str, use: Use, is_scalar: bool) -> Operand:
-    if isinstance(argument, Handle):
+    if isinstance(argument, OperandHandle):
         operand = argument._operand(name, use)
     else:
         operand = read(argument, name, use)

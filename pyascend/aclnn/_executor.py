@@ -10,11 +10,10 @@ from pyascend._errors import Refusal
 from pyascend._interop.basics import Use
 from pyascend._interop.reading import note_write, read
 from pyascend.acl._device import check_stream
-from pyascend.acl._layout import Layout
 from pyascend.acl._memory import region_of
-from pyascend.acl._status import byte_count
-from pyascend.acl._tensors import aclTensor
-from pyascend.aclnn._binding import check_again, check_on, null, slots
+from pyascend.acl._status import byte_count, null
+from pyascend.acl._tensors import Layout, aclTensor
+from pyascend.aclnn._binding import check_again, check_on, slots
 
 
 class aclOpExecutor:

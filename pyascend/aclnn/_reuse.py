@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from pyascend._errors import Refusal
-from pyascend.acl._status import instance, integer, returns_aclnn_status
-from pyascend.aclnn._binding import null
+from pyascend.acl._status import instance, integer, null, returns_aclnn_status
 from pyascend.aclnn._executor import aclOpExecutor
 
 

@@ -12,9 +12,9 @@ from pyascend._bindings.settings cimport platform_index
 
 
 cdef class HandleBase:
-    """What this module needs of an aclTensor or an aclScalar."""
+    """What this module needs of a handle, such as an aclTensor."""
 
-    cdef public object _content  # an Operand, or else why there is none
+    cdef public object _content  # such as an Operand, or else why there is none
 
 
 cdef class MemoryBase:

@@ -110,6 +110,26 @@ def test_the_message_is_per_thread_and_read_once():
     assert acl.aclGetRecentErrMsg() is None
 
 
+def test_the_getters():
+    getters = [
+        *(acl.aclGetViewShape, acl.aclGetStorageShape, acl.aclGetViewStrides),
+        *(acl.aclGetViewOffset, acl.aclGetFormat, acl.aclGetDataType),
+    ]
+    data, nchw = np.zeros(24, np.int16), acl.ACL_FORMAT_NCHW
+    strided = acl.aclCreateTensor([3, 2], acl.ACL_INT16, [-8, 3], 17, nchw, [4, 6], data)
+    plain = acl.aclCreateTensor([2, 3, 4], acl.ACL_BF16, None, 0, acl.ACL_FORMAT_ND, None, None)
+    for tensor, expected in [
+        (strided, [(3, 2), (4, 6), (-8, 3), 17, nchw, acl.ACL_INT16]),
+        (plain, [(2, 3, 4), (), (12, 4, 1), 0, acl.ACL_FORMAT_ND, acl.ACL_BF16]),
+    ]:
+        assert [get(tensor) for get in getters] == [(0, value) for value in expected]
+    acl.aclDestroyTensor(plain)
+    for get in getters:
+        assert failed(get(None), 161001, "tensor is None")
+        assert failed(get(data), 161002, "must be of type aclTensor")
+        assert failed(get(plain), 161002, "that was destroyed")
+
+
 def test_none_handles():
     assert acl.aclDestroyTensor(None) == acl.aclDestroyScalar(None) == 0
     assert acl.aclrtSynchronizeStream(None) == 0

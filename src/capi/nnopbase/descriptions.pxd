@@ -17,3 +17,4 @@ cdef extern nogil:
     aclTensor* open_tensor(
         const Tensor* tensor, const int64_t* viewDims, uint64_t viewRank, const int64_t* strides,
         int64_t offset, const int64_t* storageDims, uint64_t storageRank) noexcept
+    void shrink_tensor(const void* handle, const int64_t* shape, int rank) noexcept

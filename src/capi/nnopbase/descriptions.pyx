@@ -1,4 +1,4 @@
-"""Keeps aclCreateTensor's arguments as they were given, and hands them back through the getters."""
+"""Keeps aclCreateTensor's arguments for the getters, until a filter rewrites the shape."""
 
 from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport malloc
@@ -12,6 +12,8 @@ from capi.ascendcl.entry cimport enter, leave
 from capi.ascendcl.errors cimport refuse
 from capi.ascendcl.handles cimport TENSOR_HANDLE, find_handle, open_handle, refuse_handle
 from capi.nnopbase.tensors cimport Tensor
+from codes cimport itemsize_of
+from core.call.layout cimport GivenLayout, read_layout
 
 
 cdef extern from * nogil:
@@ -25,6 +27,7 @@ cdef extern from * nogil:
 
 cdef enum:
     MAX_KEPT_RANK = 64  # a rank far above any real one is a mistake, so its array is not read
+    MAX_RESULT_RANK = 2  # of a filter's result, for which every description has room
 
 
 cdef enum Array:
@@ -52,28 +55,51 @@ cdef void keep(Description* kept, Array array, const int64_t* values,
         kept.used += count
 
 
+cdef void set_row_major(int64_t* strides, const int64_t* shape, int rank) noexcept nogil:
+    cdef uint64_t stride = 1  # unsigned, as a tensor that will be refused may overflow it
+    cdef int axis
+    for axis in reversed(range(rank)):
+        strides[axis] = stride
+        stride *= <uint64_t>shape[axis]
+
+
 cdef aclTensor* open_tensor(
         const Tensor* tensor, const int64_t* viewDims, uint64_t viewRank, const int64_t* strides,
         int64_t offset, const int64_t* storageDims, uint64_t storageRank) noexcept nogil:
     """A handle to a copy of it all. Gives NULL, with a message, if there is no memory."""
     cdef Description kept
     cdef int64_t row_major[MAX_KEPT_RANK]
-    cdef uint64_t stride = 1  # unsigned, as a tensor that will be refused may overflow it
-    cdef int axis
     if strides == NULL and viewRank <= MAX_KEPT_RANK:
-        for axis in reversed(range(<int>viewRank)):
-            row_major[axis] = stride
-            stride *= <uint64_t>viewDims[axis]
+        set_row_major(row_major, viewDims, viewRank)
         strides = row_major
     kept.tensor, kept.offset, kept.used = tensor[0], offset, 0
     keep(&kept, VIEW_SHAPE, viewDims, viewRank)
     keep(&kept, VIEW_STRIDES, strides, viewRank)
     keep(&kept, STORAGE_SHAPE, storageDims, storageRank)
-    cdef size_t size = <char*>(kept.values + kept.used) - <char*>&kept
+    cdef int room = max(kept.used, <int>ARRAY_COUNT * MAX_RESULT_RANK)
+    cdef size_t size = <char*>(kept.values + room) - <char*>&kept
     cdef void* handle = open_handle(TENSOR_HANDLE, &kept, size)
     if handle == NULL:
         refuse(ACLNN_ERR_RUNTIME_ERROR, "out of memory")
     return <aclTensor*>handle
+
+
+cdef void shrink_tensor(const void* handle, const int64_t* shape, int rank) noexcept nogil:
+    """To a result that was written densely from its start, unless it was destroyed since."""
+    cdef Description* kept = <Description*>find_handle(handle, TENSOR_HANDLE)
+    if kept == NULL:
+        return
+    cdef int64_t strides[MAX_RESULT_RANK]
+    set_row_major(strides, shape, rank)
+    kept.used = 0
+    keep(kept, VIEW_SHAPE, shape, rank)
+    keep(kept, VIEW_STRIDES, strides, rank)
+    keep(kept, STORAGE_SHAPE, shape, rank)
+    cdef GivenLayout given = GivenLayout(
+        sizes=shape, strides=NULL, rank=rank, offset=kept.offset,
+        unit=itemsize_of(kept.tensor.layout.view.dtype), dtype=kept.tensor.layout.view.dtype,
+        format=kept.tensor.format, storage_sizes=NULL, storage_rank=0)
+    read_layout(&kept.tensor.layout, &given)
 
 
 # ---- The getters ----

@@ -41,8 +41,9 @@ aclnnStatus aclGetIntArraySize(const aclIntArray *array, uint64_t *size);
 /* The `data` that aclCreateTensor got. */
 aclnnStatus aclGetRawTensorAddr(const aclTensor *tensor, void **addr);
 
-/* Each gives what aclCreateTensor got, with row-major strides in place of NULL. The caller frees
- * `*values` with delete[], also if `*count` is 0. A program without C++ uses free(). */
+/* Each gives what aclCreateTensor got, with row-major strides in place of NULL. The second phase of
+ * MaskedSelect, Nonzero or NonzeroV2 changes both shapes and the strides to those of its result.
+ * The caller frees `*values` with delete[], also if `*count` is 0, or without C++ with free(). */
 aclnnStatus aclGetViewShape(const aclTensor *tensor, int64_t **values, uint64_t *count);
 aclnnStatus aclGetStorageShape(const aclTensor *tensor, int64_t **values, uint64_t *count);
 aclnnStatus aclGetViewStrides(const aclTensor *tensor, int64_t **values, uint64_t *count);
