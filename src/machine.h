@@ -23,6 +23,8 @@
 #define fail_loudly() __builtin_trap()
 #define leading_zeros(bits) __builtin_clz(bits)
 #define trailing_zeros(bits) __builtin_ctz(bits)
+#define trailing_zeros_64(bits) __builtin_ctzll(bits)
+#define count_ones(bits) __builtin_popcountll(bits)
 #define byte_swap_16(bits) __builtin_bswap16(bits)
 #define byte_swap_32(bits) __builtin_bswap32(bits)
 #define byte_swap_64(bits) __builtin_bswap64(bits)

@@ -62,6 +62,8 @@ cdef extern from "machine.h" nogil:
     void fail_loudly()
     int leading_zeros(unsigned int)
     int trailing_zeros(unsigned int)
+    int trailing_zeros_64(uint64_t)
+    int count_ones(uint64_t)
     uint16_t byte_swap_16(uint16_t)
     uint32_t byte_swap_32(uint32_t)
     uint64_t byte_swap_64(uint64_t)

@@ -5,6 +5,7 @@ from libc.stdint cimport int8_t, int64_t
 
 from codes cimport DTYPE_COUNT, OPERATION_COUNT, DType, Operation
 from kernels.ascendc_table cimport AscendcKernels
+from kernels.filter_table cimport FilterKernels
 from kernels.loop cimport LOOP_KINDS, Loop, LoopKind
 from machine cimport fail_loudly
 
@@ -74,6 +75,7 @@ cdef struct Kernels:
     MoveKernel move[MOVER_COUNT][MAX_ITEM + 1]  # [mover][itemsize]; SHUFFLE may be NULL
     SwapKernel swap_bytes[MAX_ITEM + 1]
     AscendcKernels ascendc
+    FilterKernels filter
 
 
 cdef inline const Loop* find_loop(const Kernels* kernels, Operation operation, DType compute,
