@@ -67,8 +67,9 @@ function(transpile name pattern)
   add_custom_command(OUTPUT ${c_files}
     COMMAND ${CYTHON} -3 --force -I ${CMAKE_SOURCE_DIR}/src -I ${generated} -o ${folder}
       -X cdivision=True,auto_pickle=False,autotestdict=False ${sources}
-    DEPENDS ${sources} ${cython_headers} ${arg_DEPENDS})
+    DEPENDS ${sources} ${cython_headers} ${generated}/codes.h ${arg_DEPENDS})
   add_custom_target(${name}_source DEPENDS ${c_files})
+  add_dependencies(${name}_source generate_codes)
   set(${name}_c ${c_files} PARENT_SCOPE)
 endfunction()
 
@@ -161,7 +162,7 @@ add_dependencies(bindings_source generate_functions)
 foreach(c_file ${bindings_c})
   cmake_path(GET c_file STEM name)
   python_add_library(${name} MODULE ${c_file} WITH_SOABI)
-  add_dependencies(${name} bindings_source generate_codes generate_ascendc_rules)
+  add_dependencies(${name} bindings_source generate_rule_table generate_ascendc_rules)
   target_compile_options(${name} PRIVATE -O2 -fvisibility=hidden ${small_object_options})
   target_link_libraries(${name} PRIVATE Python::NumPy pyascend_core)
   set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN/../../${library_folder})

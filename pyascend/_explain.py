@@ -18,7 +18,7 @@ from pyascend._errors import Refusal
 from pyascend._interop import torch
 from pyascend._interop.basics import Use
 from pyascend._rules.dtypes import FLOATS, INTEGERS, PRECISION, holds
-from pyascend._rules.operators import Role
+from pyascend._rules.operators import Role, ShapeRule
 from pyascend._rules.platforms import HOST
 from pyascend._settings import get_isa
 from pyascend._verdict.examination import Verdict, refuse_out_in_place, verdict
@@ -70,8 +70,6 @@ def _cast_note(call: CheckedCall, operand: Operand, role: Role) -> str:
 
 
 def _input_line(call: CheckedCall, operand: Operand, role: Role) -> str:
-    if operand.is_beyond_64_bits:
-        return "an int beyond 64 bits"
     found = f"scalar {operand.as_array()}" if operand.is_scalar else operand.shape
     return f"{operand.dtype} {found}{_cast_note(call, operand, role)}"
 
@@ -80,7 +78,7 @@ def _note(call: CheckedCall, strategy: str) -> str | None:
     if call.wraps:
         return word_wrap(call)
     if call.has_constant_result:
-        return "the scalar is outside the tensor's range, so all results are the same"
+        return "all results are the same, whatever the tensor holds"
     if strategy == "narrowed":
         return "the values that the inputs have now all fit int16, so it compares in that"
     return None
@@ -89,7 +87,7 @@ def _note(call: CheckedCall, strategy: str) -> str | None:
 def _kernel_lines(call: CheckedCall, decision: dict[str, Any]) -> dict[str, str]:
     tiles = "with no tiles" if decision["tile"] is None else f"in tiles of {decision['tile']}"
     kernel = f"{call.operator.operation.name.lower()}, {decision['form']}"
-    if call.operator.swaps_operands:
+    if call.operator.kernel_order == (1, 0):
         kernel += ", operands swapped"
     routes = zip(
         (*(parameter.name for parameter in call.operator.inputs), "out"),
@@ -110,7 +108,7 @@ def _plan_lines(
         parameter.name: _input_line(call, operand, parameter.role)
         for parameter, operand in zip(call.operator.inputs, call.inputs, strict=True)
     }
-    if call.operator.reduces:
+    if call.operator.shape_rule is ShapeRule.REDUCE:
         lines["reduced axes"] = call.reduced_axes
     lines |= {"out": f"{call.out.dtype} {shape}", "compute": call.compute_dtype.numpy_name}
     if note := _note(call, decision["strategy"]):
@@ -168,7 +166,7 @@ def _check(signature: OpSignature, arguments: Arguments) -> tuple[CheckedCall, t
             arguments.inputs, signature.input_names, signature.uses, strict=True
         )
     ]
-    if signature.operator.selects:
+    if signature.operator.carries_values:
         inputs = list(map(torch.without_kept_gradient, inputs))
     refuse_lost_gradients(signature, inputs)
     call = signature.check(arguments._replace(inputs=tuple(inputs)))
@@ -192,7 +190,6 @@ def explain(
         raise refusal.as_error(op) from refusal.__cause__
     device = None
     if call.platform is not HOST:
-        reduction = {"axis": arguments.axis, "keepdims": arguments.keepdims}
-        keywords = {"out": out, "dtype": dtype} | (reduction if call.operator.reduces else {})
+        keywords = {"out": out, "dtype": dtype, **arguments.attributes}
         device = verdict(op, *call.inputs, platform=call.platform.name, **keywords)
     return _explain_call(op, call, shape, device)

@@ -12,7 +12,7 @@ from pyascend._interop.basics import Use
 from pyascend._interop.reading import read
 from pyascend._rules.dtypes import ALL, INPUTS, DType
 from pyascend._rules.faults import Fault
-from pyascend._rules.operators import BY_NAME, OPERATORS, Operator, Role
+from pyascend._rules.operators import BY_NAME, OPERATORS, DtypeRule, Operator, Role
 from pyascend._rules.platforms import CHIPS, HOST, PLATFORMS, Platform
 from pyascend._rules.resolution import Input, Kind, ResolvedDtypes, ScalarRule, resolve_dtypes
 
@@ -60,7 +60,7 @@ def _listed(operator: Operator, platform: Platform) -> str:
     missing = set(INPUTS).difference(listed)
     if not missing:
         return "any"
-    if len(missing) < len(listed) and not operator.is_bitwise:
+    if len(missing) < len(listed) and operator.dtype_rule is not DtypeRule.BITWISE:
         return f"any but {short_names(missing)}"
     return short_names(listed) or "none"
 
@@ -74,7 +74,7 @@ def support_table() -> str:
 def _cell(resolved: ResolvedDtypes) -> str:
     if resolved.fault is not Fault.NO_FAULT:
         return "-"
-    if resolved.scalar_rule is ScalarRule.BY_VALUE:
+    if resolved.promoted.scalar_rule is ScalarRule.BY_VALUE:
         return "exact"
     return resolved.compute.short_name
 

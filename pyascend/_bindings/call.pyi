@@ -11,6 +11,7 @@ from pyascend._rules.platforms import Platform
 class CheckedCall:
     inputs: tuple[Operand, ...]
     out: Operand
+    attributes: tuple[Any, ...]
     @property
     def is_refused(self) -> bool: ...
     @property
@@ -24,6 +25,10 @@ class CheckedCall:
     def platform(self) -> Platform: ...
     @property
     def compute_dtype(self) -> DType: ...
+    @property
+    def promoted_dtype(self) -> DType: ...
+    @property
+    def options(self) -> int: ...
     @property
     def shape(self) -> tuple[int, ...]: ...
     @property
@@ -56,7 +61,6 @@ def check(
     inputs: tuple[Operand, ...],
     out: Operand | None,
     is_new: bool = False,
-    axes: tuple[int, ...] | None = None,
-    keepdims: bool = False,
+    attributes: tuple[Any, ...] = (),
     options: int = 0,
 ) -> CheckedCall: ...

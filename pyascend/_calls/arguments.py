@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from inspect import Parameter, Signature
+from numbers import Real
 from operator import index
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyascend._errors import Refusal, shown
+from pyascend._rules.aclnn_forms import CallOption
+from pyascend._rules.attributes import AttributeType
 from pyascend._rules.constants import aclnnStatus
 from pyascend._rules.operators import Operator
 
@@ -21,6 +24,9 @@ class Arguments(NamedTuple):
     platform: Any = None
     axis: Any = None
     keepdims: Any = False
+    attributes: Mapping[str, Any] = {}  # by name; one that is missing has its default
+    # AS_NUMPY or AS_TORCH, for a one-call function whose operands stand in for the caller's.
+    library: CallOption | None = None
 
 
 def bind_arguments(
@@ -33,9 +39,11 @@ def bind_arguments(
 ) -> Arguments:
     """For a function that takes any operator's arguments. Raises TypeError if they do not fit."""
     parameters = [Parameter(p.name, Parameter.POSITIONAL_OR_KEYWORD) for p in operator.inputs]
-    if operator.reduces:
-        parameters.append(Parameter("axis", Parameter.POSITIONAL_OR_KEYWORD, default=None))
-        parameters.append(Parameter("keepdims", Parameter.KEYWORD_ONLY, default=False))
+    for attribute in operator.attributes:
+        kind = (
+            Parameter.POSITIONAL_OR_KEYWORD if attribute.is_positional else Parameter.KEYWORD_ONLY
+        )
+        parameters.append(Parameter(attribute.name, kind, default=attribute.default))
     try:
         bound = Signature(parameters).bind(*operands, **named).arguments
     except TypeError as error:
@@ -44,7 +52,9 @@ def bind_arguments(
         if value is not None and keyword not in operator.keywords:
             raise TypeError(f"{operator.name}: got an unexpected keyword argument {keyword!r}")
     inputs = tuple(bound.pop(parameter.name) for parameter in operator.inputs)
-    return Arguments(inputs, out, dtype, platform, **bound)
+    return Arguments(
+        inputs, out, dtype, platform, bound.get("axis"), bound.get("keepdims", False), bound
+    )
 
 
 def refuse_none(inputs: Iterable[object], names: Iterable[str]) -> None:
@@ -80,3 +90,28 @@ def read_flag(flag: Any, name: str) -> bool:
     if not isinstance(flag, int | np.bool_ | np.integer):
         raise Refusal(f"{name} is {shown(flag)}; it must be True or False")
     return bool(flag)
+
+
+def _read_tolerance(tolerance: Any, name: str) -> float:
+    """The core checks its sign."""
+    try:
+        if isinstance(tolerance, Real) or (np.ndim(tolerance) == 0 and hasattr(tolerance, "dtype")):
+            return float(tolerance)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise Refusal(f"{name} is {shown(tolerance)}; it must be a number")
+
+
+_READERS = {
+    AttributeType.AXES: read_axes,
+    AttributeType.FLAG: read_flag,
+    AttributeType.TOLERANCE: _read_tolerance,
+}
+
+
+def read_attributes(operator: Operator, given: Mapping[str, Any]) -> dict[str, Any]:
+    """All the operator's attributes, in the order of its row, as plain Python values."""
+    return {
+        each.name: _READERS[each.type](given.get(each.name, each.default), each.name)
+        for each in operator.attributes
+    }

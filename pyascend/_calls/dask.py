@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pyascend._bindings.operand import Operand, describe
-from pyascend._calls.arguments import Arguments
+from pyascend._calls.arguments import Arguments, read_attributes
 from pyascend._calls.gradients import refuse_lost_gradients
 from pyascend._calls.messages import warn_of_wrap
-from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
+from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature, library_of
 from pyascend._errors import Refusal
 from pyascend._interop import xarray
 from pyascend._interop.basics import Use, is_instance
@@ -22,13 +22,16 @@ from pyascend._interop.borrowing import borrow
 from pyascend._interop.meaning import Meaning, combined, without_axes
 from pyascend._interop.reading import read
 from pyascend._interop.snapshot import Snapshot, repeats_elements
+from pyascend._rules.aclnn_forms import CallOption
 from pyascend._rules.limits import SIZE_LIMIT
+from pyascend._rules.loops import Operation
+from pyascend._rules.operators import ShapeRule
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall
 
 # How a reduction's results for several blocks become one.
-_MERGES = {"any": np.any, "all": np.all, "count_nonzero": np.sum}
+_MERGES = {Operation.ANY: np.any, Operation.ALL: np.all, Operation.COUNT_NONZERO: np.sum}
 
 
 def is_lazy(value: object) -> bool:
@@ -87,18 +90,20 @@ class _BlockCall(NamedTuple):
     platform: str  # the caller's, since a worker's own may be another
     inputs: tuple[_Input, ...]
     dtype: Any
+    attributes: tuple[tuple[str, Any], ...]
+    library: CallOption
     # Two inputs' indices, and an axis on which their blocks are paired without knowing their sizes.
     unknown_axes: tuple[tuple[int, int, int], ...]
     has_lazy_value: bool  # a fill value, which the caller could not be warned about
 
-    def __call__(self, *blocks: Any, axis: Any = None, keepdims: bool = False) -> Any:
-        """Dask passes a reduction the keywords."""
+    def __call__(self, *blocks: Any, **attributes: Any) -> Any:
+        """Dask passes a reduction attributes of its own choice."""
         signature = ONE_CALL_SIGNATURES[self.label]
         try:
             inputs = self._read(list(blocks))
-            call = signature.check(
-                Arguments(inputs, None, self.dtype, self.platform, axis, keepdims)
-            )
+            attributes = dict(self.attributes) | attributes
+            arguments = Arguments(inputs, None, self.dtype, self.platform, attributes=attributes)
+            call = signature.check(arguments._replace(library=self.library))
         except Refusal as refusal:
             raise refusal.as_error(self.label) from None
         if self.has_lazy_value:
@@ -150,11 +155,12 @@ def _never_computed(array: Any, beside: Any) -> Any:
     return da.empty(array.shape, dtype=array.dtype, chunks=-1)
 
 
-def _reduce(task: _BlockCall, call: CheckedCall, array: Any, keepdims: bool) -> Any:
+def _reduce(task: _BlockCall, call: CheckedCall, arrays: list[Any]) -> Any:
     import dask.array as da
 
-    merge, axes = _MERGES[task.label], call.reduced_axes
-    return da.reduction(array, task, merge, axes, keepdims, call.out.dtype, name=task.label)
+    merge, axes = _MERGES[call.operator.operation], call.reduced_axes
+    keeps_axes = call.out.ndim == arrays[0].ndim
+    return da.reduction(arrays[0], task, merge, axes, keeps_axes, call.out.dtype, name=task.label)
 
 
 def _map(task: _BlockCall, call: CheckedCall, arrays: list[Any]) -> Any:
@@ -170,6 +176,9 @@ def _map(task: _BlockCall, call: CheckedCall, arrays: list[Any]) -> Any:
         names = " and ".join(x.name for x in task.inputs if x.scalar is None)
         raise Refusal(f"the chunks of {names} cannot be aligned: {error}") from None
     return result
+
+
+_BUILDERS = {ShapeRule.BROADCAST: _map, ShapeRule.REDUCE: _reduce}
 
 
 def _build(
@@ -198,12 +207,12 @@ def _build(
         call.platform.name,
         tuple(inputs),
         call.out.dtype,
+        tuple(read_attributes(signature.operator, arguments.attributes).items()),
+        library_of(call.inputs),
         _unknown_axes(values),
         has_lazy_value=signature.takes_value and is_lazy(values[-1]),
     )
-    if signature.operator.reduces:
-        return call, _reduce(task, call, values[0], bool(arguments.keepdims))
-    return call, _map(task, call, arrays)
+    return call, _BUILDERS[signature.operator.shape_rule](task, call, arrays)
 
 
 def apply(signature: OpSignature, arguments: Arguments) -> tuple[CheckedCall, Any]:

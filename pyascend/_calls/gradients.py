@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def refuse_lost_gradients(signature: OpSignature, inputs: Sequence[Any]) -> None:
     """For a call that will run outside autograd. `inputs` are as the caller passed them."""
     operator = signature.operator
-    if not operator.selects:
+    if not operator.carries_values:
         return
     for value, name, role in zip(inputs, signature.input_names, operator.roles, strict=False):
         if role is Role.MASK:

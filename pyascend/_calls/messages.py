@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 from pyascend._bindings.scalar import cast_scalar
 from pyascend._dtypes import to_numpy
-from pyascend._rules.resolution import Input, Kind
+from pyascend._rules.dtypes import FLOATS
+from pyascend._rules.operators import DtypeRule
+from pyascend._rules.promotion import Input, Kind
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall
@@ -23,15 +25,17 @@ def as_input(operand: Operand) -> Input:
 
 def word_wrap(call: CheckedCall) -> str:
     """For a call whose scalar wraps."""
-    scalar, compute = call.scalar, to_numpy(call.compute_dtype)
+    scalar, dtype = call.scalar, to_numpy(call.promoted_dtype)
     assert scalar is not None
+    verb = "overflows" if call.promoted_dtype in FLOATS else "wraps"
     return (
-        f"the scalar {scalar.as_array()} wraps to {cast_scalar(scalar, compute)} in {compute} "
+        f"the scalar {scalar.as_array()} {verb} to {cast_scalar(scalar, dtype)} in {dtype} "
         f"on {call.platform.name}"
     )
 
 
 def warn_of_wrap(name: str, call: CheckedCall) -> None:
-    if call.wraps and not call.operator.is_bitwise:  # where only the bits count, nothing is lost
+    # Where only the bits count, nothing is lost.
+    if call.wraps and call.operator.dtype_rule is not DtypeRule.BITWISE:
         # The compiled function between the general path and its caller has no frame.
         warnings.warn(f"{name}: {word_wrap(call)}", RuntimeWarning, stacklevel=3)

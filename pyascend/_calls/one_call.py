@@ -14,9 +14,24 @@ from pyascend._interop import torch
 from pyascend._interop.reading import note_write
 
 
-def general_path(name: str, *passed: Any) -> Any:
-    """Takes the fields of Arguments after the function's name."""
-    signature, arguments = ONE_CALL_SIGNATURES[name], Arguments(*passed)
+def general_path(
+    name: str,
+    inputs: tuple[Any, ...],
+    out: Any,
+    dtype: Any,
+    platform: Any,
+    attributes: dict[str, Any],
+) -> Any:
+    signature = ONE_CALL_SIGNATURES[name]
+    arguments = Arguments(
+        inputs,
+        out,
+        dtype,
+        platform,
+        attributes.get("axis"),
+        attributes.get("keepdims", False),
+        attributes,
+    )
     try:
         if (routed := torch.route(signature, arguments)) is not None:
             return routed
@@ -30,7 +45,6 @@ def general_path(name: str, *passed: Any) -> Any:
     except Refusal as refusal:
         raise refusal.as_error(name) from refusal.__cause__
     warn_of_wrap(name, call)
-    out = arguments.out
     if out is None:
         out = call.allocate(call.reads_torch)
     else:

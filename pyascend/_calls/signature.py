@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pyascend import _dtypes
 from pyascend._bindings.call import CheckedCall, check
 from pyascend._bindings.operand import Operand, describe
 from pyascend._bindings.settings import platform_index
-from pyascend._calls.arguments import Arguments, read_axes, read_flag, refuse_none
-from pyascend._calls.huge_ints import is_huge, read_with_huge_int
+from pyascend._calls.arguments import Arguments, read_attributes, refuse_none
+from pyascend._calls.huge_ints import is_huge, without_huge_ints
 from pyascend._errors import Refusal
 from pyascend._interop.basics import Use
 from pyascend._interop.meaning import check_meanings
 from pyascend._interop.reading import read
 from pyascend._rules.aclnn_forms import CallOption
-from pyascend._rules.operators import OPERATORS, Operator, Role
+from pyascend._rules.operators import OPERATORS, DtypeRule, Operator, Role
 from pyascend._rules.platforms import HOST, PLATFORMS
+
+
+def library_of(operands: Iterable[Operand | None]) -> CallOption:
+    """Whose promotion a one-call function follows on Host."""
+    has_tensor = any(x is not None and x.torch_tensor is not None for x in operands)
+    return CallOption.AS_TORCH if has_tensor else CallOption.AS_NUMPY
 
 
 class OpSignature:
@@ -44,11 +50,12 @@ class OpSignature:
     def _read_inputs(self, inputs: tuple[object, ...], platform: int) -> tuple[Operand, ...]:
         refuse_none(inputs, self.input_names)
         if any(map(is_huge, inputs)) and self._takes_huge_ints(platform):
-            return read_with_huge_int(inputs[0], inputs[1], self.input_names, self.uses[0])
+            inputs = without_huge_ints(inputs[0], inputs[1], self.input_names, self.uses[0])
         return tuple(map(read, inputs, self.input_names, self.uses))
 
     def _takes_huge_ints(self, platform: int) -> bool:
-        return self.is_one_call and self.operator.compares and PLATFORMS[platform] is HOST
+        compares = self.operator.dtype_rule is DtypeRule.COMPARE
+        return self.is_one_call and compares and PLATFORMS[platform] is HOST
 
     def check(self, arguments: Arguments) -> CheckedCall:
         """Reads and checks the arguments, or raises Refusal. With no `out`, the result is new."""
@@ -69,11 +76,12 @@ class OpSignature:
                 raise Refusal(
                     f"dtype is {wanted} but {out_name} has dtype {out.dtype}; they must be the same"
                 )
-        axes, keepdims = None, False
-        if operator.reduces:
-            axes = read_axes(arguments.axis, self.axes_name)
-            keepdims = read_flag(arguments.keepdims, "keepdims")
-        call = check(self.index, platform, inputs, out, is_new, axes, keepdims, self.options)
+        given = {"axis": arguments.axis, "keepdims": arguments.keepdims, **arguments.attributes}
+        attributes = tuple(read_attributes(operator, given).values())
+        options = self.options
+        if self.is_one_call:
+            options |= (arguments.library or library_of((*inputs, out))).value
+        call = check(self.index, platform, inputs, out, is_new, attributes, options)
         if any(operand.meaning for operand in inputs) or (out is not None and out.meaning):
             check_meanings(call, self.input_names, out_name, may_read_elements=self.is_one_call)
         if call.is_refused:
@@ -90,12 +98,13 @@ class OpSignature:
 
 
 def _one_call_signatures() -> Iterator[OpSignature]:
-    at_once = CallOption.RUNS_AT_ONCE
     for operator in OPERATORS:
         names = tuple(parameter.name for parameter in operator.inputs)
-        yield OpSignature(operator, operator.name, names, in_place=False, options=at_once)
-        if operator.has_in_place:
-            yield OpSignature(operator, f"{operator.name}_", names, in_place=True, options=at_once)
+        for label, in_place in operator.function_names.items():
+            options = CallOption.RUNS_AT_ONCE
+            if in_place:
+                options |= CallOption.IN_PLACE
+            yield OpSignature(operator, label, names, in_place=in_place, options=options)
 
 
 ONE_CALL_SIGNATURES = {signature.label: signature for signature in _one_call_signatures()}

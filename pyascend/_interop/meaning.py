@@ -124,7 +124,7 @@ def _check_axes(x: Meaning, x_name: str, y: Meaning, y_name: str) -> None:
 
 def _is_the_same_in_any_unit(operand: Operand, may_read_elements: bool) -> bool:
     """As are zeros, and a single infinity or NaN."""
-    if operand.is_beyond_64_bits or operand.dtype_code not in INPUTS:
+    if operand.dtype_code not in INPUTS:
         return False
     is_readable = operand.has_memory and not (operand.is_described or operand.why_unsound)
     if not (operand.is_scalar or (may_read_elements and is_readable)):

@@ -26,6 +26,9 @@ class CallOption(IntFlag):
     REPEATS_AXES = 2  # an axis may be named twice
     ON_ANY_CHIP = 4  # a chip that the operator is unlisted on follows its family's rules
     ONE_FORMAT = 8  # all its tensors must have the same aclFormat
+    IN_PLACE = 16  # `out` is the first input, so a fill writes only the chosen elements
+    AS_NUMPY = 32  # on Host it follows NumPy's promotion, not CANN's
+    AS_TORCH = 64  # the same for torch
 
 
 _NO_OPTIONS = CallOption(0)
@@ -36,8 +39,11 @@ class Form(NamedTuple):
     operator: Operator
     header: str  # in aclnnop/
     parameters: dict[str, Takes]  # of the first phase, with the operator's inputs first
-    in_place: bool = False
     options: CallOption = _NO_OPTIONS
+
+    @property
+    def in_place(self) -> bool:
+        return CallOption.IN_PLACE in self.options
 
     @property
     def input_names(self) -> tuple[str, ...]:
@@ -71,7 +77,8 @@ def _out_form(op: str, name: str, header: str, **others: Takes) -> Form:
 
 def _in_place_form(op: str, name: str, header: str, **others: Takes) -> Form:
     parameters = {"selfRef": Takes.INPUT if name in _CONST_IN_PLACE else Takes.OUTPUT, **others}
-    return Form(f"aclnnInplace{name}", BY_NAME[op], f"aclnn_{header}.h", parameters, in_place=True)
+    label, options = f"aclnnInplace{name}", CallOption.IN_PLACE
+    return Form(label, BY_NAME[op], f"aclnn_{header}.h", parameters, options)
 
 
 def _both_forms(op: str, name: str, header: str, **others: Takes) -> tuple[Form, Form]:
@@ -91,7 +98,8 @@ def _bitwise_and_tensor_out() -> Iterator[Form]:
     )
     options = CallOption.ON_ANY_CHIP | CallOption.ONE_FORMAT
     yield new._replace(options=options)
-    yield in_place._replace(options=options, parameters={"self": Takes.INPUT, "other": Takes.INPUT})
+    parameters = {"self": Takes.INPUT, "other": Takes.INPUT}
+    yield in_place._replace(options=options | CallOption.IN_PLACE, parameters=parameters)
 
 
 def _masked_fill(kind: str, value: Takes) -> Form:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from enum import IntEnum
+from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
 from . import promotion
+from .attributes import AXIS, KEEPDIMS, Attribute
 from .dtypes import (
     ALL,
     BF16,
@@ -29,34 +30,12 @@ from .dtypes import (
     WIDE_UNSIGNED,
     DType,
 )
+from .loops import Operation
 from .platforms import PLATFORMS, Family, Platform, find_platform
 from .promotion import ScalarPromotion
 
 DTypes = tuple[DType, ...]
 Listing = Mapping[Platform, DTypes]  # the dtypes that an operand may have on each platform
-
-
-class Operation(IntEnum):
-    """What a kernel does."""
-
-    LESS = 0
-    LESS_EQUAL = 1
-    EQUAL = 2
-    NOT_EQUAL = 3
-    OR = 4
-    AND = 5
-    XOR = 6
-    NOT = 7
-    SELECT = 8  # of a mask, the value where it is true, and the value where it is false
-    ANY = 9
-    ALL = 10
-    COUNT_NONZERO = 11
-    COPY = 12  # the engine's own, for workspaces and fills
-
-
-COMPARISONS = (Operation.LESS, Operation.LESS_EQUAL, Operation.EQUAL, Operation.NOT_EQUAL)
-BIT_OPERATIONS = (Operation.OR, Operation.AND, Operation.XOR, Operation.NOT)
-REDUCTIONS = (Operation.ANY, Operation.ALL, Operation.COUNT_NONZERO)
 
 
 class Role(IntEnum):
@@ -66,6 +45,27 @@ class Role(IntEnum):
     TRUTH = 1  # it is cast to bool, which means "not zero", whatever the other inputs are
     MASK = 2  # it is not cast: any byte but 0 is true
     VALUE = 3  # it is a scalar or a 0-d tensor that is converted to the other inputs' dtype
+    SOURCE = 4  # the same, of any rank. Its elements go, in order, to the places that a mask picks.
+
+
+class DtypeRule(Enum):
+    """How the inputs other than a mask give the compute dtype. resolution.py has each rule."""
+
+    COMPARE = auto()
+    APPROXIMATE = auto()  # as COMPARE, but the arithmetic needs f32 or f64
+    BITWISE = auto()
+    CHOOSE = auto()  # each result is one input's value
+    FIRST = auto()  # it is the first input's, and any other is converted to it
+    TRUTH = auto()  # it is bool
+
+
+class ShapeRule(IntEnum):
+    """How the inputs' shapes give the result's."""
+
+    BROADCAST = 0
+    REDUCE = 1  # the input's, less the axes that `axis` and `keepdims` take away
+    COMPACT = 2  # there is an entry for each true element, or hit, so its size depends on the data
+    EXPAND = 3  # the reverse: a source has an entry for each hit, and the result is as in BROADCAST
 
 
 def _listing(
@@ -97,45 +97,76 @@ class Operator(NamedTuple):
     formula: str  # for the docs, with {0} for the first input, and so on
     operation: Operation
     inputs: tuple[Parameter, ...]
+    dtype_rule: DtypeRule = DtypeRule.FIRST
+    shape_rule: ShapeRule = ShapeRule.BROADCAST
+    attributes: tuple[Attribute, ...] = ()
     result: DType | None = None  # None for the compute dtype
+    result_for_integers: bool | None = None  # where it is the same for every integer and bool
     # The index in `inputs` of each of the kernel's inputs, if the kernel has another order.
     kernel_order: tuple[int, ...] | None = None
+    # The operator that this one is, on the inputs in `kernel_order`. A chip runs that one.
+    same_as: str | None = None
     symbol: str = ""  # Python's, if it has one
     opposite: str | None = None  # gives the same answers with its two inputs exchanged
+
+    # ---- Shapes ----
+    mask_leads: bool = False  # its mask has the sizes of the leading axes, and does not broadcast
+    splits_result: bool = False  # it gives a tuple, with one array for each axis of the input
+    takes_any_out_shape: bool = False  # of the right size, if all the results must be the same
+
+    # ---- CANN's dtypes ----
     scalar_dtypes: Listing = _available(INPUTS)
     out_dtypes: Listing = _available(ALL)
-    scalar_promotion: ScalarPromotion = promotion.as_in_torch  # on Host
+    scalar_promotion: ScalarPromotion = promotion.as_in_torch  # for aclnn on Host
     scalar_on_950: ScalarPromotion | None = None  # where it differs from Host's
     scalar_before_950: ScalarPromotion | None = None
     unlisted_on: tuple[str, ...] = ()  # the chips on which it is refused, as CANN's documents say
-    keywords: tuple[str, ...] = ("out", "dtype", "platform")  # of the one-call function
-    has_in_place: bool = True  # whether a second function, such as `lt_`, writes into `inputs[0]`
+
+    # ---- The one-call functions ----
+    keywords: tuple[str, ...] = ("out", "dtype", "platform")  # besides the attributes
+    has_new_result: bool = True  # whether there is a function of this very name
+    has_in_place: bool = True  # whether a function such as `lt_` writes into `inputs[0]`
+
+    @property
+    def carries_values(self) -> bool:
+        """Whether its results are its inputs' own values, which may have a unit or a gradient."""
+        return self.operation in (Operation.SELECT, Operation.COPY) and self.result is None
 
     @property
     def compares(self) -> bool:
-        return self.operation in COMPARISONS
+        return self.dtype_rule is DtypeRule.COMPARE
 
     @property
     def is_bitwise(self) -> bool:
-        return self.operation in BIT_OPERATIONS and self.inputs[0].role is Role.PROMOTED
+        return self.dtype_rule is DtypeRule.BITWISE
 
     @property
     def selects(self) -> bool:
-        """Whether its results are its inputs' own values, which may have a unit or a gradient."""
         return self.operation is Operation.SELECT
 
     @property
     def reduces(self) -> bool:
-        return self.operation in REDUCTIONS
+        return self.shape_rule is ShapeRule.REDUCE
+
+    @property
+    def function_names(self) -> dict[str, bool]:
+        """Its one-call functions, and whether each is in place."""
+        forms = (
+            (self.name, False, self.has_new_result),
+            (f"{self.name}_", True, self.has_in_place),
+        )
+        return {name: in_place for name, in_place, exists in forms if exists}
+
+    @property
+    def typed_inputs(self) -> tuple[int, int]:
+        """The two inputs that the dtype rule looks at: those that are no mask. They may be one."""
+        places = [place for place, role in enumerate(self.roles) if role is not Role.MASK]
+        return places[0], places[-1]
 
     @property
     def mirror(self) -> str:
         """The operator whose rules apply when a scalar is on the left."""
         return self.opposite or self.name
-
-    @property
-    def swaps_operands(self) -> bool:
-        return self.kernel_order == (1, 0)
 
     @property
     def roles(self) -> tuple[Role, ...]:
@@ -181,6 +212,7 @@ def _comparison(
         formula=f"{{0}} {symbol} {{1}}",
         operation=operation,
         inputs=_pair(Role.PROMOTED, dtypes),
+        dtype_rule=DtypeRule.COMPARE,
         result=BOOL,
         kernel_order=kernel_order,
         symbol=symbol,
@@ -201,6 +233,7 @@ def _bitwise(
         formula=f"{{0}} {symbol} {{1}}",
         operation=operation,
         inputs=_pair(Role.PROMOTED, dtypes),
+        dtype_rule=DtypeRule.BITWISE,
         symbol=symbol,
         scalar_promotion=promotion.bitwise_on_host_and_950,
         scalar_before_950=scalar_before_950,
@@ -215,6 +248,7 @@ def _logical(operation: Operation, dtypes: Listing, out_dtypes: Listing) -> Oper
         formula=f"{{0}} {word} {{1}}",
         operation=operation,
         inputs=_pair(Role.TRUTH, dtypes),
+        dtype_rule=DtypeRule.TRUTH,
         result=BOOL,
         out_dtypes=out_dtypes,
     )
@@ -228,9 +262,12 @@ def _any_or_all(operation: Operation) -> Operator:
         formula=f"{word}({{0}})",
         operation=operation,
         inputs=(Parameter("a", Role.TRUTH, _LOGICAL),),
+        dtype_rule=DtypeRule.TRUTH,
+        shape_rule=ShapeRule.REDUCE,
+        attributes=(AXIS, KEEPDIMS),
         result=BOOL,
         out_dtypes=_listing((BOOL, U8)),
-        keywords=("keepdims", "out", "platform"),
+        keywords=("out", "platform"),
         has_in_place=False,
     )
 
@@ -318,6 +355,7 @@ OPERATORS = (  # the core knows an operator by its index here
         formula="~{0}",
         operation=Operation.NOT,
         inputs=(Parameter("a", Role.PROMOTED, _INVERTIBLE),),
+        dtype_rule=DtypeRule.BITWISE,
         symbol="~",
         keywords=("out", "platform"),
     ),
@@ -338,6 +376,7 @@ OPERATORS = (  # the core knows an operator by its index here
         formula="not {0}",
         operation=Operation.NOT,
         inputs=(Parameter("a", Role.TRUTH, _LOGICAL_WITH_BF16),),
+        dtype_rule=DtypeRule.TRUTH,
         result=BOOL,
         out_dtypes=_listing((*COMMON, BF16), host=ALL),
     ),
@@ -350,6 +389,7 @@ OPERATORS = (  # the core knows an operator by its index here
             Parameter("condition", Role.MASK, _listing((BOOL, U8))),
             *_pair(Role.PROMOTED, _without_bf16_on_910(INPUTS)),
         ),
+        dtype_rule=DtypeRule.CHOOSE,
         scalar_dtypes=_without_bf16_on_910(INPUTS),
         out_dtypes=_without_bf16_on_910(ALL),
         has_in_place=False,
@@ -368,7 +408,7 @@ OPERATORS = (  # the core knows an operator by its index here
         scalar_dtypes=_listing(INPUTS),
         keywords=("out", "platform"),
     ),
-    _any_or_all(Operation.ANY),
+    _any_or_all(Operation.ANY)._replace(takes_any_out_shape=True),
     _any_or_all(Operation.ALL),
     Operator(  # CANN has no entry point for it, so it always follows Host's rules
         name="count_nonzero",
@@ -376,9 +416,12 @@ OPERATORS = (  # the core knows an operator by its index here
         formula="count_nonzero({0})",
         operation=Operation.COUNT_NONZERO,
         inputs=(Parameter("a", Role.TRUTH, _listing(INPUTS)),),
+        dtype_rule=DtypeRule.TRUTH,
+        shape_rule=ShapeRule.REDUCE,
+        attributes=(AXIS, KEEPDIMS),
         result=I64,
         out_dtypes=_listing((I64,)),
-        keywords=("keepdims",),
+        keywords=(),
         has_in_place=False,
     ),
 )

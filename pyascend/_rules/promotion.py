@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from enum import IntEnum
+from typing import NamedTuple
 
 from .dtypes import (
     BF16,
@@ -24,6 +25,20 @@ from .dtypes import (
     WIDE_UNSIGNED,
     DType,
 )
+
+
+class Kind(IntEnum):
+    TENSOR = 0  # with dimensions
+    ZERO_D = 1
+    SCALAR = 2
+    PYTHON_SCALAR = 3  # only NumPy's and torch's rules tell it from a scalar that has a dtype
+
+
+class Input(NamedTuple):
+    """What the rules may know of an operand."""
+
+    dtype: DType
+    kind: Kind
 
 
 class ValueClass(IntEnum):

@@ -1,32 +1,41 @@
-"""Resolves a call's dtypes on a platform. The core's rule table holds every answer from here.
+"""Resolves a call's dtypes. The core's rule table holds every answer from here.
 
 The rules look at two inputs, `a` and `b`: those that are not masks. A lone input counts as both.
+They are CANN's, except that the one-call functions on Host follow their arrays' own library.
 """
 
 from __future__ import annotations
 
 from enum import IntEnum
+from functools import cache
 from typing import NamedTuple
 
 from . import promotion
-from .dtypes import ALL, BOOL, BOOL_AND_INTEGERS, COMPLEX, FLOATS, NO_DTYPE, U8, DType
+from .dtypes import (
+    ALL,
+    BF16,
+    BOOL,
+    BOOL_AND_INTEGERS,
+    C64,
+    C128,
+    F16,
+    F32,
+    F64,
+    FLOATS,
+    I32,
+    I64,
+    INTEGERS,
+    NO_DTYPE,
+    SIGNED,
+    U8,
+    U64,
+    DType,
+)
 from .faults import Fault
-from .operators import BY_NAME, DTypes, Operator, Role
+from .libraries import Library, promote_as_numpy, result_type
+from .operators import BY_NAME, DtypeRule, DTypes, Operator, Role, ShapeRule
 from .platforms import HOST, Family, Platform
-from .promotion import ValueClass, promote, promote_with_zero_d
-
-
-class Kind(IntEnum):
-    TENSOR = 0  # with dimensions
-    ZERO_D = 1
-    SCALAR = 2
-
-
-class Input(NamedTuple):
-    """What the rules may know of an operand."""
-
-    dtype: DType
-    kind: Kind
+from .promotion import Input as Input, Kind as Kind, ValueClass, promote, promote_with_zero_d
 
 
 class ScalarRule(IntEnum):
@@ -35,25 +44,34 @@ class ScalarRule(IntEnum):
     WRAP = 0
     BY_VALUE = 1  # it compares as the number that it is
     FIT_WIDTH = 2  # it is refused, unless it fits the same width with the other signedness
-    FIT_RANGE = 3  # it is refused
-    NOT_ZERO = 4  # it becomes a bool, which is true unless it is zero
-    NOT_TINY = 5  # the same, but a float is true only if it is at least its type's epsilon
+    FIT_INTEGER = 3  # an integer dtype refuses it, and in a float dtype it becomes infinite
+    FIT_RANGE = 4  # it is refused
+    NOT_ZERO = 5  # it becomes a bool, which is true unless it is zero
+    NOT_TINY = 6  # the same, but a float is true only if it is at least its type's epsilon
+
+
+class Promoted(NamedTuple):
+    """Where two inputs meet."""
+
+    dtype: DType  # NO_DTYPE if they cannot
+    scalar: int | None = None  # the input that is one value, converted beforehand: 0 or 1
+    scalar_rule: ScalarRule = ScalarRule.WRAP
 
 
 class ResolvedDtypes(NamedTuple):
     fault: Fault = Fault.NO_FAULT
     culprit: int = 0  # the input at fault: 0 for a, 1 for b
-    compute: DType = NO_DTYPE
-    result: DType = NO_DTYPE  # of a new result
-    scalar_rule: ScalarRule = ScalarRule.WRAP
-    out_dtypes: DTypes = ALL  # that can take this result, if the operator lists them too
+    promoted: Promoted = Promoted(NO_DTYPE)
+    compute: DType = NO_DTYPE  # for a new result
+    # The compute dtype for an `out` of each dtype; NO_DTYPE where that cannot take the result.
+    compute_for_out: DTypes = ()
 
 
 def lone_scalar(a: Input, b: Input) -> int | None:
     """Which input is a scalar beside a tensor, if one is. Two scalars count as 0-d tensors."""
-    if (a.kind is Kind.SCALAR) == (b.kind is Kind.SCALAR):
+    if (a.kind >= Kind.SCALAR) == (b.kind >= Kind.SCALAR):
         return None
-    return 0 if a.kind is Kind.SCALAR else 1
+    return 0 if a.kind >= Kind.SCALAR else 1
 
 
 def ruling_operator(operator: Operator, a: Input, b: Input) -> Operator:
@@ -61,95 +79,189 @@ def ruling_operator(operator: Operator, a: Input, b: Input) -> Operator:
     return BY_NAME[operator.mirror] if lone_scalar(a, b) == 0 else operator
 
 
+def _are_integers(a: Input, b: Input) -> bool:
+    return a.dtype in BOOL_AND_INTEGERS and b.dtype in BOOL_AND_INTEGERS
+
+
+# ---- CANN's rules ----
+
+
 def promote_inputs(
     operator: Operator, platform: Platform, a: Input, b: Input, value: ValueClass
 ) -> DType:
     """Promotion alone, with no list of dtypes, for any two of the 13 input dtypes."""
-    if Role.TRUTH in operator.roles:
+    rule, scalar_side = operator.dtype_rule, lone_scalar(a, b)
+    if rule is DtypeRule.TRUTH:
         return BOOL
-    if Role.VALUE in operator.roles:
+    if rule is DtypeRule.FIRST:
         return a.dtype
-    scalar_side = lone_scalar(a, b)
     if scalar_side is not None:
         scalar, tensor = (a, b) if scalar_side == 0 else (b, a)
         with_scalar = ruling_operator(operator, a, b).promotion_on(platform)
         return with_scalar(tensor.dtype, scalar.dtype, value)
-    if platform.family is Family.A950 and operator.compares and a.kind is not b.kind:
+    if platform.family is Family.A950 and rule is DtypeRule.COMPARE and a.kind is not b.kind:
         leader, zero_d = (a, b) if b.kind is Kind.ZERO_D else (b, a)
         return promote_with_zero_d(leader.dtype, zero_d.dtype)
     return promote(a.dtype, b.dtype)
 
 
-def _check_inputs(operator: Operator, platform: Platform, a: Input, b: Input) -> ResolvedDtypes:
-    operator = ruling_operator(operator, a, b)
+def _promote_as_cann(
+    operator: Operator, platform: Platform, a: Input, b: Input, value: ValueClass
+) -> Promoted:
+    dtype, scalar = promote_inputs(operator, platform, a, b, value), lone_scalar(a, b)
+    if operator.dtype_rule in (DtypeRule.CHOOSE, DtypeRule.APPROXIMATE):
+        return Promoted(dtype, scalar, ScalarRule.FIT_INTEGER)
+    if platform is not HOST or scalar is None or not _are_integers(a, b):
+        return Promoted(dtype, scalar)
+    # Host never wraps an integer scalar to compare it, and loses none of its bits.
+    is_bitwise = operator.dtype_rule is DtypeRule.BITWISE
+    return Promoted(dtype, scalar, ScalarRule.FIT_WIDTH if is_bitwise else ScalarRule.BY_VALUE)
+
+
+# ---- NumPy's and torch's ----
+
+
+def _value_beside_integer(a: Input, b: Input) -> int | None:
+    """Which input is a single value that an integer input is compared with, if one is."""
+    # The more tensor-like input gets the first turn as the integer.
+    for value_side in (0, 1) if a.kind > b.kind else (1, 0):
+        value, other = (a, b) if value_side == 0 else (b, a)
+        yields = other.kind is Kind.PYTHON_SCALAR and value.kind is not Kind.PYTHON_SCALAR
+        if other.dtype in BOOL_AND_INTEGERS and value.kind is not Kind.TENSOR and not yields:
+            return value_side
+    return None
+
+
+def _promote_as_library(operator: Operator, library: Library, a: Input, b: Input) -> Promoted:
+    dtype = result_type(a, b, library)
+    scalar = None if a.kind is b.kind else 0 if a.kind > b.kind else 1
+    if operator.dtype_rule is DtypeRule.CHOOSE:
+        return Promoted(dtype, scalar, ScalarRule.FIT_RANGE)
+    if operator.dtype_rule is DtypeRule.BITWISE:
+        return Promoted(dtype if _are_integers(a, b) else NO_DTYPE, scalar, ScalarRule.FIT_WIDTH)
+
+    # Here we do better than the libraries: a comparison never rounds or wraps an integer tensor.
+    value_side = _value_beside_integer(a, b)
+    if value_side is not None:
+        return Promoted((a, b)[1 - value_side].dtype, value_side, ScalarRule.BY_VALUE)
+    if (a.dtype in FLOATS) != (b.dtype in FLOATS) and Kind.PYTHON_SCALAR not in (a.kind, b.kind):
+        dtype = promote_as_numpy(a.dtype, b.dtype)
+    return Promoted(dtype, scalar)
+
+
+# ---- Either ----
+
+
+def _store_in(
+    platform: Platform, library: Library | None, target: Input, value: Input
+) -> ScalarRule:
+    """For a fill value. On a chip, the host converts a scalar, and a Cast converts a tensor."""
+    if target.dtype == BOOL:
+        is_by_host = platform is not HOST and value.kind is Kind.SCALAR
+        return ScalarRule.NOT_TINY if is_by_host else ScalarRule.NOT_ZERO
+    if library is not None:
+        return ScalarRule.FIT_RANGE
+    return ScalarRule.FIT_INTEGER if platform is HOST or target.dtype in FLOATS else ScalarRule.WRAP
+
+
+def _promote(
+    operator: Operator,
+    platform: Platform,
+    library: Library | None,
+    a: Input,
+    b: Input,
+    value: ValueClass,
+) -> Promoted:
+    if operator.dtype_rule is DtypeRule.TRUTH:
+        return Promoted(BOOL, lone_scalar(a, b), ScalarRule.NOT_ZERO)
+    if operator.dtype_rule is DtypeRule.FIRST:
+        last = operator.inputs[-1].role
+        if last is Role.VALUE or (last is Role.SOURCE and b.kind >= Kind.SCALAR):
+            return Promoted(a.dtype, 1, _store_in(platform, library, a, b))
+        return Promoted(a.dtype)
+    if library is not None:
+        return _promote_as_library(operator, library, a, b)
+    return _promote_as_cann(operator, platform, a, b, value)
+
+
+def _check_listings(operator: Operator, platform: Platform, a: Input, b: Input) -> ResolvedDtypes:
+    operator, scalar_side = ruling_operator(operator, a, b), lone_scalar(a, b)
+    if operator.dtype_rule is DtypeRule.FIRST:  # only what it converts can be a scalar
+        scalar_side = 1 if b.kind >= Kind.SCALAR else None
+    scalar = Promoted(NO_DTYPE, scalar_side)
     if platform.name in operator.unlisted_on:
-        return ResolvedDtypes(Fault.UNLISTED_OPERATOR)
-    typed = [parameter for parameter in operator.inputs if parameter.role is not Role.MASK]
-    for side, (operand, parameter) in enumerate(((a, typed[0]), (b, typed[-1]))):
-        if Role.VALUE in operator.roles:
-            is_scalar = parameter.role is Role.VALUE and operand.kind is Kind.SCALAR
-        else:
-            is_scalar = side == lone_scalar(a, b)
-        if is_scalar and operand.dtype not in operator.scalar_dtypes[platform]:
-            return ResolvedDtypes(Fault.SCALAR_DTYPE, side)
-        if not is_scalar and operand.dtype not in parameter.dtypes[platform]:
-            return ResolvedDtypes(Fault.TENSOR_DTYPE, side)
+        return ResolvedDtypes(Fault.UNLISTED_OPERATOR, 0, scalar)
+    for side, (operand, place) in enumerate(zip((a, b), operator.typed_inputs, strict=True)):
+        if side == scalar_side:
+            if operand.dtype not in operator.scalar_dtypes[platform]:
+                return ResolvedDtypes(Fault.SCALAR_DTYPE, side, scalar)
+        elif operand.dtype not in operator.inputs[place].dtypes[platform]:
+            return ResolvedDtypes(Fault.TENSOR_DTYPE, side, scalar)
     return ResolvedDtypes()
 
 
-def _why_no_compute_dtype(operator: Operator, platform: Platform, a: Input, b: Input) -> Fault:
-    scalar_side = lone_scalar(a, b)
-    if scalar_side is None or not operator.is_bitwise:
-        return Fault.UNSIGNED_MIX
-    scalar, tensor = (a, b) if scalar_side == 0 else (b, a)
-    if scalar.dtype in FLOATS:
-        return Fault.FLOAT_SCALAR
-    follows_or = operator.promotion_on(platform) is promotion.bitwise_or_before_950
-    if follows_or and tensor.dtype in promotion.WITHOUT_SCALAR_FORM:
-        return Fault.NO_SCALAR_FORM
+def _check_promotion(
+    operator: Operator,
+    platform: Platform,
+    library: Library | None,
+    a: Input,
+    b: Input,
+    promoted: Promoted,
+) -> Fault:
+    tensors = {x.dtype for side, x in enumerate((a, b)) if side != promoted.scalar}
+    if operator.inputs[-1].role is Role.SOURCE and len(tensors) > 1:
+        if library is None:
+            return Fault.DIFFERENT_DTYPES
+        if b.dtype in FLOATS and a.dtype not in FLOATS:
+            return Fault.FLOAT_SOURCE
+    if operator.dtype_rule is DtypeRule.APPROXIMATE and library is None:
+        return Fault.NO_FAULT if tensors == {promoted.dtype} else Fault.DIFFERENT_DTYPES
+    if promoted.dtype != NO_DTYPE:
+        return Fault.NO_FAULT
+    if operator.dtype_rule is DtypeRule.BITWISE and promoted.scalar is not None:
+        if not _are_integers(a, b):
+            return Fault.FLOAT_SCALAR
+        follows_or = operator.promotion_on(platform) is promotion.bitwise_or_before_950
+        if follows_or and tensors.issubset(promotion.WITHOUT_SCALAR_FORM):
+            return Fault.NO_SCALAR_FORM
     return Fault.UNSIGNED_MIX
 
 
-def _fill_rule(platform: Platform, filled: Input, value: Input) -> ScalarRule:
-    """On a chip, the host converts a scalar, and a Cast converts a tensor."""
-    if filled.dtype != BOOL:
-        return ScalarRule.FIT_RANGE if platform is HOST else ScalarRule.WRAP
-    if platform is not HOST and value.kind is Kind.SCALAR:
-        return ScalarRule.NOT_TINY
-    return ScalarRule.NOT_ZERO
+def _compute_dtype(rule: DtypeRule, platform: Platform, promoted: DType) -> DType:
+    if rule is DtypeRule.COMPARE and promoted == BOOL:
+        return U8  # bool compares as uint8, in which any non-zero byte counts as 1
+    if rule is DtypeRule.APPROXIMATE:
+        is_on_ai_core = platform is not HOST and promoted == I32
+        return F32 if promoted in (F16, BF16, F32) or is_on_ai_core else F64
+    return promoted
 
 
-def _scalar_rule(
-    operator: Operator, platform: Platform, a: Input, b: Input, promoted: DType
-) -> ScalarRule:
-    if Role.TRUTH in operator.roles:
-        return ScalarRule.NOT_ZERO
-    if Role.VALUE in operator.roles:
-        return _fill_rule(platform, a, b)
-    if operator.selects:
-        return ScalarRule.FIT_RANGE
-    # Host never wraps an integer scalar to compare it, and loses none of its bits.
-    if platform is not HOST or not {a.dtype, b.dtype}.issubset(BOOL_AND_INTEGERS):
-        return ScalarRule.WRAP
-    if lone_scalar(a, b) is not None:
-        return ScalarRule.BY_VALUE if operator.compares else ScalarRule.FIT_WIDTH
-    if a.kind is Kind.SCALAR and operator.compares and promoted == NO_DTYPE:
-        return ScalarRule.BY_VALUE  # of two scalars, the second
-    return ScalarRule.WRAP
-
-
-def _out_dtypes(operator: Operator, platform: Platform, result: DType) -> DTypes:
-    if operator.result is not None:  # a truth value or a count, which every listed dtype takes
-        return ALL
+def _takes_result(operator: Operator, platform: Platform, compute: DType, out: DType) -> bool:
+    """Whether an `out` can take the result, if the operator lists its dtype."""
+    if operator.result is not None or operator.shape_rule is ShapeRule.COMPACT or out == compute:
+        return True
     if "dtype" not in operator.keywords:  # such an operator never casts its result
-        return (result,)
-    if result in FLOATS:
-        return (*FLOATS, *COMPLEX)
-    if operator.is_bitwise and result != BOOL:
-        return tuple(dtype for dtype in ALL if dtype != BOOL)
-    if operator.selects and result == BOOL and platform is not HOST:
-        return (BOOL,)  # SWhere moves bools as int8, with no Cast after it
-    return ALL
+        return False
+    if compute in FLOATS:
+        return out not in BOOL_AND_INTEGERS
+    if operator.dtype_rule is DtypeRule.BITWISE:
+        return out != BOOL
+    return compute != BOOL or platform is HOST  # SWhere moves bools as int8, with no Cast after it
+
+
+def _straight_to(out: DType, rule: DtypeRule, a: Input, b: Input) -> DType:
+    """A compute dtype that loses nothing of the inputs that `out` would keep."""
+    if rule is DtypeRule.CHOOSE:
+        return {C64: F32, C128: F64}.get(out, out)
+    if out in INTEGERS:
+        return out
+    is_signed = any(x.dtype in SIGNED and x.kind is not Kind.PYTHON_SCALAR for x in (a, b))
+    return U64 if U64 in (a.dtype, b.dtype) and not is_signed else I64
+
+
+@cache
+def _out_dtypes(name: str, platform: Platform, compute: DType) -> DTypes:
+    return tuple(out for out in ALL if _takes_result(BY_NAME[name], platform, compute, out))
 
 
 def resolve_dtypes(
@@ -158,23 +270,32 @@ def resolve_dtypes(
     a: Input,
     b: Input,
     value: ValueClass = ValueClass.ANY_VALUE,
+    library: Library | None = None,
 ) -> ResolvedDtypes:
-    """The dtypes that a call computes in and gives, or the fault in its inputs' dtypes."""
-    checked = _check_inputs(operator, platform, a, b)
+    """The dtypes that a call computes in, or the fault in its inputs' dtypes.
+
+    Only Host may have a `library`, and only with one may an input be a PYTHON_SCALAR.
+    """
+    checked = _check_listings(operator, platform, a, b)
     if checked.fault is not Fault.NO_FAULT:
         return checked
-    compute = promote_inputs(operator, platform, a, b, value)
-    scalar_rule = _scalar_rule(operator, platform, a, b, compute)
-    if compute == NO_DTYPE:
-        if scalar_rule is not ScalarRule.BY_VALUE:
-            return ResolvedDtypes(_why_no_compute_dtype(operator, platform, a, b), culprit=1)
-        compute = a.dtype
-    if operator.compares and compute == BOOL:
-        compute = U8  # bool compares as uint8, in which any non-zero byte counts as 1
-    result = compute if operator.result is None else operator.result
-    return ResolvedDtypes(
-        compute=compute,
-        result=result,
-        scalar_rule=scalar_rule,
-        out_dtypes=_out_dtypes(operator, platform, result),
+    promoted = _promote(operator, platform, library, a, b, value)
+    fault = _check_promotion(operator, platform, library, a, b, promoted)
+    if fault is not Fault.NO_FAULT:
+        return ResolvedDtypes(fault, 1, promoted)
+
+    rule = operator.dtype_rule
+    compute = _compute_dtype(rule, platform, promoted.dtype)
+    if rule is DtypeRule.APPROXIMATE and promoted.scalar_rule is ScalarRule.BY_VALUE:
+        promoted = Promoted(compute, promoted.scalar)  # a tolerance leaves no exact comparison
+    fitting = _out_dtypes(operator.name, platform, compute)
+    goes_straight = (
+        library is not None
+        and rule in (DtypeRule.CHOOSE, DtypeRule.BITWISE)
+        and not a == b == Input(compute, Kind.TENSOR)  # one cast of the result is then cheaper
     )
+    for_out = [compute if out in fitting else NO_DTYPE for out in ALL]
+    if goes_straight:
+        for out in fitting:
+            for_out[out] = compute if out == compute else _straight_to(out, rule, a, b)
+    return ResolvedDtypes(promoted=promoted, compute=compute, compute_for_out=tuple(for_out))

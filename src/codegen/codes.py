@@ -1,68 +1,100 @@
-"""Writes codes.h: the enums that the rule tables share with the kernels and the core."""
+"""Writes what the rule tables share with the kernels and the core: enums, and `Attributes`.
+
+codes.h defines them, and codes.pxi beside it declares them for Cython.
+"""
 
 import sys
-from enum import IntEnum
+from enum import Enum
 from pathlib import Path
 
 from tables import (
     NOTICE,
     aclnn_forms,
+    attributes,
     dtypes,
     faults,
     limits,
+    loops,
     operators,
     platforms,
     promotion,
     resolution,
 )
 
-COUNTED_ENUMS: dict[str, type[IntEnum]] = {
-    "DTYPE_COUNT": dtypes.DType,
-    "OPERATION_COUNT": operators.Operation,
-    "FAULT_COUNT": faults.Fault,
-    "KIND_COUNT": resolution.Kind,
-    "SCALAR_RULE_COUNT": resolution.ScalarRule,
-    "VALUE_CLASS_COUNT": promotion.ValueClass,
+# C has one namespace for all members, so some enums' members get a suffix.
+ENUMS: dict[type[Enum], str] = {
+    dtypes.DType: "",
+    loops.Operation: "",
+    faults.Fault: "",
+    promotion.Kind: "",
+    promotion.ValueClass: "",
+    resolution.ScalarRule: "",
+    aclnn_forms.CallOption: "",
+    operators.Role: "_ROLE",
+    operators.ShapeRule: "_SHAPE",
+    attributes.AttributeType: "_ATTRIBUTE",
+}
+NUMBERS = {
+    "DTYPE_COUNT": len(dtypes.DType),
+    "OPERATION_COUNT": len(loops.Operation),
+    "KIND_COUNT": len(promotion.Kind),
+    "VALUE_CLASS_COUNT": len(promotion.ValueClass),
+    "PLATFORM_COUNT": len(platforms.PLATFORMS),
+}
+FIELD_TYPES = {
+    attributes.AttributeType.AXES: "AxisSet",
+    attributes.AttributeType.FLAG: "int",
+    attributes.AttributeType.TOLERANCE: "double",
+}
+STRUCTS = {
+    "AxisSet": ["int is_every_axis", "unsigned named", "unsigned repeated", "long unknown"],
+    "Attributes": [f"{FIELD_TYPES[each.type]} {each.name}" for each in attributes.ATTRIBUTES],
 }
 
 
-def membership(name: str, operations: tuple[operators.Operation, ...]) -> str:
+def membership(name: str, operations: tuple[loops.Operation, ...]) -> str:
     tests = " || ".join(f"(operation) == {member.name}" for member in operations)
     return f"#define {name}(operation) ({tests})"
 
 
 def operand_counts() -> str:
     """A macro, so that it is a constant in each compiled loop."""
-    inputs = {operators.Operation.COPY: 1}
-    inputs |= {operator.operation: len(operator.inputs) for operator in operators.OPERATORS}
-    cases = (f"(operation) == {each.name} ? {1 + inputs[each]} : " for each in operators.Operation)
+    cases = (f"(operation) == {each.name} ? {1 + n} : " for each, n in loops.INPUT_COUNTS.items())
     return f"#define count_operands(operation) ({''.join(cases)}0)"
 
 
 def header() -> str:
     lines = [f"/* {NOTICE} */", "#pragma once"]
-    for count, enum in COUNTED_ENUMS.items():
-        members = ", ".join(f"{member.name} = {member.value}" for member in enum)
+    for enum, suffix in ENUMS.items():
+        members = ", ".join(f"{member.name}{suffix} = {member.value}" for member in enum)
         lines.append(f"typedef enum {{ {members} }} {enum.__name__};")
-        lines.append(f"#define {count} {len(enum)}")
+    for name, fields in STRUCTS.items():
+        lines.append(f"typedef struct {{ {'; '.join(fields)}; }} {name};")
     itemsizes = ", ".join(str(dtype.itemsize) for dtype in dtypes.DType)
-    roles = ", ".join(f"{role.name}_ROLE = {role.value}" for role in operators.Role)
-    options = ", ".join(f"{option.name} = {option.value}" for option in aclnn_forms.CallOption)
     lines += [
-        f"typedef enum {{ {roles} }} Role;",
-        f"typedef enum {{ {options} }} CallOption;",
+        *(f"#define {name} {number}" for name, number in NUMBERS.items()),
         f"#define MAX_RANK {limits.MAX_RANK}",
         f"#define SIZE_LIMIT_BITS {limits.SIZE_LIMIT_BITS}",
         f"#define SIZE_LIMIT {limits.SIZE_LIMIT}L",
-        f"#define OPERATOR_COUNT {len(operators.OPERATORS)}",
-        f"#define PLATFORM_COUNT {len(platforms.PLATFORMS)}",
         f"static const unsigned char ITEMSIZES[] = {{{itemsizes}}};",
-        membership("is_comparison", operators.COMPARISONS),
-        membership("is_reduction", operators.REDUCTIONS),
+        membership("is_comparison", loops.COMPARISONS),
+        membership("is_reduction", loops.REDUCTIONS),
         operand_counts(),
     ]
     return "\n".join(lines) + "\n"
 
 
+def declarations() -> str:
+    lines = [f"# {NOTICE}", 'cdef extern from "codes.h" nogil:']
+    for enum, suffix in ENUMS.items():
+        lines.append(f"    ctypedef enum {enum.__name__}:")
+        lines += (f"        {member.name}{suffix}" for member in enum)
+    for name, fields in STRUCTS.items():
+        lines += [f"    ctypedef struct {name}:", *(f"        {field}" for field in fields)]
+    lines += ["    enum:", *(f"        {name}" for name in NUMBERS)]
+    return "\n".join(lines) + "\n"
+
+
 if __name__ == "__main__":
     Path(sys.argv[1]).write_text(header(), encoding="utf-8")
+    Path(sys.argv[1]).with_suffix(".pxi").write_text(declarations(), encoding="utf-8")

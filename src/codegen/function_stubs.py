@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
-from functions import description, docstring, formula
-from tables import NOTICE, dtypes, operators
+from functions import docstring, parameters
+from tables import NOTICE, attributes, dtypes, operators
 
 HEAD = f"""\
 # {NOTICE}
@@ -20,28 +20,33 @@ _Axis: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
 
 def set_general_path(function: Callable[..., Any]) -> None: ...
 """
-KEYWORDS = {
-    "keepdims": "bool = False",
-    "out": "None = None",
-    "dtype": "Any = None",
-    "platform": "str | None = None",
-}
+KEYWORDS = {"out": "None = None", "dtype": "Any = None", "platform": "str | None = None"}
 SCALAR_TYPES = {None: "Any", dtypes.BOOL: "np.bool_", dtypes.I64: "np.int64"}
+ATTRIBUTE_TYPES = {
+    attributes.AttributeType.AXES: "_Axis",
+    attributes.AttributeType.FLAG: "bool",
+    attributes.AttributeType.TOLERANCE: "float",
+}
+
+
+def spell(attribute: attributes.Attribute) -> str:
+    return f"{attribute.name}: {ATTRIBUTE_TYPES[attribute.type]} = {attribute.default!r}"
 
 
 def overload(operator: operators.Operator, takes: str, returns: str, **chosen: str) -> str:
     """One signature of the function that is not in place. `chosen` overrides some of KEYWORDS."""
     inputs = [f"{parameter.name}: {takes}" for parameter in operator.inputs]
-    axis = ["axis: _Axis = None"] if operator.reduces else []
     keywords = [f"{name}: {(KEYWORDS | chosen)[name]}" for name in operator.keywords]
-    parameters = ", ".join([*inputs, *axis, "*", *keywords])
-    return f"@overload\ndef {operator.name}({parameters}) -> {returns}:"
+    listed = parameters(operator, inputs, spell, keywords)
+    if operator.splits_result:
+        returns = f"tuple[{returns}, ...]"
+    return f"@overload\ndef {operator.name}({listed}) -> {returns}:"
 
 
 def function(operator: operators.Operator) -> str:
     array = f"NDArray[{SCALAR_TYPES[operator.result]}]"
     lines = [overload(operator, "_Plain", array, dtype="None = None")]
-    lines.append(docstring(description(operator)))
+    lines.append(docstring(operator, in_place=False))
     if "dtype" in operator.keywords:
         lines.append(overload(operator, "_Plain", "NDArray[Any]") + " ...")
     lines.append(overload(operator, "Any", "Any") + " ...")
@@ -51,18 +56,16 @@ def function(operator: operators.Operator) -> str:
 
 
 def in_place_function(operator: operators.Operator) -> str:
-    others = [f"{parameter.name}: Any" for parameter in operator.inputs[1:]]
-    parameters = ", ".join(["a: _T", *others, "*", f"platform: {KEYWORDS['platform']}"])
-    summary = docstring([f"Writes `{formula(operator)}` into `a`, and returns `a`."])
-    return f"def {operator.name}_({parameters}) -> _T:\n{summary}\n"
+    inputs = ["a: _T", *(f"{parameter.name}: Any" for parameter in operator.inputs[1:])]
+    listed = parameters(operator, inputs, spell, [f"platform: {KEYWORDS['platform']}"])
+    return f"def {operator.name}_({listed}) -> _T:\n{docstring(operator, in_place=True)}\n"
 
 
 def stub() -> str:
     parts = [HEAD]
     for operator in operators.OPERATORS:
-        parts.append(function(operator))
-        if operator.has_in_place:
-            parts.append(in_place_function(operator))
+        for in_place in operator.function_names.values():
+            parts.append(in_place_function(operator) if in_place else function(operator))
     return "\n".join(parts)
 
 

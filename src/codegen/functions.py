@@ -5,87 +5,97 @@ Each is a function of its own, so that it has its own name in errors.
 
 import sys
 import textwrap
+from collections.abc import Callable
 from pathlib import Path
 
-from tables import NOTICE, operators
+from tables import NOTICE, aclnn_forms, attributes, operators
 
 TEMPLATE = """
 def {name}({parameters}):
 {docstring}
-    cdef Inputs inputs
-    inputs.op, inputs.count = {index}, {count}
-    inputs.reduces, inputs.selects = {reduces}, {selects}
-{store_inputs}
-    return call_operator("{name}", &inputs, {out}, {dtype}, {platform}, {axis}, {keepdims})
+    cdef PyObject* passed[{count}]
+    passed[:] = [{values}]
+    return call_function("{name}", Function({op}, {options}, &passed[0]),
+                         {out}, {dtype}, {platform})
 
 
 {name}.__module__ = "pyascend"
 """
-
-DEFAULTS = {"out": "None", "dtype": "None", "platform": "None", "keepdims": "False"}
-
-
-def formula(operator: operators.Operator) -> str:
-    return operator.formula.format(*(parameter.name for parameter in operator.inputs))
+ATTRIBUTE_TEXTS = {
+    attributes.AttributeType.AXES: "an int, a tuple, or None for every axis",
+    attributes.AttributeType.TOLERANCE: "0 or more",
+}
 
 
-def description(operator: operators.Operator) -> list[str]:
-    """The paragraphs of the docstring of the function that is not in place."""
-    extent = "along some axes" if operator.reduces else "element by element"
-    rules = f", by the rules of CANN's aclnn{operator.cann_name}"
-    summary = f"`{formula(operator)}`, {extent}{rules if 'platform' in operator.keywords else ''}."
-    operands = "`a` is an array, a CPU tensor or a scalar."
-    if len(operator.inputs) > 1:
-        operands = "Operands are arrays, CPU tensors or scalars, and broadcast."
-    if operator.reduces:
-        operands += " `axis` is an int, a tuple, or None for every axis."
+def parameters(
+    operator: operators.Operator,
+    inputs: list[str],
+    spell: Callable[[attributes.Attribute], str],
+    keywords: list[str],
+) -> str:
+    """The list between a function's brackets."""
+    by_position = [spell(each) for each in operator.attributes if each.is_positional]
+    by_keyword = [spell(each) for each in operator.attributes if not each.is_positional]
+    return ", ".join([*inputs, *by_position, "*", *by_keyword, *keywords])
+
+
+def description(operator: operators.Operator, in_place: bool) -> list[str]:
+    """The paragraphs of a function's docstring."""
+    formula = operator.formula.format(*(parameter.name for parameter in operator.inputs))
+    if in_place:
+        return [f"Writes `{formula}` into `a`, in `a`'s dtype, and returns `a`."]
+    sentences = ["Operands are arrays, CPU tensors or scalars."]
     if operators.Role.VALUE in operator.roles:
-        operands += " `value` is a scalar or a 0-d tensor, and is converted to `a`'s dtype."
+        sentences.append("`value` is a scalar or a 0-d tensor, and is converted to `a`'s dtype.")
+    for attribute in operator.attributes:
+        if attribute.type in ATTRIBUTE_TEXTS:
+            sentences.append(f"`{attribute.name}` is {ATTRIBUTE_TEXTS[attribute.type]}.")
     result = "`a`'s dtype" if operator.result is None else operator.result.numpy_name
     if "dtype" in operator.keywords:
         default = "the compute dtype" if operator.result is None else result
         result = f"`dtype` (by default {default})"
     returns = "`out`, or else a new array" if "out" in operator.keywords else "a new array"
-    raises = "Raises AclnnError if the call is refused."
-    return [summary, f"{operands} Returns {returns} of {result}. {raises}"]
+    if operator.splits_result:
+        returns = "a tuple with, for each axis, a new array"
+    sentences.append(f"Returns {returns} of {result}. Raises AclnnError if the call is refused.")
+    rules = f" On a chip it is CANN's {operator.cann_name}."
+    return [f"`{formula}`.{rules if 'platform' in operator.keywords else ''}", " ".join(sentences)]
 
 
-def docstring(paragraphs: list[str]) -> str:
-    text = "\n\n".join(textwrap.fill(paragraph, 90) for paragraph in paragraphs)
+def docstring(operator: operators.Operator, in_place: bool) -> str:
+    text = "\n\n".join(textwrap.fill(part, 90) for part in description(operator, in_place))
     return textwrap.indent(f'"""{text}\n"""' if "\n" in text else f'"""{text}"""', "    ")
 
 
-def function(operator: operators.Operator, in_place: bool) -> str:
-    names = [parameter.name for parameter in operator.inputs]
+def function(operator: operators.Operator, name: str, in_place: bool) -> str:
+    inputs = [parameter.name for parameter in operator.inputs]
+    values = [*inputs, *(attribute.name for attribute in operator.attributes)]
     keywords = ("platform",) if in_place else operator.keywords
-    paragraphs = description(operator)
-    passed = DEFAULTS | {"platform": '"Host"'} | {keyword: keyword for keyword in keywords}
+    passed = {"out": inputs[0] if in_place else "None", "dtype": "None", "platform": '"Host"'}
+    options = aclnn_forms.CallOption.RUNS_AT_ONCE
     if in_place:
-        paragraphs = [f"Writes `{formula(operator)}` into `a`, in `a`'s dtype, and returns `a`."]
-        passed["out"] = names[0]
-    positional = [*names, "axis=None"] if operator.reduces else names
+        options |= aclnn_forms.CallOption.IN_PLACE
     return TEMPLATE.format(
-        name=f"{operator.name}_" if in_place else operator.name,
-        parameters=", ".join([*positional, "*", *(f"{k}={DEFAULTS[k]}" for k in keywords)]),
-        docstring=docstring(paragraphs),
-        index=operators.OPERATORS.index(operator),
-        count=len(names),
-        reduces=operator.reduces,
-        selects=operator.selects,
-        store_inputs="\n".join(
-            f"    inputs.values[{i}] = <PyObject*>{name}" for i, name in enumerate(names)
+        name=name,
+        parameters=parameters(
+            operator,
+            inputs,
+            lambda attribute: f"{attribute.name}={attribute.default!r}",
+            [f"{keyword}=None" for keyword in keywords],
         ),
-        axis="axis" if operator.reduces else "None",
-        **passed,
+        docstring=docstring(operator, in_place),
+        count=len(values),
+        values=", ".join(f"<PyObject*>{value}" for value in values),
+        op=operators.OPERATORS.index(operator),
+        options=options.value,
+        **(passed | {keyword: keyword for keyword in keywords}),
     )
 
 
 def source() -> str:
     parts = [f"# {NOTICE}"]
     for operator in operators.OPERATORS:
-        parts.append(function(operator, in_place=False))
-        if operator.has_in_place:
-            parts.append(function(operator, in_place=True))
+        parts += (function(operator, *form) for form in operator.function_names.items())
     return "\n".join(parts)
 
 

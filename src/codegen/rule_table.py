@@ -1,7 +1,7 @@
 """Writes rule_table.h: the operators' rows and every answer of `resolve_dtypes`, for the core.
 
-src/core/call/rules.pxd says what each entry is. Few answers differ, so the table of them is an
-index into a list.
+src/core/call/rules.pxd says what each entry is. Few answers differ, and few rows of answers do, so
+the table is an index into a list of rows, each of which is an index into a list of answers.
 """
 
 import sys
@@ -11,9 +11,11 @@ from pathlib import Path
 
 from tables import (
     NOTICE,
+    attributes,
     braced,
     constants,
     dtypes,
+    libraries,
     lookup,
     name_lookup,
     operators,
@@ -23,21 +25,30 @@ from tables import (
     resolution,
 )
 
+Input, Kind = promotion.Input, promotion.Kind
 Rule = tuple[resolution.ResolvedDtypes, ...]  # one for each class of a scalar's value
+RuleSet = tuple[platforms.Platform, libraries.Library | None]
 
-INPUTS = [resolution.Input(dtype, kind) for kind in resolution.Kind for dtype in dtypes.DType]
+RULE_SETS: list[RuleSet] = [
+    *((platform, None) for platform in platforms.PLATFORMS),
+    *((platforms.HOST, library) for library in libraries.Library),
+]
+INPUTS = [Input(dtype, kind) for kind in Kind for dtype in dtypes.DType]
 MOST_OPERANDS = 1 + max(len(operator.inputs) for operator in operators.OPERATORS)
 
 STRUCTS = f"""
 typedef struct {{
-    uint8_t fault, culprit, compute, result, scalar_rule;
-    uint16_t out_dtypes;
+    uint8_t fault, culprit, scalar, scalar_rule, promoted, compute, compute_for_out[DTYPE_COUNT];
 }} ResolvedDtypes;
-typedef struct {{ uint8_t depends_on_value; ResolvedDtypes by_value[VALUE_CLASS_COUNT]; }} Rule;
+typedef struct {{ uint8_t depends_on_value; uint16_t by_value[VALUE_CLASS_COUNT]; }} Rule;
+typedef struct {{ const char *name; uint8_t type, offset; }} AttributeRow;
 typedef struct {{
-    const char *cann_name;
-    uint8_t operation, mirror, operand_count;
-    uint8_t roles[{MOST_OPERANDS}], kernel_order[{MOST_OPERANDS}];
+    const char *name, *cann_name;
+    uint8_t operation, shape_rule, result, mirror, operand_count, mask, source, typed[2];
+    uint8_t kernel_order[{MOST_OPERANDS}];
+    int8_t result_for_integers;
+    uint8_t carries_values, mask_leads, splits_result, takes_any_out_shape, attribute_count;
+    AttributeRow attributes[{max(len(operator.attributes) for operator in operators.OPERATORS)}];
 }} OperatorRow;
 typedef struct {{ uint16_t tensors[{MOST_OPERANDS}], scalars; uint8_t relative; }} Listing;
 """
@@ -47,11 +58,38 @@ def bit_set(members: Iterable[dtypes.DType]) -> int:
     return sum(1 << dtype for dtype in members)
 
 
+def attribute_row(attribute: attributes.Attribute) -> str:
+    offset = f"offsetof(Attributes, {attribute.name})"
+    return braced([quoted(attribute.name), attribute.type, offset])
+
+
 def operator_row(operator: operators.Operator) -> str:
+    def operand_with(role: operators.Role) -> int:
+        return 1 + operator.roles.index(role) if role in operator.roles else 0
+
     order = operator.kernel_order or range(len(operator.inputs))
-    mirror = operators.OPERATORS.index(operators.BY_NAME[operator.mirror])
-    scalars = (quoted(operator.cann_name), operator.operation, mirror, 1 + len(operator.inputs))
-    return braced([*scalars, braced([0, *operator.roles]), braced([0, *(1 + i for i in order)])])
+    constant = operator.result_for_integers
+    return braced(
+        [
+            *map(quoted, (operator.name, operator.cann_name)),
+            operator.operation,
+            operator.shape_rule,
+            dtypes.NO_DTYPE if operator.result is None else operator.result,
+            operators.OPERATORS.index(operators.BY_NAME[operator.mirror]),
+            1 + len(operator.inputs),
+            operand_with(operators.Role.MASK),
+            operand_with(operators.Role.SOURCE),
+            braced(1 + place for place in operator.typed_inputs),
+            braced([0, *(1 + place for place in order)]),
+            -1 if constant is None else constant,
+            operator.carries_values,
+            operator.mask_leads,
+            operator.splits_result,
+            operator.takes_any_out_shape,
+            len(operator.attributes),
+            braced([*map(attribute_row, operator.attributes)] or ["{0}"]),
+        ]
+    )
 
 
 def listing(operator: operators.Operator, platform: platforms.Platform) -> str:
@@ -61,35 +99,53 @@ def listing(operator: operators.Operator, platform: platforms.Platform) -> str:
     return braced([tensors, bit_set(operator.scalar_dtypes[platform]), relative])
 
 
-def rule_for(
-    operator: operators.Operator,
-    platform: platforms.Platform,
-    a: resolution.Input,
-    b: resolution.Input,
-) -> Rule:
-    resolved = resolution.resolve_dtypes(operator, platform, a, b)
-    if resolution.lone_scalar(a, b) is None or resolved.compute == dtypes.NO_DTYPE:
+def rule_for(operator: operators.Operator, rule_set: RuleSet, a: Input, b: Input) -> Rule:
+    platform, library = rule_set
+
+    def resolve(value: promotion.ValueClass) -> resolution.ResolvedDtypes:
+        return resolution.resolve_dtypes(operator, platform, a, b, value, library)
+
+    resolved = resolve(promotion.ValueClass.ANY_VALUE)
+    if library or resolution.lone_scalar(a, b) is None or resolved.compute == dtypes.NO_DTYPE:
         return (resolved,) * len(promotion.ValueClass)
-    return tuple(
-        resolution.resolve_dtypes(operator, platform, a, b, value) for value in promotion.ValueClass
-    )
+    return tuple(map(resolve, promotion.ValueClass))
 
 
-def rule_row(rule: Rule) -> str:
-    by_value = (braced([*resolved[:-1], bit_set(resolved.out_dtypes)]) for resolved in rule)
-    return braced([len(set(rule)) > 1, braced(by_value)])
+def rules_of(operator: operators.Operator, rule_set: RuleSet) -> dict[tuple[Input, Input], Rule]:
+    """For the pairs of inputs that the core can ask about."""
+    inputs = [x for x in INPUTS if rule_set[1] or x.kind is not Kind.PYTHON_SCALAR]
+    is_lone = len(set(operator.typed_inputs)) == 1
+    pairs = zip(inputs, inputs, strict=True) if is_lone else product(inputs, inputs)
+    return {(a, b): rule_for(operator, rule_set, a, b) for a, b in pairs}
+
+
+def resolved_row(resolved: resolution.ResolvedDtypes) -> str:
+    dtype, scalar, scalar_rule = resolved.promoted
+    for_out = [*resolved.compute_for_out, *[dtypes.NO_DTYPE] * len(dtypes.DType)]
+    fields = (resolved.fault, resolved.culprit, 0 if scalar is None else 1 + scalar, scalar_rule)
+    return braced([*fields, dtype, resolved.compute, braced(for_out[: len(dtypes.DType)])])
 
 
 def rule_tables() -> Iterator[str]:
-    numbers: dict[Rule, int] = {}
+    rules: dict[Rule, int] = {}
+    rows: dict[tuple[int, ...], int] = {}
     index = []
-    for platform, operator, a in product(platforms.PLATFORMS, operators.OPERATORS, INPUTS):
-        rules = (rule_for(operator, platform, a, b) for b in INPUTS)
-        index.append(",".join(str(numbers.setdefault(rule, len(numbers))) for rule in rules))
-    if len(numbers) > 256:
-        raise OverflowError("RULE_INDEX needs entries wider than a byte")
-    yield f"static const Rule RULES[] = {braced(map(rule_row, numbers))};"
-    yield "static const uint8_t RULE_INDEX[] = {\n" + ",\n".join(index) + "\n};"
+    for rule_set, operator in product(RULE_SETS, operators.OPERATORS):
+        found = rules_of(operator, rule_set).items()
+        numbers = {pair: rules.setdefault(rule, len(rules)) for pair, rule in found}
+        for a in INPUTS:
+            row = tuple(numbers.get((a, b), 0) for b in INPUTS)
+            index.append(rows.setdefault(row, len(rows)))
+
+    answers: dict[resolution.ResolvedDtypes, int] = {}
+    rule_rows = [
+        braced([len(set(rule)) > 1, braced(answers.setdefault(x, len(answers)) for x in rule)])
+        for rule in rules
+    ]
+    yield f"static const ResolvedDtypes ANSWERS[] = {braced(map(resolved_row, answers))};"
+    yield f"static const Rule RULES[] = {braced(rule_rows)};"
+    yield f"static const uint16_t RULE_ROWS[] = {braced(n for row in rows for n in row)};"
+    yield f"static const uint16_t ROW_INDEX[] = {braced(index)};"
 
 
 def header() -> str:
@@ -105,6 +161,7 @@ def header() -> str:
         "#include <stdint.h>",
         '#include "codes.h"',
         STRUCTS,
+        f"#define OPERATOR_COUNT {len(operators.OPERATORS)}",
         f"#define WIDE_UNSIGNED_DTYPES {bit_set(dtypes.WIDE_UNSIGNED)}",
         f"static const char *const DTYPE_NAMES[] = {braced(dtype_names)};",
         f"static const char *const PLATFORM_LABELS[] = {braced(platform_names)};",

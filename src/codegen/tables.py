@@ -10,10 +10,13 @@ sys.path.append(str(Path(__file__).parents[2] / "pyascend"))
 
 from _rules import (
     aclnn_forms,
+    attributes,
     constants,
     dtypes,
     faults,
+    libraries,
     limits,
+    loops,
     operators,
     platforms,
     promotion,
@@ -22,10 +25,13 @@ from _rules import (
 
 __all__ = [
     "aclnn_forms",
+    "attributes",
     "constants",
     "dtypes",
     "faults",
+    "libraries",
     "limits",
+    "loops",
     "operators",
     "platforms",
     "promotion",

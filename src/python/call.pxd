@@ -16,13 +16,15 @@ cdef class CheckedCall:
     cdef Fault fault_code
     cdef readonly tuple inputs
     cdef readonly Operand out
+    cdef readonly tuple attributes
 
     cpdef int run(self, Operand workspace=*) except -1
 
 
 cpdef CheckedCall check(int op, int platform, tuple inputs, Operand out, bint is_new=*,
-                        tuple axes=*, bint keepdims=*, int options=*)
-cdef int pass_axes(Call* call, tuple axes, bint keepdims) except -1
+                        tuple attributes=*, int options=*)
+cdef bint read_attribute(Call* call, int place, object value) except -1
+cdef int find_default_float(Call* call) except -1
 cdef int run_execution(const Execution* execution) except -1
 
 

@@ -1,17 +1,20 @@
 """The core's two phases, for operands that the Python layer has read."""
 
 cimport cython
-from cpython.mem cimport PyMem_Free, PyMem_Malloc
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t, uint64_t
 
-from codes cimport NO_FAULT, READ_ONLY_OUT, UNSOUND_MEMORY
+from codes cimport (
+    AS_TORCH, AXES_ATTRIBUTE, F32, F64, FLAG_ATTRIBUTE, NO_FAULT, PLATFORM_COUNT, READ_ONLY_OUT,
+    TOLERANCE_ATTRIBUTE, UNSOUND_MEMORY, AxisSet, DType,
+)
+from core.call.attributes cimport add_axis, every_axis, no_axes
 from core.call.check cimport (
     GIVEN_OUT, NEW_RESULT, NEW_RESULT_OF_DTYPE, NO_SCALAR, Call, OperandInfo, check_call,
     has_constant_result, has_value_tensor, is_accessed, reduces_axis, result_shape, scalar_wraps,
 )
 from core.call.layout cimport Room
 from core.call.messages cimport Wording, word_fault
-from core.call.reduction cimport EVERY_AXIS, choose_axes
+from core.call.rules cimport OPERATOR_COUNT, OPERATOR_ROWS, AttributeRow, OperatorRow
 from core.call.text cimport MESSAGE_BYTES, Text, empty_text
 from core.call.view cimport MAX_RANK, View, element_count
 from core.call.workspace cimport Workspace, check_workspace
@@ -21,13 +24,12 @@ from operands cimport FIRST_INPUT, OUT
 from pyascend._bindings.operand cimport Operand, as_tuple, from_plain, new_array
 from pyascend._bindings.torch_tensors cimport mark_written, new_tensor
 
+import sys
+from functools import cache
+
 import numpy as np
 
 from pyascend._rules import dtypes, faults, operators, platforms
-
-cdef int platform_count = len(platforms.PLATFORMS)
-cdef bytes input_counts = bytes([len(operator.inputs) for operator in operators.OPERATORS])
-cdef bytes is_reducer = bytes([operator.reduces for operator in operators.OPERATORS])
 
 
 cdef int run_execution(const Execution* execution) except -1:
@@ -56,44 +58,76 @@ cdef int copy_info(Operand operand, OperandInfo* info) except -1:
     return 0
 
 
-cdef int pass_axes(Call* call, tuple axes, bint keepdims) except -1:
-    """For a reduction. `axes` are ints of up to 64 bits, or None for every axis."""
-    if axes is None:
-        choose_axes(call, NULL, EVERY_AXIS, keepdims)
-        return 0
-    cdef int64_t* values = <int64_t*>PyMem_Malloc(len(axes) * sizeof(int64_t))
-    if values == NULL:
-        raise MemoryError()
-    try:
-        for i, axis in enumerate(axes):
-            values[i] = axis
-        choose_axes(call, values, len(axes), keepdims)
-    finally:
-        PyMem_Free(values)
+cdef bint read_axes(AxisSet* axes, object value) except -1:
+    axes[0] = every_axis() if value is None else no_axes()
+    if value is None:
+        return True
+    for axis in <tuple>value if type(value) is tuple else (value,):
+        if type(axis) is not int or not INT64_MIN <= axis <= INT64_MAX:
+            return False
+        add_axis(axes, axis)
+    return True
+
+
+cdef bint read_attribute(Call* call, int place, object value) except -1:
+    """Returns False unless the value is plain, as pyascend/_calls/arguments.py makes any other."""
+    cdef const AttributeRow* attribute = &OPERATOR_ROWS[call.op].attributes[place]
+    cdef char* field = <char*>&call.attributes + attribute.offset
+    if attribute.type == AXES_ATTRIBUTE:
+        return read_axes(<AxisSet*>field, value)
+    if attribute.type == FLAG_ATTRIBUTE and type(value) is bool:
+        (<int*>field)[0] = value is True
+        return True
+    if attribute.type == TOLERANCE_ATTRIBUTE and type(value) is float:
+        (<double*>field)[0] = value
+        return True
+    return False
+
+
+cdef int find_default_float(Call* call) except -1:
+    """For a call with AS_TORCH. torch is asked only if its answer can matter."""
+    cdef const OperatorRow* row = &OPERATOR_ROWS[call.op]
+    cdef const OperandInfo* operand
+    cdef int i
+    call.default_float = F32
+    for i in row.typed[:2]:
+        operand = &call.operands[i]
+        if row.carries_values and operand.is_python_scalar and operand.view.dtype == F64:
+            call.default_float = <DType><int>code_of_torch(sys.modules["torch"].get_default_dtype())
     return 0
 
 
+@cache
+def code_of_torch(dtype):
+    return next(code.value for code in dtypes.FLOATS if str(dtype) == f"torch.{code.numpy_name}")
+
+
 cpdef CheckedCall check(int op, int platform, tuple inputs, Operand out, bint is_new=False,
-                        tuple axes=None, bint keepdims=False, int options=0):
+                        tuple attributes=(), int options=0):
     """The first phase. Look at the result's `fault` before anything else.
 
     Without `out`, the call describes a new result. With `is_new` too, in the dtype of `out`.
+    The attributes are in the order of the operator's row.
     """
     cdef CheckedCall checked = CheckedCall.__new__(CheckedCall)
     cdef Call* call = &checked.call
     cdef Py_ssize_t i
-    if not (0 <= op < len(input_counts) and 0 <= platform < platform_count):
+    if not (0 <= op < OPERATOR_COUNT and 0 <= platform < PLATFORM_COUNT):
         raise IndexError("no such operator or platform")
-    if len(inputs) != <unsigned char>input_counts[op]:
-        raise TypeError(f"the operator takes {input_counts[op]} inputs")
+    if FIRST_INPUT + len(inputs) != OPERATOR_ROWS[op].operand_count:
+        raise TypeError("the operator takes another number of inputs")
     call.op, call.platform, call.options, call.out_mode = op, platform, options, NEW_RESULT
     for i in range(len(inputs)):
         copy_info(<Operand?>inputs[i], &call.operands[FIRST_INPUT + i])
     if out is not None:
         call.out_mode = NEW_RESULT_OF_DTYPE if is_new else GIVEN_OUT
         copy_info(out, &call.operands[OUT])
-    if <unsigned char>is_reducer[op]:
-        pass_axes(call, axes, keepdims)
+    for i in range(OPERATOR_ROWS[op].attribute_count):
+        if not read_attribute(call, i, attributes[i]):
+            raise TypeError(f"attribute {i} is not plain")
+    if options & AS_TORCH:
+        find_default_float(call)
+    checked.attributes = attributes
     checked.fault_code = check_call(call)
     if call.out_mode != GIVEN_OUT and checked.fault_code == NO_FAULT:
         out = Operand.__new__(Operand)
@@ -169,6 +203,15 @@ cdef class CheckedCall:
         return dtypes.DType(self.call.compute)
 
     @property
+    def promoted_dtype(self):
+        """What a scalar is converted to."""
+        return dtypes.DType(self.call.promoted)
+
+    @property
+    def options(self):
+        return self.call.options
+
+    @property
     def shape(self):
         """The result's."""
         cdef int64_t shape[MAX_RANK]
@@ -187,7 +230,7 @@ cdef class CheckedCall:
 
     @property
     def has_constant_result(self):
-        """Whether a scalar outside the tensor's range makes every result the same."""
+        """Whether every result is the same, whatever the tensors hold."""
         return has_constant_result(&self.call)
 
     @property
@@ -203,7 +246,7 @@ cdef class CheckedCall:
 
     @property
     def wraps(self):
-        """Whether `scalar` wraps into the compute dtype."""
+        """Whether `scalar` wraps, or becomes infinite, as it is converted."""
         return scalar_wraps(&self.call)
 
     @property

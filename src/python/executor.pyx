@@ -90,5 +90,5 @@ def bind_if_plain(int op, int options, bint in_place, bint takes_scalar, tuple a
     if out is None:
         return None
     cdef CheckedCall call = check(
-        op, platform_index(None), tuple(inputs), out, False, None, False, options)
+        op, platform_index(None), tuple(inputs), out, False, (), options)
     return Binding.__new__(Binding, arguments, call) if call.fault_code == NO_FAULT else None

@@ -6,18 +6,18 @@ Every other call goes to the general path, which the Python layer provides.
 
 cimport numpy as cnp
 from cpython.object cimport PyObject
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport uint64_t
 
-from codes cimport NO_DTYPE, NO_FAULT, RUNS_AT_ONCE, DType
+from codes cimport AS_NUMPY, AS_TORCH, NO_DTYPE, NO_FAULT, DType
 from core.call.check cimport (
     GIVEN_OUT, NEW_RESULT, NEW_RESULT_OF_DTYPE, Call, OperandInfo, check_call, scalar_wraps,
 )
-from core.call.reduction cimport EVERY_AXIS, choose_axes
-from core.call.view cimport MAX_RANK, View
+from core.call.rules cimport OPERATOR_ROWS, OperatorRow
+from core.call.view cimport View
 from core.run.execution cimport Execution, plan_call
 from core.run.pool cimport TORCH_THREADS
 from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
-from pyascend._bindings.call cimport releases_gil, run_execution
+from pyascend._bindings.call cimport find_default_float, read_attribute, releases_gil, run_execution
 from pyascend._bindings.operand cimport dtype_code, new_array, numpy_dtype, read_plain
 from pyascend._bindings.settings cimport platform_index
 from pyascend._bindings.torch_tensors cimport (
@@ -29,12 +29,10 @@ from pyascend._rules import dtypes
 cnp.import_array()
 
 
-cdef struct Inputs:
+cdef struct Function:
     int op  # an index into OPERATORS
-    int count
-    PyObject* values[MAX_OPERANDS]  # borrowed from the caller
-    bint reduces
-    bint selects  # its result has its inputs' gradients
+    int options  # each CallOption that it always has
+    PyObject** values  # the caller's inputs and then its attributes, in the order of the row
 
 
 cdef object general_path
@@ -45,7 +43,7 @@ cdef dict codes_by_type = {  # bfloat16's takes the general path, so that it nee
 
 
 def set_general_path(function):
-    """`function(name, inputs, out, dtype, platform, axis, keepdims)` takes any call."""
+    """`function(name, inputs, out, dtype, platform, attributes)` takes any call."""
     global general_path
     general_path = function
 
@@ -58,39 +56,23 @@ cdef inline bint read_operand(object value, OperandInfo* info, uint64_t* bits,
     return read_plain(value, info, bits)
 
 
-cdef bint read_axes(Call* call, object axis, object keepdims) except -1:
-    """Returns False unless both are plain."""
-    cdef int64_t values[MAX_RANK]
-    cdef int count = 0
-    if type(keepdims) is not bool:
-        return False
-    if axis is None:
-        choose_axes(call, NULL, EVERY_AXIS, keepdims)
-        return True
-    for value in <tuple>axis if type(axis) is tuple else (axis,):
-        if count == MAX_RANK or type(value) is not int or not -MAX_RANK <= value < MAX_RANK:
-            return False
-        values[count] = value
-        count += 1
-    choose_axes(call, values, count, keepdims)
-    return True
-
-
-cdef inline object run_if_plain(const Inputs* inputs, out, dtype, platform, axis, keepdims):
+cdef inline object run_if_plain(const Function* function, out, dtype, platform):
     """Returns the result, or None if the call needs the general path."""
+    cdef const OperatorRow* row = &OPERATOR_ROWS[function.op]
+    cdef PyObject** values = function.values
     cdef Call call
     cdef Execution execution
     cdef uint64_t scalars[MAX_OPERANDS]
     cdef View* result = &call.operands[OUT].view
     cdef bint reads_torch = False, writes_torch = is_plain_tensor(out)
-    cdef int i
-    for i in range(inputs.count):
-        reads_torch = reads_torch or is_plain_tensor(<object>inputs.values[i])
+    cdef int count = row.operand_count - FIRST_INPUT, i
+    for i in range(count):
+        reads_torch = reads_torch or is_plain_tensor(<object>values[i])
     if (reads_torch or writes_torch) and not runs_eagerly():
         return None
-    for i in range(inputs.count):
-        if not read_operand(<object>inputs.values[i], &call.operands[FIRST_INPUT + i],
-                            &scalars[FIRST_INPUT + i], inputs.selects):
+    for i in range(count):
+        if not read_operand(<object>values[i], &call.operands[FIRST_INPUT + i],
+                            &scalars[FIRST_INPUT + i], row.carries_values):
             return None
 
     call.out_mode = NEW_RESULT
@@ -102,9 +84,13 @@ cdef inline object run_if_plain(const Inputs* inputs, out, dtype, platform, axis
         call.out_mode = NEW_RESULT_OF_DTYPE
         result.dtype, result.byte_swapped = plain_dtype_code(dtype), False
 
-    call.op, call.platform, call.options = inputs.op, platform_index(platform), RUNS_AT_ONCE
-    if inputs.reduces and not read_axes(&call, axis, keepdims):
-        return None
+    call.op, call.platform = function.op, platform_index(platform)
+    call.options = function.options | (AS_TORCH if reads_torch or writes_torch else AS_NUMPY)
+    if call.options & AS_TORCH:
+        find_default_float(&call)
+    for i in range(row.attribute_count):
+        if not read_attribute(&call, i, <object>values[count + i]):
+            return None
     if check_call(&call) != NO_FAULT or call.workspace_size or scalar_wraps(&call):
         return None
     if out is None:
@@ -115,7 +101,7 @@ cdef inline object run_if_plain(const Inputs* inputs, out, dtype, platform, axis
     if reads_torch or writes_torch:
         execution.threading = TORCH_THREADS
         if releases_gil(&execution):
-            _held = [storage_of(<object>inputs.values[i]) for i in range(inputs.count)]
+            _held = [storage_of(<object>values[i]) for i in range(count)]
             _held.append(storage_of(out) if writes_torch else None)
     run_execution(&execution)
     return out
@@ -132,13 +118,16 @@ cdef inline DType plain_dtype_code(object dtype) except *:
     return NO_DTYPE
 
 
-cdef object call_operator(str name, const Inputs* inputs, out, dtype, platform, axis, keepdims):
-    cdef int i
-    result = run_if_plain(inputs, out, dtype, platform, axis, keepdims)
+cdef object call_function(str name, Function function, out, dtype, platform):
+    result = run_if_plain(&function, out, dtype, platform)
     if result is not None:
         return result
-    values = tuple([<object>inputs.values[i] for i in range(inputs.count)])
-    return general_path(name, values, out, dtype, platform, axis, keepdims)
+    cdef const OperatorRow* row = &OPERATOR_ROWS[function.op]
+    cdef int count = row.operand_count - FIRST_INPUT, i
+    inputs = tuple([<object>function.values[i] for i in range(count)])
+    attributes = {row.attributes[i].name.decode(): <object>function.values[count + i]
+                  for i in range(row.attribute_count)}
+    return general_path(name, inputs, out, dtype, platform, attributes)
 
 
 include "functions.pxi"

@@ -88,13 +88,12 @@ cdef bint read_int(object value, OperandInfo* info, uint64_t* bits) except -1:
     """Returns False if it fits neither int64 nor uint64."""
     cdef int overflow = 0
     bits[0] = PyLong_AsLongLongAndOverflow(value, &overflow)
-    if not overflow:
-        describe_scalar(info, bits, I64)
-        return True
-    if value >> 64:
-        return False
-    bits[0] = value
-    describe_scalar(info, bits, U64)
+    if overflow:
+        if value >> 64:
+            return False
+        bits[0] = value
+    describe_scalar(info, bits, U64 if overflow else I64)
+    info.is_python_scalar = True
     return True
 
 
@@ -114,9 +113,11 @@ cdef bint read_plain(object value, OperandInfo* info, uint64_t* bits) except -1:
     elif isinstance(value, float):
         (<double*>bits)[0] = value
         describe_scalar(info, bits, F64)
+        info.is_python_scalar = type(value) is float or not isinstance(value, cnp.generic)
     elif type(value) is bool:
         (<uint8_t*>bits)[0] = value is True
         describe_scalar(info, bits, BOOL)
+        info.is_python_scalar = True
     elif isinstance(value, int):
         return read_int(value, info, bits)
     elif cnp.PyArray_CheckScalar(value) and not cnp.PyArray_Check(value):
@@ -152,13 +153,6 @@ def from_array(cnp.ndarray array not None):
     cdef Operand operand = Operand.__new__(Operand)
     read_array(array, &operand.info)
     return completed(operand, array)
-
-
-def beyond_64_bits(bint is_negative):
-    """An operand for an int that is below or above every integer dtype's range."""
-    cdef Operand operand = from_plain(0)
-    operand.info.overflow = -1 if is_negative else 1
-    return operand
 
 
 def describe(dtype, tuple shape, tuple strides, cnp.ndarray memory, int64_t offset,
@@ -224,8 +218,8 @@ cdef class Operand:
         return self.info.is_scalar
 
     @property
-    def is_beyond_64_bits(self):
-        return self.info.overflow != 0
+    def is_python_scalar(self):
+        return self.info.is_python_scalar
 
     @property
     def ndim(self):

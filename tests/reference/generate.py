@@ -53,8 +53,9 @@ class Call(NamedTuple):
             return tuple(1 if axis in reduced else n for axis, n in enumerate(full))
         return tuple(n for axis, n in enumerate(full) if axis not in reduced)
 
-    def expected(self, out=None):
-        return mask_model.apply(self.op.removesuffix("_"), *self.inputs, out=out, **self.options)
+    def expected(self, out=None, library="numpy"):
+        op = self.op.removesuffix("_")
+        return mask_model.apply(op, *self.inputs, out=out, library=library, **self.options)
 
 
 def shape(rng, sizes=SIZES):

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from reference import device_mask_model, model
+from reference import device_mask_model, host_model, model
 from reference.model import DTYPE, FLOATS, INTEGERS, LIST, as_array, cast, is_scalar, require
 
 LOGICAL = ["logical_and", "logical_or", "logical_xor", "logical_not"]
@@ -136,9 +136,40 @@ _FUNCTIONS = {
 }
 
 
-def apply(op, *inputs, out=None, platform="Host", **axes):
-    """The result of any operator, model.py's too, in the dtype named `out`."""
-    if op in model.OPERATORS:
+_BIT_FUNCTIONS = {
+    "bitwise_or": operator.or_,
+    "bitwise_and": operator.and_,
+    "bitwise_xor": operator.xor,
+}
+
+
+def _as_library(op, inputs, out, library):
+    """None where the libraries' rules are CANN's."""
+    if op in model.COMPARISONS:
+        return host_model.compare(op, *inputs, library)
+    if op in _BIT_FUNCTIONS:
+        return host_model.bitwise(_BIT_FUNCTIONS[op], *inputs, out, library)
+    if op == "where":
+        require(name_of(inputs[0]) in MASKS)
+        return host_model.where(truth(inputs[0]), *inputs[1:], out, library)
+    if op == "masked_fill":
+        a, mask, value = inputs
+        require(np.ndim(value) == 0)
+        value = host_model.stored(value, name_of(a), library)
+        return masked_fill(a, mask, value, out, "Host")
+    return None
+
+
+def apply(op, *inputs, out=None, platform="Host", library="numpy", **axes):
+    """The result of any operator, model.py's too, in the dtype named `out`.
+
+    With no `library`, Host follows CANN's rules, as the aclnn calls do.
+    """
+    result = _as_library(op, inputs, out, library) if library and platform == "Host" else None
+    if op == "where" and library == "torch" and {type(x) for x in inputs[1:]} <= {bool, int, float}:
+        inputs = [inputs[0], *(cast(x, "f32")[()] if type(x) is float else x for x in inputs[1:])]
+    if result is None and op in model.OPERATORS:
         return model.apply(op, *inputs, out, platform)
-    result = np.asarray(_FUNCTIONS[op](*inputs, out=out, platform=platform, **axes))
-    return cast(result, out) if out else result
+    if result is None:
+        result = _FUNCTIONS[op](*inputs, out=out, platform=platform, **axes)
+    return cast(result, out) if out else np.asarray(result)

@@ -1,4 +1,4 @@
-"""What each call should compute: cast, compare, cast. It shares no code with the package."""
+"""What each call should compute by CANN's rules. It shares no code with the package."""
 
 import operator
 
@@ -162,8 +162,6 @@ def compute_dtype(op, a, b, platform="Host"):
         return compute_dtype(MIRROR.get(op, op), b, a, platform)
     family, taken = FAMILY[platform], tensor_dtypes(op, platform)
     has_scalar = is_scalar(b) and not is_scalar(a)
-    by_value = family == "host" and op in COMPARISONS
-    two_scalars = is_scalar(a) and is_scalar(b)
     a, b = as_array(a), as_array(b)
     x, y = name_of(a), name_of(b)
     require(x in taken)
@@ -173,8 +171,6 @@ def compute_dtype(op, a, b, platform="Host"):
     else:
         require(y in taken)
         compute = LIST[x, y]
-        if by_value and two_scalars and not compute and not {x, y} & set(FLOATS):
-            compute = "exact"
         if family == "950" and op in COMPARISONS and (a.ndim == 0) != (b.ndim == 0):
             high, low = (x, y) if a.ndim else (y, x)
             if high in FLOATS or (high != "bool" and low not in FLOATS):

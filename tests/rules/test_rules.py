@@ -1,4 +1,4 @@
-"""Promotion, scalars and platforms."""
+"""The chips' promotion and scalars, and the platforms."""
 
 import asyncio
 import itertools
@@ -23,8 +23,6 @@ def check(op, a, b, platform):
             call(a, b, platform=platform)
         assert refusal.value.status == 161002
         return
-    if compute == "exact":
-        compute = model.name_of(a if model.is_scalar(b) else b)
     if compute == "bool" and op in model.COMPARISONS:
         compute = "u8"
     assert pyascend.explain(op, a, b, platform=platform).compute_dtype == DTYPE[compute], (a, b)
@@ -33,7 +31,7 @@ def check(op, a, b, platform):
 
 
 @pytest.mark.parametrize("op", OPERATORS)
-@pytest.mark.parametrize("platform", FAMILY)
+@pytest.mark.parametrize("platform", [name for name in FAMILY if name != "Host"])
 def test_every_dtype_with_every_tensor_0d_tensor_and_scalar(op, platform):
     for x, y in itertools.product(INPUTS, INPUTS):
         tensor, others = edge_values(x), edge_values(y)
@@ -47,12 +45,11 @@ def test_every_dtype_with_every_tensor_0d_tensor_and_scalar(op, platform):
 
 
 @pytest.mark.parametrize("op", OPERATORS)
-@pytest.mark.parametrize("platform", ["Host", "Ascend950", "Ascend910B", "Ascend910"])
+@pytest.mark.parametrize("platform", ["Ascend950", "Ascend910B", "Ascend910"])
 def test_python_scalars(op, platform):
     scalars = [True, False, 0, -1, 128, -129, 300, 2**31, -(2**31) - 1, 2**63, 2**64 - 1, -(2**63)]
     scalars += [0.1, 0.5, 2049.0, 1e300, 1e-45, np.inf, np.nan]
-    if platform != "Host" or op in model.BITWISE:  # test_scalars.py has the others
-        scalars += [2**64, -(2**63) - 1]
+    scalars += [2**64, -(2**63) - 1]
     for name, scalar in itertools.product(INPUTS, scalars):
         check(op, edge_values(name), scalar, platform)
         check(op, scalar, edge_values(name), platform)

@@ -18,6 +18,7 @@ from pyascend._calls.arguments import Arguments
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._errors import Refusal
 from pyascend._interop import torch as interop
+from pyascend._rules.aclnn_forms import CallOption
 from pyascend.torch._operators import dynamo
 from pyascend.torch._operators.arguments import narrowed, tensors_in
 
@@ -160,7 +161,11 @@ def check(signature: OpSignature, arguments: Arguments) -> CheckedCall:
     target = operands[0 if signature.in_place else -1]
     if target is not None and target.why_unsound is None:
         _check_target(signature, target, arguments.out)
-    return signature.check(arguments._replace(inputs=tuple(operands[:-1]), out=operands[-1]))
+    return signature.check(
+        arguments._replace(
+            inputs=tuple(operands[:-1]), out=operands[-1], library=CallOption.AS_TORCH
+        )
+    )
 
 
 def check_operator_call(

@@ -10,7 +10,8 @@ _OF_WHERE = {(): "Tensor", (1,): "ScalarSelf", (2,): "ScalarOther", (1, 2): "Sca
 _TORCH_NAMES = {"a": "self", "b": "other"}
 _OPTIONS = {
     "dtype": "ScalarType? dtype=None",
-    "keepdims": "int[1]? axis=None, bool keepdims=False",
+    "axis": "int[1]? axis=None",
+    "keepdims": "bool keepdims=False",
     "platform": "str? platform=None",
 }
 
@@ -28,7 +29,11 @@ def schema(operator: Operator, scalar_places: tuple[int, ...]) -> str:
         f"{'Scalar' if place in scalar_places else 'Tensor'} {_TORCH_NAMES.get(name, name)}"
         for place, (name, *_) in enumerate(operator.inputs)
     ]
-    options = [_OPTIONS[keyword] for keyword in operator.keywords if keyword != "out"]
+    options = [
+        _OPTIONS[keyword]
+        for keyword in (*(a.name for a in operator.attributes), *operator.keywords)
+        if keyword != "out"
+    ]
     if scalar_places:  # torch widens every scalar to 64 bits, and CANN's rules depend on its dtype
         options.append("ScalarType? scalar_dtype=None")
     return f"({', '.join([*inputs, '*', *options])}) -> Tensor"

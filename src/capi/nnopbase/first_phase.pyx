@@ -1,6 +1,6 @@
 """The first phase: describes a call to the core, which checks it, and keeps it in an executor."""
 
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport uint64_t
 
 from capi.acl cimport (
     ACLNN_ERR_PARAM_INVALID, ACLNN_ERR_PARAM_NULLPTR, ACLNN_ERR_RUNTIME_ERROR, ACLNN_SUCCESS,
@@ -20,8 +20,8 @@ from capi.nnopbase.messages cimport refuse_fault, refuse_tensor
 from capi.nnopbase.tensors cimport Scalar, Tensor, first_element, is_sound
 from capi.tables cimport dtype_of
 from codes cimport NO_FAULT, TOO_LARGE, Fault
+from core.call.attributes cimport add_axis, every_axis, no_axes
 from core.call.check cimport GIVEN_OUT, OperandInfo, check_call, describe_scalar, describe_tensor
-from core.call.reduction cimport EVERY_AXIS, choose_axes
 from operands cimport FIRST_INPUT, OUT
 
 
@@ -90,7 +90,11 @@ cdef aclnnStatus read_axes(Executor* executor, const aclIntArray* dim, bint keep
     cdef const IntArray* axes = <const IntArray*>find_handle(dim, INT_ARRAY_HANDLE)
     if axes == NULL:
         return refuse_handle(ACLNN_ERR_PARAM_INVALID, "dim", dim, INT_ARRAY_HANDLE)
-    choose_axes(&executor.call, values_of(axes), <int64_t>axes.size or EVERY_AXIS, keepdim)
+    cdef uint64_t i
+    executor.call.attributes.axis = no_axes() if axes.size else every_axis()
+    executor.call.attributes.keepdims = keepdim
+    for i in range(axes.size):
+        add_axis(&executor.call.attributes.axis, values_of(axes)[i])
     return ACLNN_SUCCESS
 
 

@@ -2,23 +2,26 @@
 
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
 
-from codes cimport DType, Fault, Operation, ScalarRule
+from codes cimport (
+    COMPACT_SHAPE, EXPAND_SHAPE, Attributes, DType, Fault, Operation, ScalarRule, ShapeRule,
+)
 from core.call.view cimport MAX_RANK, View
-from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
+from operands cimport MAX_OPERANDS, OUT
 
 
 cdef enum:
     NO_SCALAR = -1
-    NO_MASK = -1
+    NO_MASK = 0  # as the rule table has it
+    NO_CONSTANT = -1
     ND_FORMAT = 2  # ACL_FORMAT_ND, which every plain array has
 
 
 cdef struct OperandInfo:
     View view  # a scalar's has rank 0, and points at its value
     bint is_scalar
+    bint is_python_scalar  # so its dtype is only how it is stored
     bint is_read_only
     bint is_unsound  # the front end has found fault with its memory
-    int overflow  # 1 or -1 for an integer scalar above or below all of 64 bits; else 0
     int format  # an aclFormat
 
 
@@ -35,33 +38,39 @@ cdef struct Call:
     int options  # each CallOption that applies
     OutMode out_mode
     OperandInfo operands[MAX_OPERANDS]  # the inputs are in the one-call function's order
-
-    # ---- From `choose_axes`, which the front end calls for a reduction ----
-    uint32_t reduced_axes  # a bit for each axis of the input; 0 for any other call
-    bint keeps_dims
-    Fault axis_fault  # for `check_call` to report in its turn
-    int64_t bad_axis
+    Attributes attributes  # only those that the operator has need be filled in
+    DType default_float  # with AS_TORCH: torch's, if the operator carries values
 
     # ---- From `check_call` ----
     int operand_count  # with `out`
     Operation operation
+    ShapeRule shape_rule
+    bint splits_result  # coordinates have a row for each axis, not one for each hit
+    bint writes_chosen  # it is in place, and must not touch the elements that its mask leaves out
+    int constant  # 0 or 1 if that is every result, whatever the tensors hold; else NO_CONSTANT
     uint8_t kernel_order[MAX_OPERANDS]  # the kernel's operand k is operands[kernel_order[k]]
+    DType promoted  # what a scalar is converted to first; most often the compute dtype
     DType compute  # every input but a mask is cast to it
     DType result  # what the operation gives, before any cast to `out`
     int rank
     int64_t shape[MAX_RANK]  # the inputs' broadcast shape
     int64_t count  # of the elements in that shape
     int64_t result_count  # the same, unless the call reduces
+    uint32_t reduced_axes  # a bit for each axis of the input; 0 for any other call
+    int mask_rank  # of a filter: how many of the leading axes its mask covers
+    int64_t hits  # of a filter: the true elements there, or until they are counted, all of them
     int mask_input  # or NO_MASK
-    int scalar_input  # a scalar beside a tensor, or a fill value; else NO_SCALAR
+    int scalar_input  # one value beside a tensor, or a fill value; else NO_SCALAR
     ScalarRule scalar_rule  # for that input
-    int scalar_excess  # 1 or -1 if that input is above or below the integer range that it meets
+    int scalar_excess  # 1 or -1 if that input is above or below the range that it must fit
     bint is_flat  # each operand is one row of adjacent elements, or an input of one element
     int64_t workspace_size  # in bytes; 0 unless `out` may overwrite an input before it is read
 
     # ---- From `check_call`, to word a fault ----
     int culprit  # the operand that it is about
     int rival  # if it is about two inputs, the earlier
+    int64_t bad_axis
+    int bad_attribute  # its place in the row
     uint16_t allowed_dtypes  # for UNFIT_OUT, as a set of bits
 
 
@@ -71,8 +80,8 @@ cdef extern nogil:
 
 cdef inline void describe_tensor(OperandInfo* operand, bint is_read_only) noexcept nogil:
     """For an operand whose view is a tensor over sound memory."""
-    operand.is_scalar, operand.is_read_only = False, is_read_only
-    operand.is_unsound, operand.overflow, operand.format = False, 0, ND_FORMAT
+    operand.is_scalar, operand.is_python_scalar, operand.is_read_only = False, False, is_read_only
+    operand.is_unsound, operand.format = False, ND_FORMAT
 
 
 cdef inline void describe_scalar(OperandInfo* operand, void* value, DType dtype) noexcept nogil:
@@ -87,9 +96,9 @@ cdef inline Fault blame(Call* call, int operand, Fault fault) noexcept nogil:
     return fault
 
 
-cdef inline int other_input(int operand) noexcept nogil:
-    """For a call with two inputs."""
-    return 2 * FIRST_INPUT + 1 - operand
+cdef inline bint is_filter(const Call* call) noexcept nogil:
+    """Whether it has to count its hits before it can run."""
+    return call.shape_rule in (COMPACT_SHAPE, EXPAND_SHAPE)
 
 
 cdef inline bint is_cast_once(const Call* call, int operand) noexcept nogil:
@@ -110,11 +119,11 @@ cdef inline bint has_value_tensor(const Call* call) noexcept nogil:
 
 
 cdef inline bint has_constant_result(const Call* call) noexcept nogil:
-    """Whether a scalar outside the tensor's range makes every result of a comparison the same."""
-    return call.scalar_excess != 0 and call.scalar_rule == ScalarRule.BY_VALUE
+    return call.constant != NO_CONSTANT
 
 
 cdef inline bint scalar_wraps(const Call* call) noexcept nogil:
+    """Or becomes infinite."""
     return call.scalar_excess != 0 and call.scalar_rule != ScalarRule.BY_VALUE
 
 
@@ -122,11 +131,26 @@ cdef inline bint reduces_axis(const Call* call, int axis) noexcept nogil:
     return call.reduced_axes >> axis & 1
 
 
+cdef inline int chosen_shape(const Call* call, int64_t* shape) noexcept nogil:
+    """That of a[mask], for a filter. Returns its rank."""
+    cdef int axis
+    shape[0] = call.hits
+    for axis in range(call.mask_rank, call.rank):
+        shape[1 + axis - call.mask_rank] = call.shape[axis]
+    return 1 + call.rank - call.mask_rank
+
+
 cdef inline int result_shape(const Call* call, int64_t* shape) noexcept nogil:
     """Fills in `shape`, and returns its rank."""
     cdef int axis, rank = 0
+    if call.shape_rule == COMPACT_SHAPE:
+        if call.mask_input != NO_MASK:
+            return chosen_shape(call, shape)
+        axis = 1 if call.splits_result else 0  # of the hits, beside that of the coordinates
+        shape[axis], shape[1 - axis] = call.hits, call.rank
+        return 2
     for axis in range(call.rank):
-        if not reduces_axis(call, axis) or call.keeps_dims:
+        if not reduces_axis(call, axis) or call.attributes.keepdims:
             shape[rank] = 1 if reduces_axis(call, axis) else call.shape[axis]
             rank += 1
     return rank

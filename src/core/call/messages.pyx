@@ -3,23 +3,25 @@
 from libc.stdint cimport int64_t, uint16_t, uint64_t
 from libc.stdio cimport snprintf
 from libc.stdlib cimport strtod
+from libc.string cimport memcmp
 
 from codes cimport (
-    DTYPE_COUNT, FLOAT_SCALAR, I64, MIXED_FORMATS, NO_BROADCAST, NO_DTYPE, NO_SCALAR_FORM,
-    OUT_DTYPE, OUT_SHAPE, RANK_TOO_HIGH, READ_ONLY_OUT, REPEATED_AXIS, SCALAR_DTYPE,
-    SCALAR_TOO_WIDE, SELF_OVERLAP, TOO_MANY_ELEMENTS, U64, UNFIT_OUT, UNKNOWN_AXIS,
-    UNLISTED_OPERATOR, UNSOUND_MEMORY, VALUE_OUT_OF_RANGE, VALUE_WITH_AXES, DType, Fault, is_float,
-    is_reduction,
+    AS_NUMPY, AS_TORCH, BAD_TOLERANCE, COMPACT_SHAPE, DIFFERENT_DTYPES, DTYPE_COUNT, FLOAT_SCALAR,
+    FLOAT_SOURCE, I64, MASK_SHAPE, MIXED_FORMATS, NO_AXES, NO_BROADCAST, NO_DTYPE, NO_SCALAR_FORM,
+    OUT_DTYPE, OUT_SHAPE, RANK_TOO_HIGH, READ_ONLY_OUT, REDUCE_SHAPE, REPEATED_AXIS, SCALAR_DTYPE,
+    SCALAR_TOO_WIDE, SELF_OVERLAP, SHORT_SOURCE, SMALL_OUT, SOURCE_SHAPE, TOO_MANY_ELEMENTS, U64,
+    UNFIT_OUT, UNKNOWN_AXIS, UNLISTED_OPERATOR, UNSOUND_MEMORY, VALUE_OUT_OF_RANGE, VALUE_WITH_AXES,
+    DType, Fault, is_float,
 )
-from core.call.check cimport Call, result_shape
+from core.call.check cimport Call, chosen_shape, is_filter, result_shape
 from core.call.rules cimport (
-    DTYPE_NAMES, OPERATOR_ROWS, PLATFORM_LABELS, WIDE_UNSIGNED_DTYPES, Listing, find_listing,
-    format_label, has_dtype,
+    DTYPE_NAMES, HOST, OPERATOR_ROWS, PLATFORM_LABELS, WIDE_UNSIGNED_DTYPES, AttributeRow, Listing,
+    find_listing, format_label, has_dtype,
 )
 from core.call.scalar cimport cast_value, to_double
 from core.call.text cimport Text, say, say_tuple
-from core.call.view cimport MAX_RANK, SIZE_LIMIT_BITS, View, extent_within
-from operands cimport FIRST_INPUT
+from core.call.view cimport MAX_RANK, SIZE_LIMIT_BITS, View, element_count, extent_within, flat_length
+from operands cimport FIRST_INPUT, OUT
 
 
 cdef void say_dtypes(Text* text, uint16_t dtypes) noexcept nogil:
@@ -104,6 +106,16 @@ cdef void word_promotion(Text* text, const Call* call, int op, Fault fault,
     elif fault == NO_SCALAR_FORM:
         say(text, "%s takes no scalar with %s; pass a 0-d %s tensor",
             OPERATOR_ROWS[op].cann_name, first_dtype, first_dtype)
+    elif fault == DIFFERENT_DTYPES:
+        say(text, "%s casts nothing; cast both to one dtype", OPERATOR_ROWS[op].cann_name)
+    elif fault == FLOAT_SOURCE:
+        say(text, "a float is never stored as an integer or a bool; cast it first")
+    elif call.platform == HOST and call.options & AS_NUMPY:
+        say(text, "no integer dtype holds both; cast both to one dtype")
+    elif call.platform == HOST and call.options & AS_TORCH:
+        say(text, "torch promotes ")
+        say_dtypes(text, WIDE_UNSIGNED_DTYPES)
+        say(text, " with floats only; cast both to one dtype")
     else:
         say_dtypes(text, WIDE_UNSIGNED_DTYPES)
         say(text, " mix with no other dtype; cast both to one dtype")
@@ -128,6 +140,10 @@ cdef void word_dtypes(Text* text, const Call* call, Fault fault,
 
 # ---- Shapes ----
 
+cdef bint is_leading(const View* mask, const View* data) noexcept nogil:
+    return mask.rank <= data.rank and memcmp(mask.shape, data.shape, mask.rank * sizeof(int64_t)) == 0
+
+
 cdef void word_no_broadcast(Text* text, const Call* call, const Wording* wording) noexcept nogil:
     cdef const View* first = &call.operands[call.rival].view
     cdef const View* second = &call.operands[call.culprit].view
@@ -137,6 +153,53 @@ cdef void word_no_broadcast(Text* text, const Call* call, const Wording* wording
     say(text, ", which do not broadcast: on axis %ld the sizes %ld and %ld must be equal, or one "
         "of them 1", call.bad_axis - call.rank, extent_within(first, call.rank, call.bad_axis),
         extent_within(second, call.rank, call.bad_axis))
+    if is_filter(call) and is_leading(second, first):
+        say(text, "; for a mask of the leading axes, as in a[mask], use masked_index or "
+            "masked_assign_")
+
+
+cdef bint broadcasts(const View* x, const View* y) noexcept nogil:
+    cdef int rank = max(x.rank, y.rank), axis
+    for axis in range(rank):
+        if extent_within(x, rank, axis) not in (1, extent_within(y, rank, axis)):
+            if extent_within(y, rank, axis) != 1:
+                return False
+    return True
+
+
+cdef void word_mask_shape(Text* text, const Call* call, const Wording* wording) noexcept nogil:
+    cdef const View* data = &call.operands[call.rival].view
+    cdef const View* mask = &call.operands[call.culprit].view
+    say_shape_of(text, wording.names[call.rival], data)
+    say(text, " and ")
+    say_shape_of(text, wording.names[call.culprit], mask)
+    if mask.rank == 0:
+        say(text, ", so a[mask] would have rank %d; at most %d is allowed", data.rank + 1, MAX_RANK)
+        return
+    say(text, ", but as in masked_index the mask must have the sizes of the leading axes; ")
+    if not broadcasts(data, mask):
+        say(text, "nor do the two broadcast, as masked_select needs")
+    elif call.shape_rule == COMPACT_SHAPE:
+        say(text, "for a mask that broadcasts, use masked_select")
+    else:
+        say(text, "for a mask that broadcasts as in masked_select, use masked_fill_ or "
+            "masked_scatter_")
+
+
+cdef void word_hits(Text* text, const Call* call, Fault fault, const char* name) noexcept nogil:
+    cdef const View* view = &call.operands[call.culprit].view
+    cdef int64_t shape[MAX_RANK]
+    if fault == SHORT_SOURCE:
+        say(text, "%s has %ld elements, but the mask picks %ld", name, element_count(view),
+            call.hits)
+    elif fault == SOURCE_SHAPE:
+        say_shape_of(text, name, view)
+        say(text, ", which does not broadcast to what the mask picks, of shape ")
+        say_tuple(text, shape, chosen_shape(call, shape))
+    else:
+        say(text, "%s has room for %ld elements, but the result has shape ", name,
+            element_count(view))
+        say_tuple(text, shape, result_shape(call, shape))
 
 
 cdef void word_too_many(Text* text, const Call* call, const Wording* wording) noexcept nogil:
@@ -155,8 +218,16 @@ cdef void word_too_many(Text* text, const Call* call, const Wording* wording) no
 cdef void word_out_shape(Text* text, const Call* call, const char* name) noexcept nogil:
     cdef int64_t shape[MAX_RANK]
     cdef int rank = result_shape(call, shape)
-    say_shape_of(text, name, &call.operands[call.culprit].view)
-    if is_reduction(call.operation):
+    cdef const View* out = &call.operands[OUT].view
+    say_shape_of(text, name, out)
+    if call.shape_rule == COMPACT_SHAPE and not flat_length(out) and element_count(out):
+        say(text, " and strides ")
+        say_tuple(text, out.strides, out.rank)
+        say(text, " bytes, but it must be contiguous, and in this CPU's byte order")
+        return
+    if call.shape_rule == COMPACT_SHAPE:
+        say(text, ", but it must have room for every element, in the shape ")
+    elif call.shape_rule == REDUCE_SHAPE:
         say(text, ", but it must have the reduced shape ")
     else:
         say(text, ", but it must have the broadcast shape ")
@@ -168,13 +239,25 @@ cdef void word_fault(Text* text, const Call* call, Fault fault,
     """For a call that `check_call` has just refused with this fault."""
     cdef const char* name = wording.names[call.culprit]
     cdef const View* view = &call.operands[call.culprit].view
-    cdef const char* compute = DTYPE_NAMES[<int>call.compute]
+    cdef const char* compute = DTYPE_NAMES[<int>call.promoted]
+    cdef const AttributeRow* attribute
     if fault <= UNFIT_OUT:
         word_dtypes(text, call, fault, wording)
     elif fault == MIXED_FORMATS:
         say(text, "%s has format %s and %s has format %s, but they must be the same",
             wording.names[FIRST_INPUT], format_label(call.operands[FIRST_INPUT].format),
             name, format_label(call.operands[call.culprit].format))
+    elif fault == BAD_TOLERANCE:
+        attribute = &OPERATOR_ROWS[call.op].attributes[call.bad_attribute]
+        say(text, "%s is ", attribute.name)
+        say_float(text, (<double*>(<char*>&call.attributes + attribute.offset))[0])
+        say(text, "; a tolerance is 0 or more")
+    elif fault == NO_AXES:
+        say(text, "%s has rank 0, so it has no axis to give indices for; use argwhere", name)
+    elif fault == MASK_SHAPE:
+        word_mask_shape(text, call, wording)
+    elif fault in (SOURCE_SHAPE, SHORT_SOURCE, SMALL_OUT):
+        word_hits(text, call, fault, name)
     elif fault == RANK_TOO_HIGH:
         say(text, "%s has rank %d; at most %d is allowed", name, view.rank, MAX_RANK)
     elif fault == UNKNOWN_AXIS:

@@ -1,19 +1,24 @@
 """Casts and range checks on one value, by the same kernels that cast arrays."""
 
 from libc.float cimport DBL_EPSILON, FLT_EPSILON
-from libc.math cimport fabs, isinf, trunc
+from libc.math cimport fabs, isinf, isnan, trunc
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from codes cimport (
-    ANY_VALUE, BOOL, CLOSE, F64, FITS_I32, I32, I64, INFINITE, NOT_TINY, U64, DType, ValueClass,
-    is_float, is_integer, is_signed_integer, itemsize_of,
+    ANY_VALUE, AS_TORCH, BOOL, BY_VALUE, CLOSE, F16, F32, F64, FITS_I32, I32, I64, INFINITE,
+    NOT_TINY, U64, DType, ValueClass, is_float, is_integer, is_signed_integer, itemsize_of,
 )
 from core.call.check cimport Call
+from core.call.rules cimport HOST
 from core.call.view cimport View, make_scalar
 from core.run.dispatch cimport active_kernels
 from kernels.table cimport CastKernel
 from machine cimport enter_ieee_mode, leave_ieee_mode
+
+
+cdef enum:
+    LARGEST_F16 = 65504
 
 
 cdef inline uint64_t load(const View* scalar) noexcept nogil:
@@ -32,8 +37,29 @@ cdef inline uint64_t load(const View* scalar) noexcept nogil:
 
 cdef double to_double(const View* scalar) noexcept nogil:
     cdef double value
-    cast_value(scalar, F64, <uint64_t*>&value)
+    if scalar.dtype == F64:
+        (<uint64_t*>&value)[0] = load(scalar)
+    else:
+        cast_value(scalar, F64, <uint64_t*>&value)
     return value
+
+
+cdef bint is_nan(const View* scalar) noexcept nogil:
+    cdef uint64_t mode = enter_ieee_mode()
+    cdef bint found = isnan(to_double(scalar))
+    leave_ieee_mode(mode)
+    return found
+
+
+cdef int sign_of_fraction(const View* scalar) noexcept nogil:
+    """-1, 0 or 1 as a finite value is below, at or above its integer part."""
+    if not is_float(scalar.dtype):
+        return 0
+    cdef uint64_t mode = enter_ieee_mode()
+    cdef double value = to_double(scalar)
+    cdef int sign = (value > trunc(value)) - (value < trunc(value))
+    leave_ieee_mode(mode)
+    return sign
 
 
 cdef bint is_true(const View* scalar, bint drops_tiny) noexcept nogil:
@@ -79,20 +105,35 @@ cdef int truncate(const View* scalar, View* whole, uint64_t* bits) noexcept nogi
     return 0
 
 
+cdef inline void cast_in_place(View* scalar, DType target, uint64_t* bits) noexcept nogil:
+    """Makes the view one of the cast value, which is held in `bits`."""
+    if scalar.dtype != target:
+        cast_value(scalar, target, bits)
+        make_scalar(scalar, bits, target)
+
+
+cdef inline bint follows_torch(const Call* call) noexcept nogil:
+    return call.platform == HOST and call.options & AS_TORCH
+
+
 cdef void cast_input(const Call* call, int operand, DType target, uint64_t* bits) noexcept nogil:
     """For an input that `is_cast_once`. If it has the target's dtype, it keeps its bits."""
-    cdef const View* scalar = &call.operands[operand].view
-    cdef View whole
-    cdef uint64_t whole_bits
+    cdef uint64_t held = load(&call.operands[operand].view)
+    cdef View scalar
+    make_scalar(&scalar, &held, call.operands[operand].view.dtype)
+    if is_float(call.promoted):
+        if call.promoted == F16 and scalar.dtype == F64 and follows_torch(call):
+            cast_in_place(&scalar, F32, &held)  # torch rounds twice
+        cast_in_place(&scalar, call.promoted, &held)
+    elif is_float(scalar.dtype) and (is_integer(target) or call.scalar_rule == BY_VALUE):
+        truncate(&call.operands[operand].view, &scalar, &held)
+
     if target == BOOL:
-        (<uint8_t*>bits)[0] = is_true(scalar, call.scalar_rule == NOT_TINY)
+        (<uint8_t*>bits)[0] = is_true(&scalar, call.scalar_rule == NOT_TINY)
     elif target == scalar.dtype:
-        bits[0] = load(scalar)
-    elif is_float(scalar.dtype) and is_integer(target):
-        truncate(scalar, &whole, &whole_bits)
-        cast_value(&whole, target, bits)
+        bits[0] = held
     else:
-        cast_value(scalar, target, bits)
+        cast_value(&scalar, target, bits)
 
 
 cdef int side_of(const View* scalar, int64_t lowest, uint64_t highest) noexcept nogil:
@@ -114,8 +155,28 @@ cdef inline int64_t signed_maximum(DType dtype) noexcept nogil:
     return unsigned_maximum(dtype) >> 1
 
 
+cdef int side_of_finite(const View* scalar, DType dtype) noexcept nogil:
+    cdef uint64_t mode = enter_ieee_mode(), bits
+    cdef double value = to_double(scalar)
+    cdef View rounded
+    cdef int side = 0
+    if fabs(value) > LARGEST_F16 and not isinf(value):
+        cast_value(scalar, dtype, &bits)
+        make_scalar(&rounded, &bits, dtype)
+        if isinf(to_double(&rounded)):
+            side = 1 if value > 0 else -1
+    leave_ieee_mode(mode)
+    return side
+
+
 cdef int side_of_range(const View* scalar, DType dtype) noexcept nogil:
-    """-1, 0 or 1 as its integer part is below, within or above an integer dtype's range."""
+    """-1, 0 or 1 as it is below, within or above a dtype's range.
+
+    For an integer dtype, its integer part counts. For a float, only a value that becomes infinite
+    is outside.
+    """
+    if is_float(dtype):
+        return side_of_finite(scalar, dtype)
     if is_signed_integer(dtype):
         return side_of(scalar, -signed_maximum(dtype) - 1, signed_maximum(dtype))
     return side_of(scalar, 0, 1 if dtype == BOOL else unsigned_maximum(dtype))

@@ -47,6 +47,19 @@ cdef inline int64_t element_count(const View* view) noexcept nogil:
     return count
 
 
+cdef inline int64_t flat_length(const View* view) noexcept nogil:
+    """How many elements it has, if they are one row-major run in native byte order; else 0."""
+    cdef int64_t length = 1, itemsize = itemsize_of(view.dtype)
+    cdef int axis
+    if view.byte_swapped:
+        return 0
+    for axis in reversed(range(view.rank)):
+        if view.shape[axis] != 1 and view.strides[axis] != length * itemsize:
+            return 0
+        length *= view.shape[axis]
+    return length
+
+
 cdef inline int64_t extent_within(const View* view, int rank, int axis) noexcept nogil:
     """The view's extent along `axis` once it is given `rank` axes."""
     axis -= rank - view.rank
