@@ -85,7 +85,7 @@ endfunction()
 
 # ---- Kernels: the same Cython sources, compiled once for each instruction set ----
 
-set(kernel_files kernels vector_loops one_pass_loops reduction_loops)
+set(kernel_files kernels vector_loops one_pass_loops reduction_loops filter_kernels)
 foreach(name ${kernel_files})
   transpile(${name} src/kernels/${name}.pyx)
 endforeach()
@@ -115,7 +115,7 @@ function(add_kernels isa)
   endif()
   target_compile_definitions(${isa} PRIVATE register_kernels=register_${isa}_kernels
     add_vector_loops=add_${isa}_vector_loops add_one_pass_loops=add_${isa}_one_pass_loops
-    add_reduction_loops=add_${isa}_reduction_loops)
+    add_reduction_loops=add_${isa}_reduction_loops add_filter_kernels=add_${isa}_filter_kernels)
   target_link_libraries(pyascend_core PRIVATE ${isa})
 endfunction()
 
@@ -124,7 +124,7 @@ endfunction()
 add_library(pyascend_core SHARED)
 compile_without_python(pyascend_core)
 add_dependencies(pyascend_core generate_rule_table generate_ascendc_rules generate_setting_texts)
-foreach(folder call plan run ascendc)
+foreach(folder call plan run filter ascendc)
   transpile(${folder} src/core/${folder}/*.pyx)
   target_sources(pyascend_core PRIVATE ${${folder}_c})
   add_dependencies(pyascend_core ${folder}_source)

@@ -3,6 +3,7 @@
 from codes cimport (
     BF16, BOOL, C64, C128, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64, DType,
 )
+from kernels.filter_table cimport FilterKernels
 from kernels.table cimport (
     ELEMENTS, INTERLEAVE, REPEAT, RUNS, SHUFFLE, STEP, TRANSPOSE, CastKernel, FitKernel, Kernels,
     MoveKernel, SwapKernel,
@@ -20,6 +21,7 @@ cdef extern nogil:  # from the files beside this one, under the name that each o
     void add_vector_loops(Kernels* table) noexcept
     void add_one_pass_loops(Kernels* table) noexcept
     void add_reduction_loops(Kernels* table) noexcept
+    void add_filter_kernels(FilterKernels* table) noexcept
 
 
 cdef Kernels table
@@ -78,6 +80,7 @@ cdef public const Kernels* register_kernels() noexcept nogil:
     add_vector_loops(&table)
     add_one_pass_loops(&table)
     add_reduction_loops(&table)
+    add_filter_kernels(&table.filter)
     table.lanes = LANES
     table.ascendc = ascendc_kernels()
     return &table
