@@ -25,7 +25,7 @@ class Contents(NamedTuple):
     data: Any  # what has the elements
     is_wrapper: bool = False  # `data` may be any library's array, so every rule applies to it too
     parts: Sequence[Any] = ()  # the columns or items that NumPy joins into one array
-    is_table: bool = False  # `parts` are its columns
+    has_rows: bool = False  # it is a column, or a table whose `parts` are its columns
     meaning: Meaning | None = None
     why_read_only: str | None = None  # where the memory itself does not say so
 

@@ -21,6 +21,7 @@ from pyascend._rules.operators import Operator, Role
 class Axis(NamedTuple):
     name: Hashable = None
     labels: Any = None  # one for each position, such as a pandas Index
+    is_rows: bool = False  # of a table, or of one of its columns
 
 
 class Meaning(NamedTuple):
@@ -90,6 +91,13 @@ def combined(outer: Meaning | None, inner: Meaning | None) -> Meaning | None:
     )
 
 
+def with_rows(meaning: Meaning | None, rank: int) -> Meaning:
+    """Of a table or a column, whose first axis is the rows. An element may have further axes."""
+    meaning = meaning or NO_MEANING
+    rows, *others = (*(Axis(),) * (rank - len(meaning.axes)), *meaning.axes)
+    return meaning._replace(axes=(rows._replace(is_rows=True), *others))
+
+
 def without_axes(operand: Operand) -> Meaning | None:
     """What still holds of its elements when they are laid out anew."""
     meaning: Meaning | None = operand.meaning
@@ -104,7 +112,40 @@ def _same_labels(x: Any, y: Any) -> bool:
     return list(x) == list(y)
 
 
-def _check_axes(x: Meaning, x_name: str, y: Meaning, y_name: str) -> None:
+def _rows_position(meaning: Meaning) -> int:
+    """Counted from the right, from 1. It is 0 for an array that is neither table nor column."""
+    return next((i for i, axis in enumerate(reversed(meaning.axes), 1) if axis.is_rows), 0)
+
+
+def _have_same_labels(x: Axis, y: Axis) -> bool:
+    return x.labels is not None and y.labels is not None and _same_labels(x.labels, y.labels)
+
+
+def _check_column(
+    column: Meaning, name: str, table: Meaning, table_name: str, is_mask: bool
+) -> None:
+    """A column runs down a table, but broadcasting would lay it across, as a row.
+
+    That is meant only if it has the labels of the table's columns. If those are the rows' labels
+    too, pandas takes it as a row, unless it is a mask.
+    """
+    position, table_position = _rows_position(column), _rows_position(table)
+    if not 0 < position < table_position:
+        return
+    own, across, down = column.axes[-position], table.axes[-position], table.axes[-table_position]
+    if not _have_same_labels(own, across) or (is_mask and _have_same_labels(own, down)):
+        raise Refusal(
+            f"{name} is a column, but broadcasting would match it with the columns of the table "
+            f"{table_name}; pass np.asarray({name})[:, None] to match it with the rows, or "
+            f"np.asarray({name}) for the columns"
+        )
+
+
+def _check_axes(
+    x: Meaning, x_name: str, y: Meaning, y_name: str, mask_name: str | None = None
+) -> None:
+    _check_column(x, x_name, y, y_name, is_mask=x_name == mask_name)
+    _check_column(y, y_name, x, x_name, is_mask=y_name == mask_name)
     pairs = zip(reversed(x.axes), reversed(y.axes), strict=False)
     for position, (x_axis, y_axis) in enumerate(pairs, 1):
         if x_axis.name == y_axis.name:
@@ -174,19 +215,6 @@ def _check_unit(operator: Operator, role: Role, meaning: Meaning, name: str) -> 
         )
 
 
-def _check_mask_of_table(mask: Meaning, mask_name: str, value: Meaning, name: str) -> None:
-    """pandas matches a Series of truth values with a frame's rows, and broadcasting does not."""
-    if len(mask.axes) != 1 or len(value.axes) != 2:
-        return
-    (own,), rows = mask.axes, value.axes[0]
-    is_by_labels = all(axis.name is None and axis.labels is not None for axis in (own, rows))
-    if is_by_labels and _same_labels(own.labels, rows.labels):
-        raise Refusal(
-            f"{mask_name} has the labels of {name}'s rows, but it would be matched with the "
-            "columns; pass its .to_numpy()[:, None] for rows, or its .to_numpy() for columns"
-        )
-
-
 def _reduced(meaning: Meaning, call: CheckedCall) -> Meaning:
     """Without the axes that the call reduces."""
     rank = call.inputs[0].ndim
@@ -203,18 +231,13 @@ def check_meanings(
 ) -> None:
     """Raises Refusal if the answer for the operands' bytes is not the answer for the operands."""
     operator, named = call.operator, list(zip(call.inputs, names, strict=True))
-    if operator.selects:
-        mask, mask_name = named[operator.roles.index(Role.MASK)]
-        for value, name in named:
-            _check_mask_of_table(
-                mask.meaning or NO_MEANING, mask_name, value.meaning or NO_MEANING, name
-            )
+    mask_name = names[operator.roles.index(Role.MASK)] if operator.selects else None
     shares_a_scale = operator.compares or operator.is_bitwise
     for (x, x_name), (y, y_name) in combinations(named, 2):
         if shares_a_scale:
             check_pair(x, x_name, y, y_name, may_read_elements=may_read_elements)
         else:
-            _check_axes(x.meaning or NO_MEANING, x_name, y.meaning or NO_MEANING, y_name)
+            _check_axes(x.meaning or NO_MEANING, x_name, y.meaning or NO_MEANING, y_name, mask_name)
     result = (call.out and call.out.meaning) or NO_MEANING
     for (operand, name), role in zip(named, operator.roles, strict=True):
         meaning = operand.meaning or NO_MEANING

@@ -29,7 +29,7 @@ def _frame_contents(frame: Any) -> Contents:
     is_one_array = not others and isinstance(first, np.dtype)
     columns = [] if is_one_array else [column.array for _, column in frame.items()]
     axes = (Axis(labels=frame.index), Axis(labels=frame.columns))
-    return Contents(frame, parts=columns, is_table=True, meaning=Meaning(axes))
+    return Contents(frame, parts=columns, has_rows=True, meaning=Meaning(axes))
 
 
 def contents(value: Any, name: str) -> Contents:
@@ -40,9 +40,10 @@ def contents(value: Any, name: str) -> Contents:
     if _can_have_nulls(dtype) and value.isna().any():
         raise has_nulls(name, ".fillna(value) or .dropna()")
     is_ordered = isinstance(dtype, pandas.CategoricalDtype) and bool(dtype.ordered)
+    is_series = isinstance(value, pandas.Series)
     meaning = Meaning(
-        axes=(Axis(labels=value.index),) if isinstance(value, pandas.Series) else (),
+        axes=(Axis(labels=value.index),) if is_series else (),
         has_own_order=is_ordered and not dtype.categories.is_monotonic_increasing,
     )
     why = "is read-only (a pandas Index is immutable)" if isinstance(value, pandas.Index) else None
-    return Contents(value, meaning=meaning, why_read_only=why)
+    return Contents(value, has_rows=is_series, meaning=meaning, why_read_only=why)

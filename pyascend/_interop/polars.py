@@ -17,11 +17,12 @@ def contents(value: Any, name: str) -> Contents:
     polars = sys.modules["polars"]
     if isinstance(value, polars.DataFrame):
         meaning = Meaning(axes=(Axis(labels=value.columns),))
-        return Contents(value, parts=value.get_columns(), meaning=meaning)
+        return Contents(value, parts=value.get_columns(), has_rows=True, meaning=meaning)
     if value.null_count():
         raise has_nulls(name, ".fill_null(value) or .drop_nulls()")
+    parts = []
     if value.dtype == polars.Struct:
-        return Contents(value, parts=value.struct.unnest().get_columns())
-    if value.dtype == polars.Array:
-        return Contents(value, parts=[value.reshape((-1,))])
-    return Contents(value)
+        parts = value.struct.unnest().get_columns()
+    elif value.dtype == polars.Array:
+        parts = [value.reshape((-1,))]
+    return Contents(value, parts=parts, has_rows=True)

@@ -34,7 +34,10 @@ def _has_nulls(column: Any) -> bool:
 def contents(value: Any, name: str) -> Contents:
     if is_instance(value, "pyarrow", "Table", "RecordBatch"):
         meaning = Meaning(axes=(Axis(labels=value.column_names),))
-        return Contents(value, parts=value.columns, meaning=meaning, why_read_only=_IMMUTABLE)
-    if not is_instance(value, "pyarrow", "Scalar") and _has_nulls(value):
+        return Contents(
+            value, parts=value.columns, has_rows=True, meaning=meaning, why_read_only=_IMMUTABLE
+        )
+    is_column = not is_instance(value, "pyarrow", "Scalar")
+    if is_column and _has_nulls(value):
         raise has_nulls(name, ".fill_null(value) or .drop_null()")
-    return Contents(value, why_read_only=_IMMUTABLE)
+    return Contents(value, has_rows=is_column, why_read_only=_IMMUTABLE)

@@ -24,7 +24,14 @@ from pyascend._interop import (
     xarray,
 )
 from pyascend._interop.basics import Contents, Use, has_nulls, is_instance, off_the_cpu
-from pyascend._interop.meaning import Meaning, check_pair, combined, meaning_of
+from pyascend._interop.meaning import (
+    Meaning,
+    check_pair,
+    combined,
+    meaning_of,
+    with_rows,
+    without_axes,
+)
 
 
 class Library(Protocol):
@@ -67,7 +74,7 @@ def _read_joined(contents: Contents, name: str, use: Use) -> Operand:
     # First, since NumPy would convert a part that has to be refused, and that may even crash.
     arrays = [read(value, part_name, Use.COPYABLE) for value in parts.arrays_in(contents.parts)]
     joined = memory.convert(contents.data, name, use)
-    if contents.is_table and joined.dtype.hasobject:
+    if contents.has_rows and joined.dtype.hasobject:
         joined = parts.join_columns(arrays, joined)
     whole = read(joined, name, use)
     for array in arrays:
@@ -75,7 +82,9 @@ def _read_joined(contents: Contents, name: str, use: Use) -> Operand:
         if arrays[0].meaning or array.meaning:
             check_pair(arrays[0], part_name, array, "another", may_read_elements=True)
             whole.meaning = whole.meaning or array.meaning
-    if contents.is_table and any(parts.is_padded(array, whole) for array in arrays):
+    if contents.has_rows:  # its columns' axes are not its last ones
+        whole.meaning = without_axes(whole)
+    if contents.has_rows and any(parts.is_padded(array, whole) for array in arrays):
         whole.meaning = combined(Meaning(has_padded_bits=True), whole.meaning)
     for integer in parts.integers_at_risk(contents.parts, whole):
         parts.check_part(read(integer, part_name, Use.COPYABLE), whole, name)
@@ -110,6 +119,8 @@ def _read_other(value: Any, name: str, use: Use) -> Operand:
     operand = _read_contents(contents, name, use)
     operand.why_read_only = contents.why_read_only or operand.why_read_only
     operand.meaning = combined(contents.meaning, operand.meaning)
+    if contents.has_rows:
+        operand.meaning = with_rows(operand.meaning, operand.ndim)
     if library or operand.meaning or not memory.is_pinned_by_export(value):
         operand.watch(value)
     return operand

@@ -14,6 +14,9 @@ pa = pytest.importorskip("pyarrow")
 BIG = 2**53 + 1  # the first integer that a float64 cannot hold
 NULLABLE = ["Int8", "UInt32", "Int64", "Float32", "Float64", "boolean", "category"]
 NULLABLE += ["int64[pyarrow]", "double[pyarrow]", "bool[pyarrow]"]
+BITWISE_AND_LOGICAL = [
+    f"{kind}_{op}" for kind in ("bitwise", "logical") for op in ("and", "or", "xor")
+]
 
 
 def column(values, dtype):
@@ -77,8 +80,16 @@ def test_columns_without_nulls_are_exact():
 
 
 def test_nan_is_a_value():
-    for floats in (pd.Series, pa.array, pd.arrays.SparseArray):
-        assert pyascend.ne(floats([1.0, np.nan]), 1).tolist() == [False, True]
+    for floats in (
+        pd.Series,
+        pa.array,
+        pd.arrays.SparseArray,
+        pytest.importorskip("polars").Series,
+    ):
+        column = floats([0.0, np.nan])
+        assert pyascend.ne(column, column).tolist() == [False, True]
+        assert pyascend.ge(column, 0).tolist() == [True, False]
+        assert pyascend.any(column)
 
 
 def test_a_null_that_comes_between_the_phases_is_refused():
@@ -112,13 +123,52 @@ def test_labels_must_agree():
         (series, series[::-1]),
         (frame, frame[["q", "p"]]),
         (frame, frame[::-1]),
-        (frame, frame["p"]),
         (pa.table({"p": [1], "q": [2]}), pa.table({"q": [2], "p": [1]})),
     ]:
         assert_pair_refused(a, b, "different labels|no memory to use")
     assert pyascend.eq(series, series.copy()).all()
     assert pyascend.eq(series[::-1], np.array([2, 1])).all()
     assert pyascend.eq(frame, series).tolist() == [[True, True], [False, False]]
+
+
+def table_and_column(library):
+    columns = {"a": [1, 2], "b": [3, 4]}
+    if library == "Arrow":
+        return pa.table(columns), pa.chunked_array([[0], [1]])
+    if library == "Arrow batch":
+        return pa.record_batch(columns), pa.array([0, 1])
+    module = pytest.importorskip(library.split()[0])
+    table = module.DataFrame(columns)
+    return table.to_struct() if "struct" in library else table, module.Series([0, 1])
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars", "Arrow", "Arrow batch"])
+@pytest.mark.parametrize("holder", ["pandas", "polars", "polars struct", "Arrow", "Arrow batch"])
+def test_a_column_is_not_laid_across_a_table(holder, library):
+    (table, _), (_, column) = table_and_column(holder), table_and_column(library)
+    cause, everywhere = r"is a column, but .*\[:, None\]", np.ones((2, 2), bool)
+    for name in ("lt", "le", "gt", "ge", "eq", "ne", *BITWISE_AND_LOGICAL):
+        raises(cause, getattr(pyascend, name), table, column)
+        raises(cause, getattr(pyascend, name), column, table)
+    raises(cause, pyascend.explain, "lt", table, column)
+    raises(cause, pyascend.where, everywhere, table, column)
+    mask = pa.array([False, True]) if "Arrow" in library else column > 0
+    raises(cause, pyascend.where, mask, 0, table)
+    raises(cause, pyascend.masked_fill, table, mask, 0)
+    assert pyascend.masked_fill(table, np.asarray(mask)[:, None], 0).tolist() == [[1, 3], [0, 0]]
+    assert pyascend.masked_fill(table, np.asarray(mask), 0).tolist() == [[1, 0], [2, 0]]
+    assert pyascend.masked_fill(everywhere, mask, 0).tolist() == [[True, False]] * 2
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars", "Arrow"])
+def test_a_column_is_not_inverted_in_a_wider_dtype(library):
+    table = pa.table if library == "Arrow" else pytest.importorskip(library).DataFrame
+    for narrow in (np.array([True, False]), np.uint8([1, 0])):
+        frame = table({"narrow": narrow, "wide": np.int16([1, 2])})
+        raises("pass the columns one by one", pyascend.bitwise_not, frame)
+        assert pyascend.count_nonzero(frame, 0).tolist() == [1, 2]
+    signed = table({"narrow": np.int8([1, -2]), "wide": np.int16([1, 2])})
+    assert pyascend.bitwise_not(signed).tolist() == [[-2, -2], [1, -3]]
 
 
 def test_labels_are_not_taken_for_attributes():

@@ -8,7 +8,7 @@ import pytest
 from entry_points import raises
 
 import pyascend
-from reference.samples import assert_same, run_python
+from reference.samples import run_python
 
 MASK = np.array([True, False])
 KINDS = {  # the module that each kind of array needs, and how to make one
@@ -47,21 +47,11 @@ def test_hidden_elements_are_refused_in_every_operand():
     raises("a has null", pyascend.all, pytest.importorskip("pyarrow").array([True, None]))
 
 
-def test_a_column_is_not_inverted_in_a_wider_dtype():
-    pd = pytest.importorskip("pandas")
-    for narrow in (MASK, MASK.view("u1")):
-        frame = pd.DataFrame({"narrow": narrow, "wide": np.int16([1, 2])})
-        raises("pass the columns one by one", pyascend.bitwise_not, frame)
-        assert pyascend.count_nonzero(frame, 0).tolist() == [1, 2]
-    signed = pd.DataFrame({"narrow": np.int8([1, -2]), "wide": np.int16([1, 2])})
-    assert_same(pyascend.bitwise_not(signed), (~signed).to_numpy())
-
-
 def test_a_series_that_pandas_would_match_with_the_rows_is_refused_as_a_mask():
     pd = pytest.importorskip("pandas")
     square, rows = pd.DataFrame(np.ones((2, 2))), pd.Series(MASK)
-    raises("mask has the labels of a's rows", pyascend.masked_fill, square, rows, 0)
-    raises("condition has the labels of b's rows", pyascend.where, rows, 0, square)
+    raises("mask is a column", pyascend.masked_fill, square, rows, 0)
+    raises("condition is a column", pyascend.where, rows, 0, square)
     by_row = pyascend.masked_fill(square, rows.to_numpy()[:, None], 0)
     assert by_row.tolist() == square.mask(rows, 0).to_numpy().tolist()
     named = square.set_axis(["x", "y"], axis=1)
