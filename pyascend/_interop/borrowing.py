@@ -13,10 +13,12 @@ from pyascend._rules import dtypes
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from pyascend._bindings.operand import Operand
+
 
 class Borrowed(NamedTuple):
+    operand: Operand
     array: NDArray[Any]
-    torch_tensor: Any  # to be told of writes; None unless the memory is a torch tensor's
 
 
 def borrow(value: object, name: str, use: Use = Use.BORROWED) -> Borrowed:
@@ -31,14 +33,15 @@ def borrow(value: object, name: str, use: Use = Use.BORROWED) -> Borrowed:
         )
     if operand.why_unsound is not None:
         raise Refusal(f"{name} {operand.why_unsound}")
-    if tensor is None:
+    if tensor is None or use is Use.COPYABLE:
         if operand.why_read_only is not None:
             array = array.view()
             array.flags.writeable = False
-        return Borrowed(array, None)
-    if use is not Use.COPYABLE and (tensor.is_neg() or tensor.is_conj()):
+        return Borrowed(operand, array)
+    if tensor.is_neg() or tensor.is_conj():
         raise Refusal(f"{name} is a lazily negated view, whose memory does not hold its values")
     try:
-        return Borrowed(torch.to_array(tensor), tensor)
+        array = torch.to_array(tensor)
     except (RuntimeError, TypeError) as error:
         raise Refusal(f"{name} is a tensor whose memory torch will not lend: {error}") from None
+    return Borrowed(read(operand.source, name, use), array)  # a lazy copy has now been made

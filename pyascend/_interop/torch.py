@@ -24,6 +24,7 @@ _IMPORT_THE_OPERATORS = (
 )
 _FIT_THE_OPERATORS = "make out a tensor, and each input a tensor, a scalar or a plain array"
 IS_NEGATED = "is a lazily negated view (call .resolve_neg() on it)"
+_IS_INFERENCE = "is an inference tensor (write it in inference mode, or write its .clone())"
 
 Router = Callable[[Any, Any], Any]  # takes an OpSignature and Arguments, of the layer above
 _router: Router | None = None
@@ -106,10 +107,17 @@ def why_autograd_forbids_writes(tensor: Any) -> str | None:
     return None
 
 
+def why_mode_forbids_writes(tensor: Any) -> str | None:
+    """An inference tensor has no version counter, by which autograd could notice the write."""
+    if tensor.is_inference() and not sys.modules["torch"].is_inference_mode_enabled():
+        return _IS_INFERENCE
+    return None
+
+
 def why_read_only(tensor: Any) -> str | None:
     if tensor.is_neg():
         return IS_NEGATED
-    return why_autograd_forbids_writes(tensor)
+    return why_mode_forbids_writes(tensor) or why_autograd_forbids_writes(tensor)
 
 
 def is_negated(tensor: Any) -> bool:
@@ -154,11 +162,11 @@ def named_axes(tensor: Any) -> Meaning | None:
     return None
 
 
-def view(tensor: Any, name: str = "a tensor") -> Operand:
+def view(tensor: Any, name: str = "a tensor", use: Use = Use.COPYABLE) -> Operand:
     """An operand for a CPU tensor's bytes, for a caller that torch's dispatcher has called."""
     _connect()
     try:
-        operand = torch_tensors.from_tensor(tensor)
+        operand = torch_tensors.from_tensor(tensor, use is Use.WRITTEN)
     except BadExport as error:
         raise Refusal(f"{name} {error}") from None
     operand.meaning = named_axes(tensor)
@@ -179,7 +187,7 @@ def read(tensor: Any, name: str, use: Use) -> Operand:
             f"{name} is a tensor inside vmap or another torch.func transform, and has no memory "
             f"of its own; {way_to_the_operators()}"
         )
-    operand = view(tensor, name)
+    operand = view(tensor, name, use)
     if tensor.is_neg() and operand.why_unsound is None:  # its memory does not show the negation
         operand = view(tensor.resolve_neg(), name)
         operand.torch_tensor, operand.why_read_only = tensor, IS_NEGATED
@@ -189,7 +197,10 @@ def read(tensor: Any, name: str, use: Use) -> Operand:
 
 
 def to_array(tensor: Any) -> NDArray[Any]:
-    """For memory that is held beyond one call: `.numpy()` stops torch from reallocating it."""
+    """For memory that is held beyond one call.
+
+    `.numpy()` stops torch from reallocating it, and gives a copy-on-write tensor its own copy.
+    """
     torch = sys.modules["torch"]
     plain = tensor.detach().resolve_neg()
     is_bf16 = plain.dtype == torch.bfloat16  # which .numpy() does not take

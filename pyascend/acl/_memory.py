@@ -92,7 +92,7 @@ def region_of(value: object, name: str, *, writable: bool = False) -> Region:
         found = "None" if value is None else "a bare address"
         raise Refusal(f"{name} is {found}; pass device memory, a contiguous array or a buffer")
     whole = read(value, name, Use.WRITTEN if writable else Use.BORROWED)
-    array = borrow(whole, name).array
+    whole, array = borrow(whole, name)
     if not array.flags.forc:
         raise Refusal(f"{name} is not contiguous; pass a contiguous array")
     if writable and whole.why_read_only is not None:

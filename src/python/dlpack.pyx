@@ -55,14 +55,6 @@ cdef struct VersionedTensor:  # DLManagedTensorVersioned; only the first three l
     uint64_t flags
     Tensor tensor
 
-cdef struct ExchangeApi:  # DLPackExchangeAPI, up to the one function that is used here
-    uint32_t major, minor
-    void* older_api
-    void* allocate
-    void* export_owned
-    void* import_owned
-    int (*describe)(object array, Tensor* tensor) except -1
-
 
 cdef DType dtype_of(const Tensor* tensor) noexcept:
     cdef int code = tensor.type_code, bits = tensor.type_bits
@@ -161,20 +153,3 @@ def from_capsule(capsule, producer=None):
         raise BadExport(f"exported DLPack version {versioned.major}; pyascend reads 0 and 1")
     operand.owner = managed
     return operand
-
-
-cdef const void* exchange_api(object array_type) except? NULL:
-    """The type's C exchange API, which needs no capsule for each tensor; NULL if it has none."""
-    api = getattr(array_type, "__dlpack_c_exchange_api__", None)
-    if not PyCapsule_IsValid(api, "dlpack_exchange_api"):
-        return NULL
-    cdef ExchangeApi* table = <ExchangeApi*>PyCapsule_GetPointer(api, "dlpack_exchange_api")
-    if table.major != MAJOR_VERSION or table.describe == NULL:
-        return NULL
-    return table
-
-
-cdef int read_exchanged(const void* api, object array, View* view) except -1:
-    cdef Tensor tensor
-    (<const ExchangeApi*>api).describe(array, &tensor)
-    return fill_view(&tensor, view)

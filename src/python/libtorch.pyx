@@ -1,15 +1,15 @@
 """Short cuts into torch's own libraries, which spare a small call most of its time.
 
-They are looked up by name in the torch that is loaded: its stable C interface, and three C++
-functions, whose mangled names fix their signatures. With a torch that lacks one, each short cut
-declines, and torch_tensors.pyx asks through Python.
+They are looked up by name in the torch that is loaded: its stable C interface, and four C++
+functions, whose mangled names fix their signatures. With a torch that lacks one, as those before
+2.10 do, each short cut declines, and torch_tensors.pyx asks through Python.
 """
 
-from libc.stdint cimport int32_t, int64_t, uint16_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint64_t
 from posix.dlfcn cimport dlsym
 
-from codes cimport DTYPE_COUNT
-from core.call.view cimport View, element_count
+from codes cimport DTYPE_COUNT, NO_DTYPE, DType, itemsize_of
+from core.call.view cimport MAX_RANK, View, element_count
 from machine cimport find_loaded_library
 
 import os
@@ -30,23 +30,24 @@ cdef enum:
 # An at::Tensor is one pointer, to what Python shows as `_cdata`. A handle points at an at::Tensor.
 ctypedef void** Handle
 ctypedef int32_t (*Constant)() noexcept
-ctypedef int32_t (*Getter)(Handle, int64_t* value) noexcept
+ctypedef int32_t (*Getter)(Handle, void* value) noexcept  # returns 0 if it has stored the value
 ctypedef int32_t (*EmptyStrided)(int64_t rank, const int64_t* shape, const int64_t* strides,
                                  int32_t dtype, int32_t device_type, int32_t device_index,
                                  Handle* made) noexcept
 ctypedef int32_t (*Delete)(Handle) noexcept
-ctypedef cpp_bool (*IsNeg)(Handle) noexcept
+ctypedef cpp_bool (*Predicate)(Handle) noexcept
 ctypedef cpp_bool (*IsKeyIncluded)(uint16_t key) noexcept
 ctypedef object (*Wrap)(Handle)
 
 cdef bint is_open = False
-cdef Getter get_offset, get_storage_bytes
+cdef Getter get_layout, get_device, get_dtype, get_rank, get_shape, get_strides
+cdef Getter get_const_data, get_mutable_data, get_offset, get_storage_bytes
 cdef EmptyStrided empty_strided
 cdef Delete delete_handle
-cdef IsNeg is_neg
+cdef Predicate is_neg, is_inference
 cdef IsKeyIncluded is_key_included
 cdef Wrap wrap
-cdef int32_t cpu
+cdef int32_t cpu, strided
 cdef int32_t dtype_codes[DTYPE_COUNT]
 cdef uint16_t watcher_keys[WATCHER_COUNT]
 
@@ -59,14 +60,25 @@ cdef void* find(void* library, str name) except NULL:
 
 
 cdef int look_up(void* library, torch) except -1:
-    global get_offset, get_storage_bytes, empty_strided, delete_handle, is_neg, is_key_included
-    global wrap, cpu
+    global get_layout, get_device, get_dtype, get_rank, get_shape, get_strides
+    global get_const_data, get_mutable_data, get_offset, get_storage_bytes
+    global empty_strided, delete_handle, is_neg, is_inference, is_key_included, wrap, cpu, strided
+    get_layout = <Getter>find(library, "aoti_torch_get_layout")
+    get_device = <Getter>find(library, "aoti_torch_get_device_type")
+    get_dtype = <Getter>find(library, "aoti_torch_get_dtype")
+    get_rank = <Getter>find(library, "aoti_torch_get_dim")
+    get_shape = <Getter>find(library, "aoti_torch_get_sizes")
+    get_strides = <Getter>find(library, "aoti_torch_get_strides")
+    get_const_data = <Getter>find(library, "torch_get_const_data_ptr")
+    get_mutable_data = <Getter>find(library, "torch_get_mutable_data_ptr")
     get_offset = <Getter>find(library, "aoti_torch_get_storage_offset")
     get_storage_bytes = <Getter>find(library, "aoti_torch_get_storage_size")
     empty_strided = <EmptyStrided>find(library, "aoti_torch_empty_strided")
     delete_handle = <Delete>find(library, "aoti_torch_delete_tensor_object")
     cpu = (<Constant>find(library, "aoti_torch_device_type_cpu"))()
-    is_neg = <IsNeg>find(library, "_ZN2at6native6is_negERKNS_6TensorE")
+    strided = (<Constant>find(library, "aoti_torch_layout_strided"))()
+    is_neg = <Predicate>find(library, "_ZN2at6native6is_negERKNS_6TensorE")
+    is_inference = <Predicate>find(library, "_ZN2at6native12is_inferenceERKNS_6TensorE")
     wrap = <Wrap>find(library, "_Z16THPVariable_WrapRKN2at10TensorBaseE")
     is_key_included = <IsKeyIncluded>find(
         library, "_ZN3c104impl28tls_is_dispatch_key_includedENS_11DispatchKeyE")
@@ -107,18 +119,44 @@ cdef bint is_surely_eager() noexcept:
     return True
 
 
-cdef bint read_facts(object tensor, TensorFacts* facts) except -1:
-    """For an exact torch.Tensor that has a storage. Returns False if it declines."""
+cdef DType dtype_of(int32_t code) noexcept:
+    cdef int dtype
+    for dtype in range(DTYPE_COUNT):
+        if dtype_codes[dtype] == code:
+            return <DType>dtype
+    return NO_DTYPE
+
+
+cdef bint read_tensor(object tensor, View* view, TensorFacts* facts, bint is_written) except -1:
+    """For an exact torch.Tensor. Returns False if it declines, as it does for any unusual one."""
     if not is_open:
         return False
     cdef void* implementation = <void*><size_t>tensor._cdata
-    facts.is_negated = is_neg(&implementation)
-    return not (get_offset(&implementation, &facts.offset)
-                or get_storage_bytes(&implementation, &facts.storage_bytes))
+    cdef Handle handle = &implementation
+    cdef Getter get_data = get_mutable_data if is_written else get_const_data
+    cdef int32_t layout, device, dtype
+    cdef int64_t rank, axis
+    cdef const int64_t* shape
+    cdef const int64_t* strides
+    if get_layout(handle, &layout) or get_device(handle, &device) or get_dtype(handle, &dtype):
+        return False
+    view.dtype, view.byte_swapped = dtype_of(dtype), False
+    if layout != strided or device != cpu or view.dtype == NO_DTYPE:
+        return False
+    if (get_rank(handle, &rank) or get_shape(handle, &shape) or get_strides(handle, &strides)
+            or get_data(handle, &view.data) or get_offset(handle, &facts.offset)
+            or get_storage_bytes(handle, &facts.storage_bytes)):
+        return False
+    view.rank = rank
+    for axis in range(min(rank, <int64_t>MAX_RANK)):
+        view.shape[axis] = shape[axis]
+        view.strides[axis] = <uint64_t>strides[axis] * itemsize_of(view.dtype)
+    facts.is_negated, facts.is_inference = is_neg(handle), is_inference(handle)
+    return True
 
 
-cdef object allocate(const View* view, const int64_t* strides):
-    """A new CPU tensor with these strides, in elements. Returns None if it declines."""
+cdef object allocate(View* view, const int64_t* strides):
+    """Gives the view a new CPU tensor with these strides, in elements. None if it declines."""
     cdef int32_t dtype = dtype_codes[<int>view.dtype]
     cdef Handle made
     if not is_open or dtype == NO_CODE or not 0 < element_count(view) <= LARGEST_ALLOCATION:
@@ -126,6 +164,6 @@ cdef object allocate(const View* view, const int64_t* strides):
     if empty_strided(view.rank, view.shape, strides, dtype, cpu, -1, &made):
         return None
     try:
-        return wrap(made)
+        return None if get_mutable_data(made, &view.data) else wrap(made)
     finally:
         delete_handle(made)

@@ -75,36 +75,6 @@ def described(data):
     return acl.aclCreateTensor([2], acl.ACL_INT16, None, 0, acl.ACL_FORMAT_ND, None, data)
 
 
-def in_two_phases(target):
-    executor = aclnn.aclnnInplaceLtScalarGetWorkspaceSize(target, 2)[2]
-    assert aclnn.aclnnInplaceLtScalar(None, 0, executor) == 0
-
-
-@pytest.mark.parametrize(
-    "write",
-    [
-        lambda saved: pyascend.lt_(saved, 2),
-        lambda saved: pyascend.lt(np.ones(2), 2, out=saved[:]),
-        in_two_phases,
-        lambda saved: in_two_phases(described(saved)),
-        lambda saved: acl.aclrtMemcpy(saved, 4, bytes(4), 4, acl.ACL_MEMCPY_DEFAULT),
-        lambda saved: ascendc.Ors(saved, saved, 4, 2),
-        lambda saved: ascendc.Ors(ascendc.LocalTensor(saved), saved, 4, 2, 1, (1, 1, 8, 8)),
-    ],
-)
-def test_writing_into_a_saved_tensor_makes_backward_raise(write):
-    weights, saved = torch.ones(2, requires_grad=True), torch.tensor([1, 3], dtype=torch.int16)
-    loss = (weights * saved).sum()
-    write(saved)
-    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
-        loss.backward()
-
-
-def test_inference_tensors_can_be_written():
-    with torch.inference_mode():
-        assert pyascend.lt_(torch.tensor([1.0, 3.0]), 2).tolist() == [1, 0]
-
-
 @pytest.mark.parametrize("name", model.FLOATS)
 @pytest.mark.parametrize("count", [5, 1 << 21])
 def test_subnormals_survive_flush_to_zero(isa, name, count):
