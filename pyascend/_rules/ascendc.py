@@ -54,6 +54,8 @@ class MaskRules(IntEnum):
 class VectorUnit(NamedTuple):
     buffer_kib: int  # the usable part of the Unified Buffer; 0 for no limit
     mask_rules: MaskRules
+    # Whether an array that is a slice of another must start on a boundary of that one.
+    aligns_slices: bool = True
     select_scratch_kib: int = 0  # what Select's modes 1 and 2 take from the buffer's end
     last_select_mode: SELMODE = SELMODE.VSEL_TENSOR_TENSOR_MODE
     # Whether a scalar may be on the left, or a tensor's element, and not only a last immediate.
@@ -80,7 +82,9 @@ _UNIT_950 = VectorUnit(
     select_overwrites_cmpmask=False,
 )
 _UNITS = {
-    HOST: _UNIT_950._replace(buffer_kib=0, takes_undocumented_packed_dtypes=True),
+    HOST: _UNIT_950._replace(
+        buffer_kib=0, aligns_slices=False, takes_undocumented_packed_dtypes=True
+    ),
     A950: _UNIT_950,
     A2: VectorUnit(buffer_kib=192, mask_rules=MaskRules.CALLS_SET_REGISTER, select_scratch_kib=8),
     A310B: VectorUnit(
@@ -174,7 +178,7 @@ class Instruction(NamedTuple):
     sources: Sources
     strides: Strides
     dtypes: Mapping[Generation, DTypes]  # has no entry for a generation without the instruction
-    source_names: tuple[str, ...] = ("src0", "src1")
+    source_names: tuple[str, str] = ("src0", "src1")
     packed_dtypes: tuple[DType, ...] = ()  # of the operand that holds packed bits
     undocumented_packed_dtypes: tuple[DType, ...] = ()  # CANN's pages leave these out
     # Whether CANN's pages allow only isSetMask=True. The source then mostly ignores the flag.
@@ -183,6 +187,13 @@ class Instruction(NamedTuple):
     counter_list: CounterList = CounterList.NEVER_KEPT
     # Whether an immediate need only fit the dtype's width, signed or unsigned, and not its range.
     immediate_is_bits: bool = False
+
+    @property
+    def is_comparison(self) -> bool:
+        return self.kernel is LaneKernel.COMPARE_LANES
+
+    def operand_name(self, slot: int) -> str:
+        return ("dst", *self.source_names, "selMask")[slot]
 
     def dtypes_on(self, platform: Platform) -> DTypes:
         return self.dtypes.get(GENERATIONS[platform.name], DTypes())
@@ -249,7 +260,7 @@ _ON_TENSORS = (
         name="Not",
         kernel=LaneKernel.INVERT_LANES,
         sources=Sources.ONE_VECTOR,
-        source_names=("src",),
+        source_names=("src", ""),
         strides=UNARY,
         dtypes={
             **_on_950(DTypes(_INT16 + _INT32 + _FLOATS, count_only=_INT8 + _INT64)),
@@ -260,7 +271,7 @@ _ON_TENSORS = (
         name="Duplicate",
         kernel=LaneKernel.FILL_LANES,
         sources=Sources.ONE_SCALAR,
-        source_names=("scalarValue",),
+        source_names=("scalarValue", ""),
         strides=DST_ONLY,
         dtypes={
             **_on_950(DTypes(_ALL_16_AND_32, count_only=(BOOL, *_INT8, *_INT64))),
@@ -336,7 +347,7 @@ GET_CMPMASK = Instruction(
     name="GetCmpMask",
     kernel=LaneKernel.COPY_CMPMASK,
     sources=Sources.ONE_VECTOR,
-    source_names=("src",),
+    source_names=("src", ""),
     strides=Strides((), max_block_stride=0),
     dtypes=_COPIED,
     cmpmask_slot=Slot.SRC0,

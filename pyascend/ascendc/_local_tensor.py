@@ -16,6 +16,7 @@ from pyascend._errors import AscendCError, Refusal, shown
 from pyascend._interop.basics import Use
 from pyascend._interop.borrowing import borrow
 from pyascend._interop.reading import read
+from pyascend._interop.torch import why_mode_forbids_writes
 from pyascend._rules import dtypes
 from pyascend.ascendc._arguments import bounded, check_sound, why_not_local
 
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 @final
 class LocalTensor(TensorBase):
-    """A 1-D contiguous array, not copied, and taken to start on a 32-byte boundary.
+    """A 1-D contiguous array, not copied.
 
     `t[i]` is the tensor that starts `i` elements further on, as in Ascend C.
     """
@@ -45,7 +46,7 @@ class LocalTensor(TensorBase):
                 return
             borrowed = borrow(array, "array")
             whole = read(borrowed.array, "array", Use.BORROWED)
-            whole.torch_tensor = borrowed.torch_tensor
+            whole.torch_tensor = borrowed.operand.torch_tensor
             check_sound(whole.why_unsound_now(), "array")
             if not self._adopt(whole):
                 raise Refusal(why_not_local(whole, "array"))
@@ -74,6 +75,8 @@ class LocalTensor(TensorBase):
     def SetValue(self, index: SupportsIndex, value: Any) -> None:
         """Set the element at `index`. An integer must fit the width, signed or unsigned."""
         index = self._checked_index(".SetValue", index, self.GetSize() - 1)
+        if cause := why_locked(self):
+            raise AscendCError(f"LocalTensor.SetValue: self {cause}")
         try:
             with ieee_mode():
                 _store(self._elements(), index, value)
@@ -95,6 +98,12 @@ class LocalTensor(TensorBase):
                 f"{dtypes.names(dtypes.ALL)}, in native byte order"
             )
         return self._reinterpreted(code)
+
+
+def why_locked(tensor: LocalTensor) -> str | None:
+    """Whether torch allows a write depends on its mode at the time, not when it was wrapped."""
+    wrapped = tensor._whole and tensor._whole.torch_tensor
+    return None if wrapped is None else why_mode_forbids_writes(wrapped)
 
 
 def _store(elements: NDArray[Any], index: int, value: Any) -> None:

@@ -16,8 +16,6 @@ ENUMS = (
     ascendc.CounterList,
     ascendc_faults.Slot,
     ascendc_faults.Parameter,
-    ascendc_faults.VectorFault,
-    ascendc_faults.Caution,
     ascendc_types.CMPMODE,
     ascendc_types.SELMODE,
 )
@@ -59,11 +57,17 @@ def table(struct: str, name: str, rows: list[dict[str, int]]) -> str:
     )
 
 
+def c_enum(name: str, values: dict[str, int]) -> str:
+    members = ", ".join(f"{member} = {value}" for member, value in values.items())
+    return f"typedef enum {{ {members} }} {name};"
+
+
 def header() -> str:
     lines = [f"/* {NOTICE} */", "#pragma once"]
-    for enum in ENUMS:
-        members = ", ".join(f"{member.name} = {member.value}" for member in enum)
-        lines.append(f"typedef enum {{ {members} }} {enum.__name__};")
+    lines += [c_enum(enum.__name__, {m.name: m.value for m in enum}) for enum in ENUMS]
+    faults, cautions = ascendc_faults.VectorFault, ascendc_faults.Caution
+    lines.append(c_enum("VectorFault", {fault.name: i for i, fault in enumerate(faults)}))
+    lines.append(c_enum("Caution", {caution.name: 1 << i for i, caution in enumerate(cautions)}))
     units = [ascendc.vector_unit(platform)._asdict() for platform in platforms.PLATFORMS]
     dtypes = [
         dtypes_row(instruction.dtypes_on(platform))

@@ -16,4 +16,4 @@ cdef class TensorBase:
     cdef int64_t index(self, str method, index, int64_t highest) except -1
 
 
-cdef bint describe_operand(const OperandInfo* info, Tensor* tensor) noexcept
+cdef bint describe_operand(const OperandInfo* info, object array, Tensor* tensor) except -1

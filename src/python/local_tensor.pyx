@@ -1,6 +1,7 @@
 """The compiled half of Ascend C's LocalTensor: a part of an array, which the core can read."""
 
 cimport numpy as cnp
+from cpython.memoryview cimport PyMemoryView_GET_BUFFER
 from libc.stdint cimport int64_t, uint64_t
 
 from codes cimport NO_DTYPE, DType, itemsize_of
@@ -12,19 +13,39 @@ from pyascend._bindings.operand cimport Operand, numpy_dtype
 cnp.import_array()
 
 
-cdef bint describe_operand(const OperandInfo* info, Tensor* tensor) noexcept:
+cdef int64_t start_in_memory(object array) except? -1:
+    """How many bytes a view starts into the array, buffer or torch storage that it was cut from."""
+    cdef cnp.ndarray part
+    if cnp.PyArray_Check(array):
+        part = <cnp.ndarray>array
+        base = cnp.get_array_base(part)
+        if base is None:
+            return 0
+        if cnp.PyArray_Check(base):
+            return part.data - (<cnp.ndarray>base).data + start_in_memory(base)
+        return start_in_memory(base)
+    if type(array) is memoryview and array.obj is not None:
+        whole = memoryview(array.obj)
+        return (<char*>PyMemoryView_GET_BUFFER(array).buf
+                - <char*>PyMemoryView_GET_BUFFER(whole).buf + start_in_memory(array.obj))
+    if hasattr(array, "storage_offset"):
+        return array.storage_offset() * array.element_size()
+    return 0
+
+
+cdef bint describe_operand(const OperandInfo* info, object array, Tensor* tensor) except -1:
     """Returns whether it is an immediate or can stand for a LocalTensor."""
     cdef const View* view = &info.view
     if view.dtype == NO_DTYPE or view.byte_swapped:
         return False
-    tensor[0] = Tensor(data=view.data, dtype=view.dtype, size=1, start=0,
+    tensor[0] = Tensor(data=view.data, dtype=view.dtype, size=1, start=0, array_start=0,
                        is_read_only=info.is_read_only or info.is_scalar,
                        is_immediate=info.is_scalar, is_huge_integer=False)
     if info.is_scalar:
         return True
     if view.rank != 1:
         return False
-    tensor.size = view.shape[0]
+    tensor.size, tensor.array_start = view.shape[0], start_in_memory(array)
     return tensor.size <= 1 or view.strides[0] == itemsize_of(view.dtype)
 
 
@@ -86,7 +107,7 @@ cdef class TensorBase:
         cdef Tensor part
         if self.whole is not None or not cnp.PyArray_Check(whole.owner):
             return False
-        if not describe_operand(&whole.info, &part):
+        if not describe_operand(&whole.info, whole.owner, &part):
             return False
         self.whole, self.part = whole, part
         return True

@@ -9,7 +9,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
 from core.ascendc.call cimport (
-    CONTIGUOUS_MASK, COUNT_FORM, MASK_LIST, PARAMETERS, SLOTS, CmpMask, MaskState, Number, Tensor,
+    CONTIGUOUS_MASK, COUNT_FORM, MASK_LIST, SLOTS, CmpMask, FaultFacts, MaskState, Number, Tensor,
     VectorCall, start_call, written_lanes,
 )
 from core.ascendc.check cimport check_vector_call
@@ -72,7 +72,7 @@ cdef inline void store_mask_state(MaskState state) noexcept:
 
 
 cdef int refuse_argument(int instruction, VectorFault code, value) except -1:
-    raise front_end.argument_error(instruction, code, value)
+    raise front_end.error(code, instruction, given=value)
 
 
 @cython.final
@@ -124,7 +124,7 @@ cdef class CallReader:
         if not self.call.sets_mask and not INSTRUCTIONS[self.call.instruction].reserves_set_mask:
             return 0
         if type(mask) is not int and type(mask) is not list and type(mask) is not tuple:
-            mask = front_end.plain_mask(self.call.instruction, mask)
+            mask = front_end.plain_mask(mask)
         if type(mask) is not list and type(mask) is not tuple:
             return self.read_number(MASK, mask)
         if len(mask) != 2:
@@ -162,19 +162,26 @@ cdef class CallReader:
         if slot == self.cmpmask_slot:
             return 0
         if isinstance(value, TensorBase):
-            if (<TensorBase>value).why_unsound_now() is None:
-                tensor[0] = (<TensorBase>value).part
-                tensor.is_read_only = (<TensorBase>value).is_read_only()
-                return self.note_source(slot, (<TensorBase>value).whole)
-        elif read_plain(value, &info, &self.immediates[slot]) and describe_operand(&info, tensor):
-            return 0
+            return self.read_local_tensor(slot, <TensorBase>value)
+        if read_plain(value, &info, &self.immediates[slot]):
+            if describe_operand(&info, value, tensor):
+                return 0
         return self.read_other_tensor(slot, value)
+
+    cdef inline int read_local_tensor(self, int slot, TensorBase value) except -1:
+        if (value.why_unsound_now() is not None
+                or (slot == DST and value.whole.torch_tensor is not None)):
+            front_end.check_local_tensor(self.call.instruction, slot, value)
+        self.call.tensors[slot] = value.part
+        self.call.tensors[slot].is_read_only = value.is_read_only()
+        return self.note_source(slot, value.whole)
 
     cdef int read_other_tensor(self, int slot, value) except -1:
         if isinstance(value, int):
             return self.read_huge_integer(slot, value)
         cdef Operand operand = front_end.read_operand(self.call.instruction, slot, value)
-        if not describe_operand(&operand.info, &self.call.tensors[slot]):
+        array = operand.owner if operand.torch_tensor is None else operand.torch_tensor
+        if not describe_operand(&operand.info, array, &self.call.tensors[slot]):
             raise front_end.layout_error(self.call.instruction, slot, operand)
         self.owners = (operand, self.owners)
         return self.note_source(slot, operand)
@@ -197,15 +204,18 @@ cdef class CallReader:
 
     cdef int refuse(self, tuple operands) except -1:
         cdef VectorCall* call = self.call
-        cdef int i
-        numbers = {i: call.numbers[i].value for i in range(PARAMETERS)}
-        tensors = [(call.tensors[i].dtype, call.tensors[i].size, call.tensors[i].start,
-                    call.tensors[i].is_immediate) for i in range(SLOTS)]
-        raise front_end.fault_error(
-            instruction=call.instruction, platform=call.platform,
-            is_masked=call.form != COUNT_FORM, operands=operands, tensors=tensors,
-            scalar_slot=call.scalar_slot, numbers=numbers | (self.invalid_numbers or {}),
-            facts=call.fault)
+        cdef const FaultFacts* fault = &call.fault
+        cdef int slot = max(fault.slot, <int>DST)  # a fault of no operand shows none
+        cdef const Tensor* tensor = &call.tensors[slot]
+        invalid = self.invalid_numbers or {}
+        raise front_end.error(
+            fault.code, call.instruction, call.platform, is_masked=call.form != COUNT_FORM,
+            lane_code=call.dtype, slot=slot, given=operands[slot], own_code=tensor.dtype,
+            size=tensor.size, start=tensor.start, offset=tensor.array_start + tensor.start,
+            parameter=fault.parameter,
+            number=invalid.get(fault.parameter, call.numbers[fault.parameter].value),
+            repeat=fault.first.repeat, lane=fault.first.lane, element=fault.element,
+            limit=fault.limit)
 
 
 cdef int call_instruction(int instruction, dst, src0, src1, sel_mask, mode, count, mask,

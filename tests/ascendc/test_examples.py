@@ -30,7 +30,7 @@ COMPARED_ON_950 = lane_model.dtypes("Compare", "Ascend950", masked=False)
 
 def test_less_with_a_ragged_tail(isa):
     x1, x2 = np.arange(70, dtype="f4") % 5, np.full(70, 2, "f4")
-    bits, (ones, zeros, y) = np.full(32, 77, "u1"), np.full((3, 70), 9, "u1")
+    bits, (ones, zeros, y) = np.full(32, 77, "u1"), (np.full(70, 9, "u1") for _ in range(3))
     with pyascend.use_platform("Ascend950"):
         Compare(bits, x1, x2, CMPMODE.LT, 70)
         Duplicate(ones, 1, 70)
@@ -47,7 +47,7 @@ def test_less_as_the_910b_runs_it(isa):
     with pyascend.use_platform("Ascend910B"):
         Compare(bits, x1, x2, CMPMODE.LT, 320)
         Duplicate(ones, 1, 320)
-        with pytest.warns(RuntimeWarning, match="selMask is int8"):
+        with pytest.warns(RuntimeWarning, match="for packed bits"):
             Select(y, bits, ones, 0, 1, 320)
     assert y.tolist() == [1, 1, 0, 0, 0] * 64
 

@@ -1,6 +1,7 @@
 """Every instruction against the lane model: results, refusals, warnings and the state it leaves."""
 
 import collections
+import ctypes
 import random
 import re
 import warnings
@@ -33,7 +34,7 @@ WARNINGS = {
     "910": "no use of CMPMASK on Ascend910",
     "in place": "dst starts at the first byte of a source",
     "isSetMask": "only isSetMask=True",
-    "packed dtype": "selMask is int8|dst has a dtype of 16 bits",
+    "packed dtype": "for packed bits, CANN's pages",
     "short dst": "fewer than the 128 bytes",
 }
 FORMS = [*((name, None) for name in INSTRUCTIONS), *CMPMASK_FORMS]
@@ -180,7 +181,9 @@ def make(call, memory):
     def real(x):
         if not isinstance(x, Tensor):
             return x
-        array = memory[x.base : x.end].view(DTYPE[x.dtype])
+        # Not a slice of `memory`, so that it counts as aligned wherever it starts.
+        holder = (ctypes.c_char * (x.end - x.base)).from_buffer(memory, x.base)
+        array = np.frombuffer(holder, DTYPE[x.dtype])
         return LocalTensor(array)[x.skip] if x.skip else array
 
     arguments, options = [real(x) for x in call.operands.values()], {"platform": call.platform}

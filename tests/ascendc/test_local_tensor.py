@@ -61,11 +61,18 @@ def test_reinterpret_cast_keeps_the_place_in_the_array():
             t.ReinterpretCast(dtype)
 
 
-def test_a_numpy_slice_counts_as_aligned():
+def test_a_slice_is_checked_for_alignment_but_not_for_its_place_in_the_buffer():
+    array = np.zeros(1 << 20, "i2")
+    Duplicate(array[-16:], 5, 2, platform="Ascend910B")
+    Duplicate(LocalTensor(array[1:])[15], 6, 2, platform="Ascend910B")
+    assert (array[-17:-13].tolist(), array[15:19].tolist()) == ([0, 5, 5, 0], [0, 6, 6, 0])
+
+
+def test_a_slice_counts_as_aligned_on_host():
     array = np.zeros(64, "i2")
     Duplicate(array[1:], 5, 2)
-    with pytest.raises(AscendCError, match="32-byte boundary"):
-        Duplicate(LocalTensor(array)[1], 6, 2)
+    with pytest.raises(AscendCError, match="starts 2 bytes into"):
+        Duplicate(LocalTensor(array[1:])[1], 6, 2)
     assert array[:4].tolist() == [0, 5, 5, 0]
 
 

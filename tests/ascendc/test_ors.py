@@ -73,8 +73,8 @@ def test_each_refusal_names_its_rule_and_lane():
     large, t = np.zeros(130_000, np.int16), LocalTensor(x)
     for arguments, platform, message in [
         ((x, y, 1, 8), "Ascend910B", "Ascend910B does not have this instruction"),
-        ((x.view("i4"), y.view("i4"), 1, 8), "Ascend950", "count form takes int16, uint16, int64"),
-        ((x.view("i8"), y.view("i8"), 1, 8, 1, DENSE), None, "mask forms take int16, uint16"),
+        ((x.view("i4"), y.view("i4"), 1, 8), "Ascend950", "this form takes int16, uint16, int64"),
+        ((x.view("i8"), y.view("i8"), 1, 8, 1, DENSE), None, "this form takes int16, uint16"),
         ((x, y.view("u2"), 1, 8), None, "share one dtype"),
         ((x, 1, 2, 8), None, "both immediates"),
         ((x, y, 1.0, 8), None, "must be an integer"),
@@ -90,7 +90,7 @@ def test_each_refusal_names_its_rule_and_lane():
         ((x, y, 1, 10**5000), None, "count is an int of 16610 bits"),
         ((large, large, 1, 126_977), "Ascend950", "Unified Buffer of 248 KiB"),
         ((large, LocalTensor(large)[126_976], 1, 1, 1, DENSE), "Ascend950", "Unified Buffer"),
-        ((x, y, 1, [1, 2, 3], 1, DENSE), None, "mask has 3 words"),
+        ((x, y, 1, [1, 2, 3], 1, DENSE), None, "the two words"),
         ((x, y, 1, 8, 1, (0, 1, 8, 8)), None, "dstBlkStride is 0"),
         ((x, y[:300], 1, 128, 3, DENSE), None, "repeat 2, lane 44, element 300 of src0"),
         ((t[16], t, 1, 32), None, "overlap in part"),

@@ -10,6 +10,7 @@ import pytest
 
 from pyascend import ascendc
 from pyascend._bindings.vector_call import get_mask_state
+from pyascend._rules.ascendc_faults import Caution, VectorFault
 from pyascend.ascendc import (
     CMPMODE,
     And,
@@ -27,6 +28,7 @@ from pyascend.ascendc import (
     SetCmpMask,
     UnaryRepeatParams,
 )
+from pyascend.ascendc._facts import Facts
 from reference import lane_model
 from reference.model import DTYPE, INPUTS
 
@@ -50,18 +52,17 @@ large = zeros("f32", 48_000)
 @pytest.mark.parametrize(
     ("instruction", "arguments", "platform", "message"),
     [
-        (Compares, (bits, x, 1, LT, 64), A910, "does not have .* Duplicate .* use Compare$"),
-        (Compares, (bits, 1, x, LT, 64), A910, "does not have .* use Compare$"),
-        (Compares, (bits, i32, 1, LT, 64), A910, "use Compare, which takes only float16, float32"),
-        (Ors, (i32, i32, 1, 64), A2, "does not have .* use Or, which takes only int16, uint16"),
+        (Compares, (bits, x, 1, LT, 64), A910, "does not have .* Duplicate .* use Compare, "),
+        (Compares, (bits, i32, 1, LT, 64), A910, "use Compare, which takes float16, float32"),
+        (Ors, (i32, i32, 1, 64), A2, "does not have .* use Or, which takes int16, uint16"),
         (Select, (zeros("f64"), bits, *three("f64")[:2], 2, 8, 1, BINARY), A950, "count .* int64$"),
-        (Duplicate, (bits, 1, 8, 1, 1, 8), A2, "uint16, with the mask in 16-bit elements"),
+        (Duplicate, (bits, 1, 8, 1, 1, 8), A2, "uint16, with the count or mask in 16-bit elements"),
         (Compare, (bits, i32, i32, LT, 64), A2, "int32 has only EQ.* cast the sources to float32"),
         (Compares, (bits, zeros("f64"), 1, LT, 64), A950, "only EQ.* Duplicate .* use Compare$"),
         (Compare, (bits, *three("bf16")[:2], LT, 128), A2, "on Ascend910B .* cast .* to float32"),
         (Compare, (bits, *three("u8")[:2], LT, 8, 1, BINARY), A950, "use the count form"),
         (And, (*three("i32"), 64), A2, "takes int16, uint16; ReinterpretCast .* to uint16"),
-        (Select, (i32, bits, i32, i32, 2, 64), A2, "ReinterpretCast the tensors to float32"),
+        (Select, (i32, bits, i32, i32, 2, 64), A2, "ReinterpretCast the tensors .* to float32"),
         (Select, (x, bits, y, z, 2, 64), A910, "only mode 0.* one call .* for each repeat"),
         (Compare, (bits, x, y, LT, 70), A2, "drop .* repeat 1, lane 0 .* round count up to 128"),
         (Compare, (bits[:9], x, y, LT, 70), A950, "element 9 of dst .* groups of 64 bits"),
@@ -69,30 +70,30 @@ large = zeros("f32", 48_000)
         (Compare, (bits, x[:12], y, LT, 12, 1, BINARY), A2, "lane 12, .* ignores .* mask"),
         (Compare, (x, y, z, LT, 64), A950, "holds packed bits, .* int8, uint8"),
         (Select, (x, zeros("i8"), y, z, 2, 64), A950, "holds packed bits, .* uint8, uint16"),
-        (Compare, (bits, x, 1, LT, 64), None, "src1 is a scalar.* use Compares"),
+        (Compare, (bits, x, 1, LT, 64), None, "src1 is a scalar.* Only Compares"),
         (Compare, (bits, x, y, 6, 64), None, "cmpMode is 6, .* 0 to 5; pass a CMPMODE"),
-        (Compare, (bits, x, i32, LT, 64), None, "src1 has dtype int32 but src0 has float32"),
+        (Compare, (bits, x, i32, LT, 64), None, "src1 has dtype int32 but .* has float32"),
         (Compare, (x.view("u1")[32:], x, y, LT, 64), None, "src0 overlaps dst; packed bits"),
         (Compare, (x.view("u1"), x, x[8:], LT, 64), None, "with the other the same or apart"),
         (Compare, (x, y, LT, 64, BINARY), A310B, "not have this use of the CMPMASK .* a dst"),
         (Compare, (i32, i32, LT, 64, BINARY), A950, "float16, float32; use a form that has every"),
         (Compare, (i32, i32, LT, 64, BINARY), A2, "float16, float32; cast the sources"),
         (Compare, (x, y, LT, 64, 1, BINARY), None, "with no dst, it takes .* one repeat"),
-        (Select, (x, y, z, 1, BINARY, 0), None, "no selMask, pass selMode as a keyword"),
+        (Select, (x, y, z, 1, BINARY, 0), None, "as a keyword in the form with no selMask"),
         (Compare, (x, y, LT, 64, UNARY), None, "must be a BinaryRepeatParams"),
         (Select, (x, y, z, 1, BINARY), None, "if it is meant as src0, .* the keyword selMode"),
         (partial(Select, selMode=1), (x, y, z, 1, BINARY), None, "silently writes nothing"),
         (partial(Select, selMode=2), (x, y, z, 1, BINARY), None, "holds the address of selMask"),
-        (SetCmpMask, (bits[:15],), None, "as src has 15 bytes"),
+        (SetCmpMask, (bits[:15],), None, "as src has 15 elements of uint8"),
         (SetCmpMask, (LocalTensor(bits)[8],), None, "src starts 8 bytes .* 16-byte boundary"),
         (SetCmpMask, (LocalTensor(zeros("f32", 50_000))[49_152],), A2, "Buffer of 192 KiB"),
-        (Compares, (bits, 1, x, LT, 64), A2, "only as src1; swap the sources and use GT"),
+        (Compares, (bits, 1, x, LT, 64), A2, "only as src1; swap the sources, and mirror"),
         (Compares, (bits, x, y, LT, 64), A2, "only an immediate; .* GetValue"),
         (Compares, (bits, zeros("i16"), 0x8000, LT, 64), None, "-32768 to 32767"),
         (Compares, (bits, i32, 1.0, LT, 64), None, "src1 is 1.0; it must be an integer"),
         (Select, (x, bits, y, z, 1, 64), A950, "silently writes nothing; .* pass a config"),
-        (Select, (x, bits, y, 0.0, 2, 64), None, "a scalar needs mode 1"),
-        (Select, (x, bits[:8], y, z, 2, 65), None, r"element 8 of selMask .*\(repeat 1, lane 0\)"),
+        (Select, (x, bits, y, 0.0, 2, 64), None, "Select's mode 1 take a scalar"),
+        (Select, (x, bits[:8], y, z, 2, 65), None, "repeat 1, lane 0, element 8 of selMask"),
         (Select, (x, LocalTensor(bits)[8], y, z, 2, 8), None, "selMask starts 8 bytes"),
         (Select, (large, zeros("u8", 6000), large, 0, 1, 48_000), A2, "the 184 KiB .* of 192 KiB"),
         (Duplicate, (zeros("f16"), 70000, 8), None, "within the range of float16"),
@@ -106,13 +107,19 @@ large = zeros("f32", 48_000)
         (Or, (*three("i16"), 8, 1, UNARY), None, "must be a BinaryRepeatParams or a 6-tuple"),
         (Or, (*three("i16"), 8, 1, (1, 1, 256, 8, 8, 8)), None, "src1BlkStride is 256"),
         (Not, (i32, i32[:100], 64, 2, UNARY), None, "repeat 1, lane 36, element 100 of src "),
-        (Ors, (*three("i16")[:2], 1, LocalTensor(bits[:2]), 1, UNARY), None, "mask is a LocalT"),
+        (Ors, (*three("i16")[:2], 1, LocalTensor(bits[:2]), 1, UNARY), None, "mask is LocalTens"),
     ],
 )
 def test_messages(instruction, arguments, platform, message):
     name = getattr(instruction, "func", instruction).__name__
     with pytest.raises(AscendCError, match=f"^{name}: .*{message}"):
         instruction(*arguments, platform=platform)
+
+
+def test_no_message_has_an_unknown_field():
+    for cause in (*VectorFault, *Caution):
+        for field in re.findall(r"{(\w+)", cause.value):
+            assert field in {*vars(Facts), *Facts.__annotations__}, cause
 
 
 def test_mask_state_that_leaks_on_a2():
@@ -160,6 +167,39 @@ def test_every_dtype_on_every_platform(name):
         else:
             with pytest.raises(AscendCError, match=f"{platform} .*(use|[cC]ast) "):
                 getattr(ascendc, name)(*arguments, platform=platform)
+
+
+def torch_slice(array):
+    return pytest.importorskip("torch").from_numpy(array)[1:]
+
+
+SLICES = {
+    "LocalTensor": lambda array: LocalTensor(array)[1],
+    "NumPy": lambda array: array[1:],
+    "view of a view": lambda array: array[1:].view("u1").view(array.dtype).reshape(1, -1)[0],
+    "subclass": lambda array: array.view(np.recarray)[1:],
+    "wrapped NumPy": lambda array: LocalTensor(array[1:]),
+    "unwrapped": lambda array: np.asarray(LocalTensor(array)[1]),
+    "memoryview": lambda array: memoryview(array)[1:],
+    "torch": torch_slice,
+    "wrapped torch": lambda array: LocalTensor(torch_slice(array)),
+    "torch as NumPy": lambda array: torch_slice(array).numpy(),
+}
+
+
+@pytest.mark.parametrize("kind", SLICES)
+def test_any_misaligned_slice_is_refused_in_every_operand(kind):
+    calls = [(SetCmpMask, (zeros("u8"),)), (ascendc.GetCmpMask, (zeros("u8"),))]
+    for name, masked in itertools.product(lane_model.INSTRUCTIONS, [False, True]):
+        calls.append((getattr(ascendc, name), plain_arguments(name, "i16", masked)))
+    for instruction, sound in calls:
+        instruction(*sound, platform=A950)
+        for i, array in enumerate(sound):
+            if isinstance(array, np.ndarray):
+                with pytest.raises(AscendCError, match=f"starts {array.itemsize} bytes into its"):
+                    instruction(*sound[:i], SLICES[kind](array), *sound[i + 1 :], platform=A950)
+    with pytest.raises(AscendCError, match=r"src0 starts 4 bytes .* 32-byte boundary"):
+        Compares(bits, SLICES[kind](x), 1, LT, 64, platform=A2)
 
 
 class Hostile:

@@ -33,7 +33,7 @@ def test_a_less_kernel_with_int8_bits(isa, platform):
     with pyascend.use_platform(platform):
         Compare(bits, x1, x2, LT, 512)
         Duplicate(ones, 1, 512)
-        with pytest.warns(RuntimeWarning, match="^Select: selMask is int8") as caught:
+        with pytest.warns(RuntimeWarning, match="^Select: for packed bits") as caught:
             Select(y, bits, ones, 0, 1, 512)
     assert [warning.filename for warning in caught] == [__file__]
     assert_same(y.astype(bool), model.apply("lt", x1, x2))

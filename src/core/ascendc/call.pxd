@@ -4,10 +4,11 @@
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
-from codes cimport DType
+from codes cimport NO_DTYPE, DType
 from core.ascendc.lanes cimport Lane, Placement, Repeats
 from core.ascendc.rules cimport (
-    CALL_IS_SOUND, COMPARE_LANES, DST, OUT_OF_RANGE, Instruction, VectorFault, VectorUnit,
+    CALL_IS_SOUND, COMPARE_LANES, DST, MISALIGNED, OUT_OF_RANGE, Instruction, VectorFault,
+    VectorUnit,
 )
 
 
@@ -22,7 +23,7 @@ cdef enum CallForm:
     COUNT_FORM, CONTIGUOUS_MASK, MASK_LIST
 
 
-cdef enum Role:
+cdef enum OperandKind:
     UNUSED
     VECTOR       # an element for each lane
     PACKED_BITS  # a bit for each lane
@@ -35,7 +36,8 @@ cdef struct Tensor:
     char* data
     DType dtype
     int64_t size  # in elements
-    int64_t start  # in bytes from the start of its array, which counts as aligned
+    int64_t start  # in bytes from the start of its array, where the Unified Buffer begins
+    int64_t array_start  # in bytes from the start of the memory that its array is a view of
     bint is_read_only
     bint is_immediate
     bint is_huge_integer  # an immediate beyond 64 bits, given as the nearest f64
@@ -71,9 +73,10 @@ cdef extern from *:
 cdef struct FaultFacts:
     # A fault fills in only the fields that apply to it.
     VectorFault code
-    int culprit  # a Slot; for OUT_OF_RANGE and ZERO_DST_STRIDE, a Parameter
+    int slot  # the operand at fault
+    int parameter  # or the integer argument
     Lane first  # the first lane that breaks the rule
-    int64_t element  # that lane's element of the culprit, or for an overlap of dst
+    int64_t element  # that lane's element of the operand
     uint64_t limit  # a parameter's highest value, or the buffer's size or the alignment in bytes
 
 
@@ -92,7 +95,7 @@ cdef struct VectorCall:
     const Instruction* row
     const VectorUnit* unit
     int mode  # a CMPMODE or a SELMODE
-    Role roles[SLOTS]
+    OperandKind kinds[SLOTS]
     int scalar_slot  # NO_SLOT if every source is a vector
     DType dtype  # of the lanes
     int64_t itemsize
@@ -112,6 +115,7 @@ cdef inline void start_call(VectorCall* call, int instruction, int platform) noe
     memset(call.numbers, 0, sizeof(call.numbers))
     memset(&call.fault, 0, sizeof(call.fault))
     call.instruction, call.platform = instruction, platform
+    call.dtype = NO_DTYPE
     call.form, call.scalar_slot, call.immediate, call.cautions = COUNT_FORM, NO_SLOT, 0, 0
 
 
@@ -131,15 +135,15 @@ cdef inline const Repeats* written_lanes(const VectorCall* call) noexcept nogil:
 
 cdef inline const Repeats* lanes_of(const VectorCall* call, int slot) noexcept nogil:
     """A scalar element is read whenever dst is written, even if no lane is enabled."""
-    if slot == DST or call.roles[slot] == ELEMENT:
+    if slot == DST or call.kinds[slot] == ELEMENT:
         return written_lanes(call)
     return &call.enabled
 
 
 # A check returns whether the call passes. One that fails says why, through these.
 
-cdef inline bint refuse(VectorCall* call, VectorFault code, int culprit) noexcept nogil:
-    call.fault.code, call.fault.culprit = code, culprit
+cdef inline bint refuse(VectorCall* call, VectorFault code, int slot) noexcept nogil:
+    call.fault.code, call.fault.slot = code, slot
     return False
 
 
@@ -162,5 +166,16 @@ cdef inline bint note_fault(VectorCall* call, VectorFault code, int slot,
 cdef inline bint check_range(VectorCall* call, int parameter, uint64_t highest) noexcept nogil:
     if call.numbers[parameter].is_valid and call.numbers[parameter].value <= highest:
         return True
-    call.fault.limit = highest
-    return refuse(call, OUT_OF_RANGE, parameter)
+    call.fault.parameter, call.fault.limit = parameter, highest
+    return refuse(call, OUT_OF_RANGE, NO_SLOT)
+
+
+cdef inline bint check_alignment(VectorCall* call, int slot, int boundary) noexcept nogil:
+    """Memory counts as aligned where it starts, so that no answer depends on the allocator."""
+    cdef Tensor* tensor = &call.tensors[slot]
+    if not call.unit.aligns_slices:
+        tensor.array_start = 0
+    if (tensor.array_start + tensor.start) % boundary == 0:
+        return True
+    call.fault.limit = boundary
+    return refuse(call, MISALIGNED, slot)

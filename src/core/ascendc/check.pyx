@@ -13,12 +13,12 @@ from core.ascendc.masks cimport resolve_lanes
 from core.ascendc.memory cimport check_memory
 from core.ascendc.rules cimport (
     BY_SELECT_MODE, CMPMASK_SELECT_MODE, COPY_CMPMASK, DST, EQ, EQ_ONLY_DTYPE,
-    IMMEDIATE_FOR_TENSOR, INSTRUCTIONS, LEFT_SCALAR, MIXED_DTYPES, MODE, NE, NO_INSTRUCTION,
-    NO_SCALAR, NO_SELECT_MODE, ONE_SCALAR, ONE_VECTOR, PACKED_DTYPE, READ_ONLY_DST, SCALAR_INDEX,
-    SEL_MASK, SELECT_LANES, SRC0, SRC1, TENSOR_SCALAR, TWO_IMMEDIATES, TWO_VECTORS,
-    UNDOCUMENTED_FORM, UNDOCUMENTED_PACKED_DTYPE, UNFIT_IMMEDIATE, UNLISTED_DTYPE,
-    VECTOR_AND_SCALAR, VECTOR_UNITS, VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE,
-    VSEL_TENSOR_TENSOR_MODE, DTypeSets, Sources, find_dtypes, has_dtype,
+    IMMEDIATE_FOR_TENSOR, INSTRUCTIONS, LEFT_SCALAR, MASKED_TENSOR_SCALAR, MIXED_DTYPES, MODE, NE,
+    NO_CMPMASK, NO_INSTRUCTION, NO_SCALAR, NO_SELECT_MODE, ONE_SCALAR, ONE_VECTOR, PACKED_DTYPE,
+    READ_ONLY_DST, SCALAR_INDEX, SEL_MASK, SELECT_LANES, SOURCE_AS_SEL_MASK, SRC0, SRC1,
+    TENSOR_SCALAR, TWO_IMMEDIATES, TWO_VECTORS, UNDOCUMENTED_FORM, UNDOCUMENTED_PACKED_DTYPE,
+    UNFIT_IMMEDIATE, UNLISTED_DTYPE, VECTOR_AND_SCALAR, VECTOR_UNITS, VSEL_CMPMASK_SPR,
+    VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE, DTypeSets, Sources, find_dtypes, has_dtype,
 )
 from core.call.scalar cimport cast_value, fits_width, side_of_range
 from core.call.view cimport View, make_scalar
@@ -43,20 +43,20 @@ cdef bint check_mode(VectorCall* call) noexcept nogil:
 cdef bint assign_scalar(VectorCall* call, int slot) noexcept nogil:
     call.scalar_slot = slot
     if call.tensors[slot].is_immediate:
-        call.roles[slot] = IMMEDIATE
+        call.kinds[slot] = IMMEDIATE
         return True
-    call.roles[slot] = ELEMENT
+    call.kinds[slot] = ELEMENT
     if not call.unit.takes_any_scalar:
         return refuse(call, TENSOR_SCALAR, slot)
     if call.row.sources == ONE_SCALAR and call.form != COUNT_FORM:
-        return refuse(call, TENSOR_SCALAR, slot)
+        return refuse(call, MASKED_TENSOR_SCALAR, slot)
     return True
 
 
 cdef bint choose_scalar(VectorCall* call) noexcept nogil:
     """The scalar is CMPMASK, or the source that is an immediate, or the one that `config` names."""
     if uses_cmpmask(call):
-        call.scalar_slot, call.roles[SRC1], call.immediate = SRC1, IMMEDIATE, call.cmpmask.bits[0]
+        call.scalar_slot, call.kinds[SRC1], call.immediate = SRC1, IMMEDIATE, call.cmpmask.bits[0]
         return True
     if call.tensors[SRC0].is_immediate and call.tensors[SRC1].is_immediate:
         return refuse(call, TWO_IMMEDIATES, NO_SLOT)
@@ -71,14 +71,14 @@ cdef bint choose_scalar(VectorCall* call) noexcept nogil:
     return assign_scalar(call, SRC1 if call.numbers[SCALAR_INDEX].value else SRC0)
 
 
-cdef bint assign_roles(VectorCall* call) noexcept nogil:
+cdef bint assign_kinds(VectorCall* call) noexcept nogil:
     cdef Sources sources = call.row.sources
     if sources == BY_SELECT_MODE:
         sources = VECTOR_AND_SCALAR if call.mode == VSEL_TENSOR_SCALAR_MODE else TWO_VECTORS
-    call.roles[DST] = PACKED_BITS if is_comparing(call) else VECTOR
-    call.roles[SRC0] = VECTOR
-    call.roles[SRC1] = UNUSED if sources in (ONE_VECTOR, ONE_SCALAR) else VECTOR
-    call.roles[SEL_MASK] = PACKED_BITS if call.row.kernel == SELECT_LANES else UNUSED
+    call.kinds[DST] = PACKED_BITS if is_comparing(call) else VECTOR
+    call.kinds[SRC0] = VECTOR
+    call.kinds[SRC1] = UNUSED if sources in (ONE_VECTOR, ONE_SCALAR) else VECTOR
+    call.kinds[SEL_MASK] = PACKED_BITS if call.row.kernel == SELECT_LANES else UNUSED
     if call.has_config and not check_range(call, SCALAR_INDEX, 1):
         return False
     if sources == ONE_SCALAR:
@@ -93,7 +93,7 @@ cdef bint check_tensors(VectorCall* call) noexcept nogil:
     if call.tensors[DST].is_read_only:
         return refuse(call, READ_ONLY_DST, DST)
     for slot in range(SLOTS):
-        if call.roles[slot] in (VECTOR, PACKED_BITS) and call.tensors[slot].is_immediate:
+        if call.kinds[slot] in (VECTOR, PACKED_BITS) and call.tensors[slot].is_immediate:
             return refuse(call, IMMEDIATE_FOR_TENSOR, slot)
     return True
 
@@ -103,6 +103,8 @@ cdef bint check_tensors(VectorCall* call) noexcept nogil:
 cdef bint check_packed_dtype(VectorCall* call, int slot) noexcept nogil:
     if has_dtype(call.row.packed_dtypes, call.tensors[slot].dtype):
         return True
+    if call.row.cmpmask_slot == SRC1 and call.tensors[slot].dtype == call.dtype:
+        return refuse(call, SOURCE_AS_SEL_MASK, slot)
     if not (call.unit.takes_undocumented_packed_dtypes
             and has_dtype(call.row.undocumented_packed_dtypes, call.tensors[slot].dtype)):
         return refuse(call, PACKED_DTYPE, slot)
@@ -113,7 +115,7 @@ cdef bint check_packed_dtype(VectorCall* call, int slot) noexcept nogil:
 cdef bint check_dtypes(VectorCall* call, const DTypeSets* listed) noexcept nogil:
     """The lanes have the dtype of the first operand that is a vector."""
     cdef int first = DST, slot
-    while call.roles[first] != VECTOR:
+    while call.kinds[first] != VECTOR:
         first += 1
     call.dtype = call.tensors[first].dtype
     call.itemsize = itemsize_of(call.dtype)
@@ -123,10 +125,10 @@ cdef bint check_dtypes(VectorCall* call, const DTypeSets* listed) noexcept nogil
     if has_dtype(listed.eq_only, call.dtype) and call.mode != EQ:
         return refuse(call, EQ_ONLY_DTYPE, first)
     for slot in range(SLOTS):
-        if call.roles[slot] == PACKED_BITS:
+        if call.kinds[slot] == PACKED_BITS:
             if not check_packed_dtype(call, slot):
                 return False
-        elif call.roles[slot] in (VECTOR, ELEMENT) and call.tensors[slot].dtype != call.dtype:
+        elif call.kinds[slot] in (VECTOR, ELEMENT) and call.tensors[slot].dtype != call.dtype:
             return refuse(call, MIXED_DTYPES, slot)
     return True
 
@@ -167,13 +169,13 @@ cdef bint check_vector_call(VectorCall* call) noexcept nogil:
     cdef const DTypeSets* listed = find_dtypes(call.instruction, call.platform)
     call.row, call.unit = &INSTRUCTIONS[call.instruction], &VECTOR_UNITS[call.platform]
     if not listed.count_form:
-        return refuse(call, NO_INSTRUCTION, NO_SLOT)
+        return refuse(call, NO_CMPMASK if uses_cmpmask(call) else NO_INSTRUCTION, NO_SLOT)
     if uses_cmpmask(call):
         attach_cmpmask(call)
         if not listed.is_documented:
             call.cautions |= UNDOCUMENTED_FORM
         if call.row.kernel == COPY_CMPMASK:
             return check_cmpmask_copy(call)
-    return (check_mode(call) and assign_roles(call) and check_tensors(call)
+    return (check_mode(call) and assign_kinds(call) and check_tensors(call)
             and check_dtypes(call, listed) and check_immediate(call) and resolve_lanes(call)
             and (not uses_cmpmask(call) or check_cmpmask_read(call)) and check_memory(call))

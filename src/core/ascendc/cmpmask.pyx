@@ -9,13 +9,13 @@ from libc.stdint cimport UINT64_MAX, int64_t, uint64_t
 from codes cimport U8, itemsize_of
 from core.ascendc.call cimport (
     CMPMASK_BYTES, CMPMASK_OVERWRITTEN, CMPMASK_SET, NO_SLOT, CmpMask, Tensor, VectorCall,
-    is_comparing, refuse,
+    check_alignment, is_comparing, refuse,
 )
 from core.ascendc.lanes cimport Lane, is_enabled, mask_of
 from core.ascendc.rules cimport (
-    COPY_BEYOND_BUFFER, COPY_OUT_OF_BOUNDS, DST, IMMEDIATE_FOR_TENSOR, MISALIGNED,
-    OVERWRITTEN_CMPMASK, READ_ONLY_DST, SEL_MASK, SHORT_CMPMASK_DST, SRC0, SRC1,
-    UNKNOWN_CMPMASK_BIT, UNKNOWN_CMPMASK_SCALAR, UNSET_CMPMASK,
+    COPY_BEYOND_BUFFER, COPY_OUT_OF_BOUNDS, DST, IMMEDIATE_FOR_TENSOR, OVERWRITTEN_CMPMASK,
+    READ_ONLY_DST, SEL_MASK, SHORT_CMPMASK_DST, SRC0, SRC1, UNKNOWN_CMPMASK_BIT,
+    UNKNOWN_CMPMASK_SCALAR, UNSET_CMPMASK,
 )
 
 
@@ -26,8 +26,8 @@ cdef enum:
 cdef void attach_cmpmask(VectorCall* call) noexcept nogil:
     """Makes the register the operand that it stands for."""
     call.tensors[call.row.cmpmask_slot] = Tensor(
-        data=<char*>call.cmpmask.bits, dtype=U8, size=CMPMASK_BYTES, start=0, is_read_only=False,
-        is_immediate=False, is_huge_integer=False)
+        data=<char*>call.cmpmask.bits, dtype=U8, size=CMPMASK_BYTES, start=0, array_start=0,
+        is_read_only=False, is_immediate=False, is_huge_integer=False)
 
 
 cdef bint check_selected_bits(VectorCall* call) noexcept nogil:
@@ -67,11 +67,8 @@ cdef bint check_cmpmask_copy(VectorCall* call) noexcept nogil:
         return refuse(call, READ_ONLY_DST, DST)
     if tensor.is_immediate:
         return refuse(call, IMMEDIATE_FOR_TENSOR, slot)
-    if not check_cmpmask_read(call):
+    if not (check_cmpmask_read(call) and check_alignment(call, slot, CMPMASK_BYTES)):
         return False
-    if tensor.start % CMPMASK_BYTES:
-        call.fault.limit = CMPMASK_BYTES
-        return refuse(call, MISALIGNED, slot)
     if size < CMPMASK_BYTES:
         return refuse(call, COPY_OUT_OF_BOUNDS, slot)
     if call.unit.buffer_kib and tensor.start + CMPMASK_BYTES > 1024 * call.unit.buffer_kib:

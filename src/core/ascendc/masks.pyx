@@ -73,7 +73,7 @@ cdef bint mask_goes_to_register(const VectorCall* call) noexcept nogil:
     if not call.state.is_counting:
         return True
     if call.row.counter_list == KEPT_WITH_TENSOR_SCALAR:
-        return call.roles[call.scalar_slot] == ELEMENT
+        return call.kinds[call.scalar_slot] == ELEMENT
     return call.row.counter_list == ALWAYS_KEPT
 
 
@@ -88,6 +88,7 @@ cdef bint resolve_count(VectorCall* call) noexcept nogil:
     if is_comparing(call):
         if not call.unit.masks_comparisons and count % call.enabled.lanes:
             call.fault.first = lane_number(&call.enabled, count - count % call.enabled.lanes)
+            call.fault.parameter = COUNT
             return refuse(call, RAGGED_COUNT, NO_SLOT)
         group_results(call, count)
     elif mask_rules(call) == CALLS_SET_REGISTER and count:
@@ -183,8 +184,9 @@ cdef bint check_strides(VectorCall* call) noexcept nogil:
     for i in range(operands):
         if not check_range(call, FIRST_STRIDE + operands + i, MAX_REPEAT_STRIDE):
             return False
-    if call.roles[DST] == VECTOR and call.numbers[FIRST_STRIDE].value == 0:
-        return refuse(call, ZERO_DST_STRIDE, FIRST_STRIDE)
+    if call.kinds[DST] == VECTOR and call.numbers[FIRST_STRIDE].value == 0:
+        call.fault.parameter = FIRST_STRIDE
+        return refuse(call, ZERO_DST_STRIDE, NO_SLOT)
     return True
 
 
@@ -205,16 +207,16 @@ cdef void place_vector(VectorCall* call, int slot) noexcept nogil:
 cdef void place_operands(VectorCall* call) noexcept nogil:
     cdef int slot
     for slot in range(SLOTS):
-        if call.roles[slot] == VECTOR:
+        if call.kinds[slot] == VECTOR:
             place_vector(call, slot)
-        elif call.roles[slot] == PACKED_BITS:
+        elif call.kinds[slot] == PACKED_BITS:
             call.placements[slot] = Placement(
                 repeat_stride=call.enabled.lanes, block_stride=block_lanes(&call.enabled),
                 lane_stride=1, width=1)
-        elif call.roles[slot] == ELEMENT:
+        elif call.kinds[slot] == ELEMENT:
             call.placements[slot] = Placement(
                 repeat_stride=0, block_stride=0, lane_stride=0, width=call.itemsize)
-    if call.roles[SEL_MASK] == PACKED_BITS and call.mode == VSEL_CMPMASK_SPR:
+    if call.kinds[SEL_MASK] == PACKED_BITS and call.mode == VSEL_CMPMASK_SPR:
         call.placements[SEL_MASK].repeat_stride = 0
 
 

@@ -7,35 +7,34 @@ from libc.stdint cimport int64_t
 
 from codes cimport itemsize_of
 from core.ascendc.call cimport (
-    ELEMENT, PACKED_BITS, SLOTS, VECTOR, Tensor, VectorCall, is_refused, lanes_of, note_fault,
-    refuse,
+    ELEMENT, PACKED_BITS, SLOTS, VECTOR, Tensor, VectorCall, check_alignment, is_refused, lanes_of,
+    note_fault,
 )
 from core.ascendc.lanes cimport (
     Lane, Placement, Repeats, bit_offset, bytes_reached, furthest_offset, is_enabled, mask_of,
 )
 from core.ascendc.overlap cimport check_overlap
 from core.ascendc.rules cimport (
-    BEYOND_BUFFER, MISALIGNED, ONE_SCALAR, OUT_OF_BOUNDS, SELECT_LANES, VSEL_CMPMASK_SPR,
-    VectorFault,
+    BEYOND_BUFFER, ONE_SCALAR, OUT_OF_BOUNDS, SELECT_LANES, VSEL_CMPMASK_SPR, VectorFault,
 )
 from core.call.view cimport divide_up
 from kernels.ascendc_table cimport BLOCK_BYTES
 
 
 cdef inline bint is_in_memory(const VectorCall* call, int slot) noexcept nogil:
-    return call.roles[slot] in (VECTOR, PACKED_BITS, ELEMENT)
+    return call.kinds[slot] in (VECTOR, PACKED_BITS, ELEMENT)
 
 
 # ---- Alignment ----
 
-cdef bint check_alignment(VectorCall* call) noexcept nogil:
+cdef bint check_alignments(VectorCall* call) noexcept nogil:
     """A scalar element may be anywhere, except that of Duplicate."""
     cdef int slot
     for slot in range(SLOTS):
-        if is_in_memory(call, slot) and call.tensors[slot].start % BLOCK_BYTES:
-            if call.roles[slot] != ELEMENT or call.row.sources == ONE_SCALAR:
-                call.fault.limit = BLOCK_BYTES
-                return refuse(call, MISALIGNED, slot)
+        if call.kinds[slot] == ELEMENT and call.row.sources != ONE_SCALAR:
+            continue
+        if is_in_memory(call, slot) and not check_alignment(call, slot, BLOCK_BYTES):
+            return False
     return True
 
 
@@ -97,4 +96,4 @@ cdef bint check_memory(VectorCall* call) noexcept nogil:
         reaches[slot] = 0
         if is_in_memory(call, slot):
             reaches[slot] = bytes_reached(lanes_of(call, slot), &call.placements[slot])
-    return check_alignment(call) and check_bounds(call, reaches) and check_overlap(call, reaches)
+    return check_alignments(call) and check_bounds(call, reaches) and check_overlap(call, reaches)

@@ -3,7 +3,6 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 
-from codes cimport itemsize_of
 from core.ascendc.call cimport (
     COUNT_FORM, ELEMENT, NO_SLOT, SLOTS, VECTOR, VectorCall, is_comparing, is_refused, lanes_of,
     note_fault, refuse, written_lanes,
@@ -13,8 +12,9 @@ from core.ascendc.lanes cimport (
     lane_number, mask_of,
 )
 from core.ascendc.rules cimport (
-    ANY_OVERLAP, CALL_IS_SOUND, COMPARISON_IN_PLACE, DST, NO_MEMORY_TO_CHECK, PARTIAL_OVERLAP,
-    READ_AFTER_WRITE, SCALAR_WRITTEN, SRC0, SRC1, VectorFault,
+    CALL_IS_SOUND, COMPARED_OVERLAP, COMPARISON_IN_PLACE, DST, NO_MEMORY_TO_CHECK,
+    OVERLAP_BESIDE_ELEMENT, PARTIAL_OVERLAP, READ_AFTER_WRITE, SCALAR_WRITTEN, SEL_MASK,
+    SEL_MASK_OVERLAP, SRC0, SRC1, VectorFault,
 )
 from core.call.view cimport divide_up
 from kernels.ascendc_table cimport BLOCK_BYTES, REPEAT_BLOCKS, REPEAT_BYTES
@@ -28,12 +28,12 @@ cdef inline int64_t distance_from_dst(const VectorCall* call, int slot) noexcept
 
 
 cdef inline bint is_like_dst(const VectorCall* call, int slot) noexcept nogil:
-    return call.roles[slot] == VECTOR and call.roles[DST] == VECTOR
+    return call.kinds[slot] == VECTOR and call.kinds[DST] == VECTOR
 
 
 cdef bint may_be_in_place(const VectorCall* call, int slot) noexcept nogil:
     """Whether a source may be the very elements of dst. If not, the two must share no byte."""
-    cdef bint has_element = call.scalar_slot != NO_SLOT and call.roles[call.scalar_slot] == ELEMENT
+    cdef bint has_element = call.scalar_slot != NO_SLOT and call.kinds[call.scalar_slot] == ELEMENT
     return is_like_dst(call, slot) and (call.form == COUNT_FORM or not has_element)
 
 
@@ -65,7 +65,7 @@ cdef bint is_plainly_in_place(const VectorCall* call, int slot) noexcept nogil:
 cdef bint is_dense_from_dst(const VectorCall* call, int slot) noexcept nogil:
     """Whether a source is a vector that starts at dst's first byte, with strides of 1 and 8."""
     cdef const Placement* placement = &call.placements[slot]
-    return (call.roles[slot] == VECTOR and distance_from_dst(call, slot) == 0
+    return (call.kinds[slot] == VECTOR and distance_from_dst(call, slot) == 0
             and placement.block_stride == 8 * BLOCK_BYTES
             and placement.repeat_stride == 8 * REPEAT_BYTES)
 
@@ -80,21 +80,26 @@ cdef bint is_compared_in_place(const VectorCall* call, int slot,
     cdef int other = SRC1 if slot == SRC0 else SRC0
     if not is_dense_from_dst(call, slot):
         return False
-    return (call.roles[other] != VECTOR or is_dense_from_dst(call, other)
+    return (call.kinds[other] != VECTOR or is_dense_from_dst(call, other)
             or not -reaches[other] < distance_from_dst(call, other) < reaches[slot])
+
+
+cdef VectorFault overlap_fault(const VectorCall* call, int slot) noexcept nogil:
+    """The rule that a source breaks if it shares a byte with dst, other than in place."""
+    if call.kinds[slot] == ELEMENT:
+        return SCALAR_WRITTEN
+    if may_be_in_place(call, slot):
+        return PARTIAL_OVERLAP
+    if is_comparing(call):
+        return COMPARED_OVERLAP
+    return SEL_MASK_OVERLAP if slot == SEL_MASK else OVERLAP_BESIDE_ELEMENT
 
 
 cdef void note_gapless_overlap(VectorCall* call, int slot) noexcept nogil:
     """In the count form no operand has gaps, so two whose byte ranges meet do overlap."""
     cdef int64_t shared_byte = max(distance_from_dst(call, slot), 0)
     cdef int64_t number = 8 * shared_byte // call.placements[DST].lane_stride
-    cdef VectorFault code = ANY_OVERLAP
-    if call.roles[slot] == ELEMENT:
-        code = SCALAR_WRITTEN
-    elif may_be_in_place(call, slot):
-        code = PARTIAL_OVERLAP
-    if note_fault(call, code, slot, lane_number(&call.enabled, number)):
-        call.fault.element = shared_byte // itemsize_of(call.tensors[DST].dtype)
+    note_fault(call, overlap_fault(call, slot), slot, lane_number(&call.enabled, number))
 
 
 # ---- Replaying a mask form, whose operands may interleave ----
@@ -229,7 +234,7 @@ cdef bint replay_repeat(Replay* replay, int64_t repeat) noexcept nogil:
     for slot in range(SRC0, SLOTS):
         if not replay.is_near[slot]:
             continue
-        if call.roles[slot] == ELEMENT:
+        if call.kinds[slot] == ELEMENT:
             note_scalar_write(replay, slot, repeat)
         elif is_like_dst(call, slot) and not is_lane_for_lane(call, slot, repeat):
             note_reads(replay, slot, repeat, PARTIAL_OVERLAP)
@@ -244,9 +249,9 @@ cdef void replay_call(Replay* replay) noexcept nogil:
         if not replay_repeat(replay, repeat):
             return
     for slot in range(SRC0, SLOTS):
-        if replay.is_near[slot] and call.roles[slot] != ELEMENT and not may_be_in_place(call, slot):
+        if replay.is_near[slot] and call.kinds[slot] != ELEMENT and not may_be_in_place(call, slot):
             for repeat in range(call.enabled.count):
-                note_reads(replay, slot, repeat, ANY_OVERLAP)
+                note_reads(replay, slot, repeat, overlap_fault(call, slot))
 
 
 cdef bint check_by_replay(VectorCall* call, const bint* is_near, int64_t dst_reach) noexcept nogil:

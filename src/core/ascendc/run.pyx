@@ -159,7 +159,7 @@ cdef void run_dense(const VectorCall* call, const DenseRun* run) noexcept nogil:
     cdef int64_t lane_bytes = arithmetic_bytes(call.dtype) if is_comparing(call) else 0
     cdef int slot
     for slot in range(SLOTS):
-        if call.roles[slot] == VECTOR:
+        if call.kinds[slot] == VECTOR:
             lane_bytes += call.itemsize
     parallel_for(run_items, run, sizeof(DenseRun), divide_up(run.count, ITEM_LANES),
                  run.count * lane_bytes // BYTES_PER_CYCLE, POOL_THREADS)
@@ -234,7 +234,7 @@ cdef void run_batch(const VectorCall* call, const DenseRun* whole, int64_t first
     cdef int64_t first_lane = first * call.enabled.lanes
     cdef int slot
     for slot in range(SRC0, SRC1 + 1):
-        if call.roles[slot] == VECTOR:
+        if call.kinds[slot] == VECTOR:
             run.data[slot] = gather(call, slot, batches[slot], first, stop)
     if run.kernel == SELECT_LANES and not run.reuses_bits:
         run.data[SEL_MASK] += first_lane // 8
@@ -300,7 +300,7 @@ cdef Operation binary_operation(const VectorCall* call) noexcept nogil:
 cdef uint64_t repeated_scalar(const VectorCall* call) noexcept nogil:
     cdef uint64_t word = call.immediate
     cdef int64_t bits = 8 * call.itemsize
-    if call.roles[call.scalar_slot] == ELEMENT:
+    if call.kinds[call.scalar_slot] == ELEMENT:
         memcpy(&word, call.tensors[call.scalar_slot].data, call.itemsize)
     word &= UINT64_MAX >> (64 - bits)
     while bits < 64:
