@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 from pyascend._dtypes import to_numpy
 from pyascend._rules import dtypes
 from pyascend._rules.aclnn_forms import FORMS, Form
+from pyascend._rules.attributes import AttributeType
 from pyascend._rules.dtypes import BOOL, F64, FLOATS, I32, I64, INPUTS, INTEGERS, U8, DType
-from pyascend._rules.operators import Role
+from pyascend._rules.operators import Role, ShapeRule
 
 Shape = tuple[int, ...]
 
@@ -31,6 +32,10 @@ _ODD_SHAPES = (  # of the first input, and of the others
     ((1,) * 8 + (2,), (2,)),  # one axis too many
 )
 _ODD_AXES = ((), (0, 0), (1, -1), (2,), (-3,))  # for a tensor of rank 2
+_ATTRIBUTE_VALUES: dict[AttributeType, tuple[Any, ...]] = {
+    AttributeType.FLAG: (False, True),
+    AttributeType.TOLERANCE: (0.0, 1e-8, 1e-5, 0.01, 0.5, 3.0),
+}
 _BY_LABEL = {form.label: form for form in FORMS}
 _REPEATS = 6  # of the pairs of dtypes that programs use most
 
@@ -88,8 +93,7 @@ class Case(NamedTuple):
     function: str  # the name of its second phase
     inputs: tuple[Tensor | Scalar, ...]
     out: Tensor | None  # None in place
-    dim: Shape | None = None  # for a reduction, in which () is every axis
-    keepdim: bool = False
+    attributes: tuple[Any, ...] = ()  # in the form's order; for axes, () is every axis
 
     @property
     def form(self) -> Form:
@@ -102,8 +106,8 @@ class Case(NamedTuple):
         return tensor
 
     def __str__(self) -> str:
-        reduction = () if self.dim is None else (f"dim {list(self.dim)}", f"keepdim {self.keepdim}")
-        arguments = (*self.inputs, *reduction, self.out)
+        named = zip(self.form.attribute_names, self.attributes, strict=True)
+        arguments = (*self.inputs, *(f"{name} {value}" for name, value in named), self.out)
         return f"{self.function}({', '.join(str(x) for x in arguments if x is not None)})"
 
 
@@ -204,15 +208,18 @@ class _Maker:
     def case(self, form: Form, x: DType, y: DType, shapes: tuple[Shape, Shape] | None) -> Case:
         """`x` and `y` are the dtypes of the inputs other than a mask."""
         inputs = self.inputs(form, x, y, shapes or self.shapes(form.in_place))
+        attributes = tuple(
+            self.random.choice(_ATTRIBUTE_VALUES[each.type]) for each in form.operator.attributes
+        )
         if form.in_place:
-            return Case(form.label, inputs, None)
+            return Case(form.label, inputs, None, attributes)
         sizes = [operand.shape for operand in inputs if isinstance(operand, Tensor)]
         try:
             shape = np.broadcast_shapes(*sizes)
         except ValueError:
             shape = sizes[0]
         result = x if form.operator.result is None else form.operator.result
-        return Case(form.label, inputs, self.out(result, shape))
+        return Case(form.label, inputs, self.out(result, shape), attributes)
 
     def reduction(self, form: Form, dtype: DType, shape: Shape, dim: Shape | None = None) -> Case:
         rank, keepdim = len(shape), self.random.random() < 0.5
@@ -223,7 +230,7 @@ class _Maker:
         sizes = zip(shape, reduced, strict=True)
         kept = tuple(1 if gone else size for size, gone in sizes if keepdim or not gone)
         out = self.out(self.random.choice((BOOL, U8)), kept)
-        return Case(form.label, (self.truths(dtype, shape),), out, dim, keepdim)
+        return Case(form.label, (self.truths(dtype, shape),), out, (dim, keepdim))
 
 
 def _mixed(edges: NDArray[Any], shared: NDArray[Any]) -> NDArray[Any]:
@@ -249,7 +256,10 @@ def _elementwise(maker: _Maker, form: Form) -> Iterator[Case]:
         yield maker.case(form, I32, I32, shapes)
 
 
+_CASES = {ShapeRule.BROADCAST: _elementwise, ShapeRule.REDUCE: _reductions}
+
+
 def make_cases(seed: int) -> Iterator[Case]:
     maker = _Maker(seed)
     for form in FORMS:
-        yield from (_reductions if form.operator.reduces else _elementwise)(maker, form)
+        yield from _CASES[form.operator.shape_rule](maker, form)

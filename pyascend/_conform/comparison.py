@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pyascend._conform.cases import Case, Scalar
 from pyascend._conform.library import Outcome
 from pyascend._rules.constants import aclnnStatus
+from pyascend._rules.operators import ShapeRule
 from pyascend._rules.platforms import Platform
 from pyascend._verdict.examination import examine
 from pyascend._verdict.hazards import Effect, Hazard
@@ -32,13 +33,14 @@ class Expectation:
         self.written = case.written._replace(storage=case.written.storage.copy())
         name, target = case.form.operator.name, self.written.view()
         inputs = [x.value if isinstance(x, Scalar) else x.view() for x in case.inputs]
+        named = {
+            attribute.name: None if value == () else value
+            for attribute, value in zip(case.form.operator.attributes, case.attributes, strict=True)
+        }
         if case.out is None:
-            self.found = examine(f"{name}_", target, *inputs[1:], platform=chip.name)
+            self.found = examine(f"{name}_", target, *inputs[1:], platform=chip.name, **named)
         else:
-            axes: dict[str, Any] = {}
-            if case.dim is not None:
-                axes = {"axis": case.dim or None, "keepdims": case.keepdim}
-            self.found = examine(name, *inputs, out=target, platform=chip.name, **axes)
+            self.found = examine(name, *inputs, out=target, platform=chip.name, **named)
         if self.found.answering_call is not None:
             self.found.answering_call.run()
 
@@ -63,7 +65,7 @@ class Expectation:
 
     def _inputs_at(self, index: tuple[int, ...]) -> str:
         """The formula, with the values that gave that result."""
-        if self.case.dim is not None:
+        if self.case.form.operator.shape_rule is not ShapeRule.BROADCAST:
             return "it"
         values = (
             operand.value

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from ctypes import byref, c_bool, c_char_p, c_int, c_int64, c_size_t, c_uint64, c_void_p
+from ctypes import byref, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyascend._conform.cases import Case, Scalar, Tensor
+from pyascend._rules.aclnn_forms import Takes
 from pyascend._rules.constants import (
     aclDataType,
     aclFormat,
@@ -151,20 +152,25 @@ class Libraries:
         )
         return self._create("Tensor", arguments, undo), memory
 
+    def _attribute(self, value: Any, takes: Takes, undo: ExitStack) -> Any:
+        if takes is Takes.AXES:
+            return self._create("IntArray", (_int64s(value), len(value)), undo)
+        return c_bool(value) if takes is Takes.FLAG else c_double(value)
+
     def _arguments(self, case: Case, undo: ExitStack) -> tuple[list[Any], c_void_p]:
         """The first phase's, and the memory of the tensor that is written."""
         arguments: list[Any] = []
-        for operand in (*case.inputs, case.out):
-            if isinstance(operand, Scalar):
-                arguments.append(self._scalar(operand, undo))
-            elif operand is not None:
-                handle, memory = self._tensor(operand, undo)
+        values = (*case.inputs, *case.attributes, case.out)
+        for takes, value in zip(case.form.parameters.values(), values, strict=False):
+            if isinstance(value, Tensor):
+                handle, memory = self._tensor(value, undo)
                 arguments.append(handle)
-                if operand is case.written:
+                if value is case.written:
                     written = memory
-        if case.dim is not None:
-            dim = self._create("IntArray", (_int64s(case.dim), len(case.dim)), undo)
-            arguments[1:1] = dim, c_bool(case.keepdim)
+            elif isinstance(value, Scalar):
+                arguments.append(self._scalar(value, undo))
+            else:
+                arguments.append(self._attribute(value, takes, undo))
         return arguments, written
 
     def _copy_back(self, memory: c_void_p, like: NDArray[Any]) -> NDArray[Any]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from enum import Enum, IntFlag
 from typing import NamedTuple
 
+from .attributes import AXIS, EQUAL_NAN, KEEPDIMS
 from .operators import BY_NAME, Operator
 
 
@@ -15,8 +16,14 @@ class Takes(Enum):
     INPUT = "const aclTensor *"
     OUTPUT = "aclTensor *"
     SCALAR = "const aclScalar *"
+    # One for each AttributeType, by the same name.
     AXES = "const aclIntArray *"
     FLAG = "bool "
+    TOLERANCE = "double "
+
+    @property
+    def is_handle(self) -> bool:
+        return self.value.endswith("*")
 
 
 class CallOption(IntFlag):
@@ -38,7 +45,7 @@ class Form(NamedTuple):
     label: str  # the second phase's name, to which the first phase's adds GetWorkspaceSize
     operator: Operator
     header: str  # in aclnnop/
-    parameters: dict[str, Takes]  # of the first phase, with the operator's inputs first
+    parameters: dict[str, Takes]  # of the first phase: the inputs, the attributes and any `out`
     options: CallOption = _NO_OPTIONS
 
     @property
@@ -48,6 +55,11 @@ class Form(NamedTuple):
     @property
     def input_names(self) -> tuple[str, ...]:
         return tuple(self.parameters)[: len(self.operator.inputs)]
+
+    @property
+    def attribute_names(self) -> tuple[str, ...]:
+        """In the order of the operator's row."""
+        return tuple(self.parameters)[len(self.operator.inputs) :][: len(self.operator.attributes)]
 
     @property
     def out_name(self) -> str:
@@ -68,15 +80,24 @@ _CONST_IN_PLACE = (
     *("LtTensor", "LtScalar", "EqTensor", "EqScalar", "GtTensor"),
     *("BitwiseAndTensor", "BitwiseAndScalar"),
 )
+_ATTRIBUTE_NAMES = {AXIS: "dim", KEEPDIMS: "keepdim", EQUAL_NAN: "equalNan"}  # where CANN's differ
+
+
+def _attributes(op: str) -> dict[str, Takes]:
+    return {
+        _ATTRIBUTE_NAMES.get(attribute, attribute.name): Takes[attribute.type.name]
+        for attribute in BY_NAME[op].attributes
+    }
 
 
 def _out_form(op: str, name: str, header: str, **others: Takes) -> Form:
-    parameters = {"self": Takes.INPUT, **others, "out": Takes.OUTPUT}
+    parameters = {"self": Takes.INPUT, **others, **_attributes(op), "out": Takes.OUTPUT}
     return Form(f"aclnn{name}", BY_NAME[op], f"aclnn_{header}.h", parameters)
 
 
 def _in_place_form(op: str, name: str, header: str, **others: Takes) -> Form:
-    parameters = {"selfRef": Takes.INPUT if name in _CONST_IN_PLACE else Takes.OUTPUT, **others}
+    parameters = {"selfRef": Takes.INPUT if name in _CONST_IN_PLACE else Takes.OUTPUT}
+    parameters |= others | _attributes(op)
     label, options = f"aclnnInplace{name}", CallOption.IN_PLACE
     return Form(label, BY_NAME[op], f"aclnn_{header}.h", parameters, options)
 
@@ -124,8 +145,6 @@ FORMS = (
     ),
     _masked_fill("Scalar", Takes.SCALAR),
     _masked_fill("Tensor", Takes.INPUT),
-    _out_form("any", "Any", "any", dim=Takes.AXES, keepdim=Takes.FLAG)._replace(
-        options=CallOption.REPEATS_AXES
-    ),
-    _out_form("all", "All", "all", dim=Takes.AXES, keepdim=Takes.FLAG),
+    _out_form("any", "Any", "any")._replace(options=CallOption.REPEATS_AXES),
+    _out_form("all", "All", "all"),
 )

@@ -8,9 +8,9 @@ import typing as _typing
 from pyascend._namespace import public_dir as _public_dir
 from pyascend._rules.constants import aclnnStatus as aclnnStatus
 from pyascend.aclnn._calls import *  # noqa: F403
-from pyascend.aclnn._executor import aclOpExecutor as aclOpExecutor
-from pyascend.aclnn._reuse import (
+from pyascend.aclnn._executor import (
     aclDestroyAclOpExecutor as aclDestroyAclOpExecutor,
+    aclOpExecutor as aclOpExecutor,
     aclSetAclOpExecutorRepeatable as aclSetAclOpExecutorRepeatable,
     aclSetInputTensorAddr as aclSetInputTensorAddr,
     aclSetOutputTensorAddr as aclSetOutputTensorAddr,

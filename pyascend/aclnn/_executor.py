@@ -1,116 +1,150 @@
-"""The executor: a checked call, held between the two phases."""
+"""The executor: a checked call, held between the two phases, perhaps to run many times."""
 
 from __future__ import annotations
 
+from _thread import RLock  # threading.RLock only wraps it, and would slow every first phase
+from contextlib import suppress
+
 from pyascend._bindings.call import CheckedCall
-from pyascend._bindings.executor import Binding
+from pyascend._bindings.executor import is_ready
 from pyascend._bindings.operand import Operand
-from pyascend._calls.signature import OpSignature
 from pyascend._errors import Refusal
 from pyascend._interop.basics import Use
 from pyascend._interop.reading import note_write, read
 from pyascend.acl._device import check_stream
 from pyascend.acl._memory import region_of
-from pyascend.acl._status import byte_count, null
+from pyascend.acl._status import byte_count, instance, integer, null, returns_aclnn_status
 from pyascend.acl._tensors import Layout, aclTensor
-from pyascend.aclnn._binding import check_again, check_on, slots
+from pyascend.aclnn._entry_point import EntryPoint
 
 
 class aclOpExecutor:
     """What a first phase returns. It runs once, unless it is made repeatable."""
 
-    __slots__ = ("__weakref__", "_fate", "_live", "_repeatable", "_signature", "_workspace_size")
+    __slots__ = ("__weakref__", "_entry", "_fate", "_live", "_moving", "_repeatable", "_size")
 
-    def __init__(self, signature: OpSignature, binding: Binding) -> None:
-        self._signature = signature
-        self._workspace_size = binding.call.workspace_size
-        self._repeatable = False
-        self._fate = "already run, and is not repeatable"
+    def __init__(self, entry: EntryPoint, call: CheckedCall, passed: tuple[object, ...]) -> None:
+        self._entry, self._size = entry, call.workspace_size  # what the first phase asked for
+        self._repeatable, self._fate = False, "already run, and is not repeatable"
+        self._moving = RLock()  # so that no thread undoes another's move
         # Emptied to use the executor up. A pop is atomic, so of two threads only one succeeds.
-        self._live = [binding]
+        self._live = [(call, passed)]
 
-    def _spent(self) -> Refusal:
-        return Refusal(f"the executor was {self._fate}")
-
-    def _binding(self) -> Binding:
+    def _held(self, *, use_up: bool = False) -> tuple[CheckedCall, tuple[object, ...]]:
+        """The call, and the arguments that the first phase got."""
         try:
-            return self._live[0]
+            return self._live.pop() if use_up else self._live[0]
         except IndexError:
-            raise self._spent() from None
-
-    def _use_up(self) -> Binding:
-        try:
-            return self._live.pop()
-        except IndexError:
-            raise self._spent() from None
-
-    def _move_input(self, index: int, tensor: object, addr: object) -> None:
-        last = len(self._signature.input_names) - 1
-        if not 0 <= index <= last:
-            raise Refusal(f"index is {index}; the last input is {last}")
-        self._move(index, tensor, addr)
-
-    def _move_output(self, tensor: object, addr: object) -> None:
-        self._move(0 if self._signature.in_place else -1, tensor, addr)
+            raise Refusal(f"the executor was {self._fate}") from None
 
     def _move(self, slot: int, tensor: object, addr: object) -> None:
-        signature, binding = self._signature, self._binding()
-        name, _ = slots(signature)[slot]
-        operands = binding.operands.copy()
-        before = operands[slot]
-        if before.is_scalar or tensor is not binding.arguments[slot]:
+        """`slot` is an input's index, or -1 for `out`."""
+        call, passed = self._held()
+        name, before = [*self._entry.operand_uses][slot], self._entry.operands_of(call)[slot]
+        if before.is_scalar or tensor is not passed[slot]:
             raise Refusal(f"tensor must be the tensor that the first phase got as {name}")
         if isinstance(tensor, aclTensor):
-            tensor._operand("tensor")  # refuses a destroyed one
+            if tensor._operand("tensor").shape != before.shape:
+                raise Refusal("a filter has changed tensor's shape since the first phase")
             layout = tensor._layout
         else:
             layout = Layout.of(before)
-        moved = operands[slot] = layout.over(region_of(addr, "addr"))
+        moved = layout.over(region_of(addr, "addr"))
         moved.meaning = before.meaning
-        binding.call = check_on(signature, binding, operands)
-        binding.operands[slot] = moved
+        with self._moving:
+            operands = self._entry.operands_of(self._held()[0])
+            operands[slot] = moved
+            call = self._entry.check_on(call, operands)
+            with suppress(IndexError):  # another thread has just used it up
+                self._live[0] = call, passed
 
     def _workspace(self, call: CheckedCall, workspace: object, size: object) -> Operand | None:
         """The bytes that the call is to use, if any."""
         region = None if workspace is None else region_of(workspace, "workspace", writable=True)
         size = byte_count(size, "workspaceSize")
         # An overlap that the first phase could not see is the call's to provide for.
-        if region is None or not self._workspace_size:
+        if region is None or not self._size:
             return None
         used = read(region.bytes, "workspace", Use.WRITTEN).within(region.whole)
-        names = (self._signature.out_name, *self._signature.input_names)
-        if cause := call.why_unfit_workspace(used, size, self._workspace_size, names):
+        names = (self._entry.out_name, *self._entry.input_names)
+        if cause := call.why_unfit_workspace(used, size, self._size, names):
             raise Refusal(cause)
         return used
 
-    def _launch(
-        self, signature: OpSignature, workspace: object, size: object, stream: object
-    ) -> None:
-        if signature is not self._signature:
-            raise Refusal(f"the executor belongs to another operator, {self._signature.label}")
-        binding = self._binding()
-        if workspace is None and self._workspace_size:
-            raise null(f"workspace is None, but {self._workspace_size} bytes are needed")
-        ready = binding.ready_call()
-        call = ready or check_again(signature, binding)
+    def _launch(self, entry: EntryPoint, workspace: object, size: object, stream: object) -> None:
+        if entry is not self._entry:
+            raise Refusal(f"the executor belongs to another operator, {self._entry.label}")
+        call, _ = self._held()
+        if workspace is None and self._size:
+            raise null(f"workspace is None, but {self._size} bytes are needed")
+        is_plain = is_ready(call)
+        if not is_plain:
+            call = entry.check_again(call)
         block = None
         if workspace is not None or type(size) is not int or size:
             block = self._workspace(call, workspace, size)
         if stream is not None:
             check_stream(stream)
-        if signature.takes_value and call.has_value_tensor:
-            signature.check_fill_value(call)
-        taken = None if self._repeatable else self._use_up()
-        if ready is None:  # only then can another library own it
+        if entry.takes_value and call.has_value_tensor:
+            entry.check_fill_value(call)
+
+        held = None if self._repeatable else self._held(use_up=True)
+        if not is_plain:  # only then can another library own it
             note_write(call.out.source)
         if block is not None:
             note_write(block.source)
         try:
             call.run(block)
         except MemoryError:
-            if taken is not None:
-                self._live.append(taken)
+            if held is not None:
+                self._live.append(held)
             raise
 
     def __repr__(self) -> str:
-        return f"<aclOpExecutor for {self._signature.label}{'' if self._live else ', spent'}>"
+        return f"<aclOpExecutor for {self._entry.label}{'' if self._live else ', spent'}>"
+
+
+def checked(executor: object, **others: object) -> aclOpExecutor:
+    for name, value in {"executor": executor, **others}.items():
+        if value is None:
+            raise null(f"{name} is None")
+    return instance(aclOpExecutor, executor, "executor")
+
+
+@returns_aclnn_status
+def aclSetAclOpExecutorRepeatable(executor: aclOpExecutor | None) -> None:
+    """Let the executor run any number of times, until `aclDestroyAclOpExecutor`."""
+    executor = checked(executor)
+    executor._held()  # refuses a spent one
+    executor._repeatable = True
+
+
+@returns_aclnn_status
+def aclDestroyAclOpExecutor(executor: aclOpExecutor | None) -> None:
+    """Release an executor that is repeatable or has not run."""
+    executor = checked(executor)
+    executor._held(use_up=True)
+    executor._fate = "destroyed"
+
+
+@returns_aclnn_status
+def aclSetInputTensorAddr(
+    executor: aclOpExecutor | None, index: int, tensor: object, addr: object
+) -> None:
+    """Move input `index`, which the first phase got as `tensor`, to the memory `addr`."""
+    executor = checked(executor, index=index, tensor=tensor, addr=addr)
+    index, last = integer(index, "index"), len(executor._entry.input_names) - 1
+    if not 0 <= index <= last:
+        raise Refusal(f"index is {index}; the last input is {last}")
+    executor._move(index, tensor, addr)
+
+
+@returns_aclnn_status
+def aclSetOutputTensorAddr(
+    executor: aclOpExecutor | None, index: int, tensor: object, addr: object
+) -> None:
+    """Move output 0, which the first phase got as `tensor`, to the memory `addr`."""
+    executor = checked(executor, index=index, tensor=tensor, addr=addr)
+    if integer(index, "index") != 0:
+        raise Refusal(f"index is {index}; the only output is 0")
+    executor._move(0 if executor._entry.in_place else -1, tensor, addr)

@@ -18,10 +18,9 @@ def first_phase(form: Form) -> str:
 
 
 def second_phase(form: Form) -> str:
-    stream = "const aclrtStream" if form.operator.reduces else "aclrtStream"  # as CANN has it
     return (
         f"aclnnStatus {form.label}(\n"
-        f"    void *workspace, uint64_t workspaceSize, aclOpExecutor *executor, {stream} stream)"
+        "    void *workspace, uint64_t workspaceSize, aclOpExecutor *executor, aclrtStream stream)"
     )
 
 
@@ -36,9 +35,10 @@ def declarations(form: Form) -> str:
 def definitions(form: Form) -> str:
     signature = f"{form.label}_signature"
     operands = (form.out_name, *form.input_names)
-    axes = "dim, keepdim" if form.operator.reduces else "NULL, 0"
+    names = (*operands, *form.attribute_names)
+    arguments = (name if form.parameters[name].is_handle else f"&{name}" for name in names)
     return f"""\
-static const char *const {form.label}_names[] = {braced(map(quoted, operands))};
+static const char *const {form.label}_names[] = {braced(map(quoted, names))};
 static const OpSignature {signature} = {{
     .first_phase = "{form.label}GetWorkspaceSize",
     .second_phase = "{form.label}",
@@ -48,13 +48,11 @@ static const OpSignature {signature} = {{
     .operand_count = {len(operands)},
     .options = {form.options.value},
     .takes_scalar = {int(form.takes_scalar)},
-    .in_place = {int(form.in_place)},
-    .reduces = {int(form.operator.reduces)},
 }};
 
 {first_phase(form)} {{
-    const void *operands[] = {braced(operands)};
-    return pyascend_first_phase(&{signature}, operands, {axes}, workspaceSize, executor);
+    const void *arguments[] = {braced(arguments)};
+    return pyascend_first_phase(&{signature}, arguments, workspaceSize, executor);
 }}
 
 {second_phase(form)} {{

@@ -3,9 +3,7 @@
 Whatever else turns up goes back to pyascend/aclnn, which has the statuses and the messages.
 """
 
-cimport cython
-
-from codes cimport NO_FAULT
+from codes cimport IN_PLACE, NO_FAULT
 from pyascend._bindings.call cimport CheckedCall, check
 from pyascend._bindings.operand cimport Operand, from_plain
 from pyascend._bindings.settings cimport platform_index
@@ -29,41 +27,6 @@ cdef bint is_unchanged(Operand operand) except -1:
     return operand.is_unchanged()
 
 
-@cython.final
-@cython.freelist(4)
-cdef class Binding:
-    """What an executor holds until it is used up.
-
-    A move replaces one item of `operands`. That is atomic, so no thread undoes another's move.
-    """
-
-    cdef readonly tuple arguments  # the inputs as the first phase got them, and any `out`
-    cdef readonly list operands  # one for each argument, at its present address
-    cdef readonly tuple axes  # of a reduction, or None for all
-    cdef readonly bint keepdims
-    cdef public CheckedCall call  # the last that was checked, perhaps for other operands
-
-    def __cinit__(self, tuple arguments not None, CheckedCall call not None, tuple axes=None,
-                  bint keepdims=False):
-        self.arguments, self.call, self.axes, self.keepdims = arguments, call, axes, keepdims
-        self.operands = list(call.inputs)
-        if len(arguments) > len(call.inputs):
-            self.operands.append(call.out)
-
-    def ready_call(self):
-        """`call` if it can run as it is; None if the operands must be looked at again."""
-        cdef CheckedCall call = self.call
-        cdef Operand operand
-        cdef Py_ssize_t i
-        for i in range(len(self.operands)):
-            operand = self.operands[i]
-            if operand is not (call.inputs[i] if i < len(call.inputs) else call.out):
-                return None
-            if operand.info.view.data == NULL or not is_unchanged(operand):
-                return None
-        return call
-
-
 cdef Operand plain_operand(object argument, bint is_scalar):
     """None unless the argument is of that kind, and needs no closer look."""
     cdef Operand operand
@@ -77,8 +40,9 @@ cdef Operand plain_operand(object argument, bint is_scalar):
     return operand if operand is not None and operand.info.is_scalar == is_scalar else None
 
 
-def bind_if_plain(int op, int options, bint in_place, bint takes_scalar, tuple arguments not None):
-    """An element-wise first phase. Returns None if an argument is not plain, or it is refused."""
+def check_if_plain(int op, int options, bint takes_scalar, tuple arguments not None):
+    """A first phase with no attributes. None if an argument is not plain, or it is refused."""
+    cdef bint in_place = options & IN_PLACE
     cdef Py_ssize_t count = len(arguments) - (not in_place), i
     cdef list inputs = []
     for i in range(count):
@@ -89,6 +53,17 @@ def bind_if_plain(int op, int options, bint in_place, bint takes_scalar, tuple a
     cdef Operand out = inputs[0] if in_place else plain_operand(arguments[count], False)
     if out is None:
         return None
-    cdef CheckedCall call = check(
-        op, platform_index(None), tuple(inputs), out, False, (), options)
-    return Binding.__new__(Binding, arguments, call) if call.fault_code == NO_FAULT else None
+    cdef CheckedCall call = check(op, platform_index(None), tuple(inputs), out, False, (), options)
+    return call if call.fault_code == NO_FAULT else None
+
+
+cdef bint is_usable(Operand operand) except -1:
+    return operand.info.view.data != NULL and is_unchanged(operand)
+
+
+def is_ready(CheckedCall call not None):
+    """Whether it can run as it is. If not, its operands must be looked at again."""
+    for operand in call.inputs:
+        if not is_usable(operand):
+            return False
+    return is_usable(call.out)

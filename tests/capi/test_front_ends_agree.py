@@ -13,6 +13,7 @@ import pyascend
 from pyascend import acl, aclnn
 from pyascend._rules.aclnn_forms import FORMS, Takes
 from pyascend._rules.constants import DTYPES
+from pyascend._rules.operators import ShapeRule
 from reference import generate, model
 from reference.samples import edge_values, values
 
@@ -217,7 +218,7 @@ class MaskProgram(Program):
         rng = self.rng
         form, dtype = rng.choice(MASK_FORMS), rng.choice(["bool", "i8", "i32", "i64", "f16", "f32"])
         shape = tuple(rng.choice([0, 1, 2, 2, 3, 3]) for _ in range(rng.randint(0, 3)))
-        if form.operator.reduces:
+        if form.operator.shape_rule is ShapeRule.REDUCE:
             arguments = self.reduction_arguments(shape, dtype)
             operands = [arguments[0], arguments[-1]]
         else:

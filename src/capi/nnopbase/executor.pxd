@@ -15,7 +15,7 @@ cdef extern from "capi/nnopbase/phases.h" nogil:
         const char* second_phase
         const char* const* names
         int index, op, operand_count, options
-        bint takes_scalar, in_place, reduces
+        bint takes_scalar
 
 
 cdef struct Executor:

@@ -1,5 +1,7 @@
 """Running an executor many times, and on other memory."""
 
+from libc.string cimport memcmp
+
 from capi.acl cimport (
     ACLNN_ERR_PARAM_INVALID, ACLNN_ERR_PARAM_NULLPTR, ACLNN_SUCCESS, aclnnStatus, aclOpExecutor,
     aclTensor,
@@ -12,7 +14,9 @@ from capi.ascendcl.handles cimport (
 )
 from capi.nnopbase.messages cimport refuse_tensor
 from capi.nnopbase.tensors cimport Tensor, first_element, is_sound
+from codes cimport IN_PLACE
 from core.call.check cimport check_call
+from core.call.view cimport View
 from operands cimport FIRST_INPUT, OUT
 
 
@@ -53,6 +57,10 @@ cdef aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor) noexcept nogil
     return leave(status)
 
 
+cdef bint has_same_shape(const View* x, const View* y) noexcept nogil:
+    return x.rank == y.rank and memcmp(x.shape, y.shape, x.rank * sizeof(x.shape[0])) == 0
+
+
 cdef void place(Executor* executor, int operand, const Tensor* tensor) noexcept nogil:
     executor.storages[operand] = tensor.storage
     executor.call.operands[operand].view.data = first_element(tensor)
@@ -67,12 +75,15 @@ cdef aclnnStatus move_operand(Executor* executor, int operand, const aclTensor* 
     if <const void*>tensor != executor.arguments[operand]:
         return refuse(ACLNN_ERR_PARAM_INVALID,
                       "tensor must be the tensor that the first phase got as %s", name)
+    if not has_same_shape(&original.layout.view, &executor.call.operands[operand].view):
+        return refuse(ACLNN_ERR_PARAM_INVALID,
+                      "a filter has changed tensor's shape since the first phase")
     cdef Tensor moved = original[0]
     moved.storage = locate(addr)
     if not is_sound(&moved):
         return refuse_tensor(name, &moved)
 
-    if executor.signature.in_place and operand in (FIRST_INPUT, OUT):
+    if executor.call.options & IN_PLACE and operand in (FIRST_INPUT, OUT):
         place(executor, FIRST_INPUT, &moved)
         place(executor, OUT, &moved)
     else:

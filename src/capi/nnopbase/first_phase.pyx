@@ -4,7 +4,7 @@ from libc.stdint cimport uint64_t
 
 from capi.acl cimport (
     ACLNN_ERR_PARAM_INVALID, ACLNN_ERR_PARAM_NULLPTR, ACLNN_ERR_RUNTIME_ERROR, ACLNN_SUCCESS,
-    aclIntArray, aclnnStatus, aclOpExecutor,
+    aclnnStatus, aclOpExecutor,
 )
 from capi.ascendcl.blocks cimport Pointer
 from capi.ascendcl.entry cimport enter, leave
@@ -19,23 +19,36 @@ from capi.nnopbase.int_arrays cimport IntArray, values_of
 from capi.nnopbase.messages cimport refuse_fault, refuse_tensor
 from capi.nnopbase.tensors cimport Scalar, Tensor, first_element, is_sound
 from capi.tables cimport dtype_of
-from codes cimport NO_FAULT, TOO_LARGE, Fault
+from codes cimport FLAG_ATTRIBUTE, NO_FAULT, TOLERANCE_ATTRIBUTE, TOO_LARGE, AxisSet, Fault
 from core.call.attributes cimport add_axis, every_axis, no_axes
 from core.call.check cimport GIVEN_OUT, OperandInfo, check_call, describe_scalar, describe_tensor
+from core.call.rules cimport OPERATOR_ROWS, OperatorRow
 from operands cimport FIRST_INPUT, OUT
 
 
-cdef aclnnStatus check_not_null(const Executor* executor, const aclIntArray* dim,
+cdef extern from "<stdbool.h>":
+    ctypedef bint c_bool "bool"
+
+
+cdef aclnnStatus aclnnInit(const char* configPath) noexcept nogil:
+    """It is optional: a first phase does all that it does."""
+    enter("aclnnInit")
+    return leave(require_settings(ACLNN_ERR_PARAM_INVALID))
+
+
+cdef aclnnStatus aclnnFinalize() noexcept nogil:
+    return ACLNN_SUCCESS
+
+
+cdef aclnnStatus check_not_null(const OpSignature* signature, const void* const* arguments,
                                 const uint64_t* workspaceSize,
                                 aclOpExecutor** result) noexcept nogil:
-    cdef const OpSignature* signature = executor.signature
     cdef int i
-    for i in range(FIRST_INPUT, signature.operand_count):
-        if executor.arguments[i] == NULL:
+    for i in range(FIRST_INPUT,
+                   signature.operand_count + OPERATOR_ROWS[signature.op].attribute_count):
+        if arguments[i] == NULL:
             return refuse(ACLNN_ERR_PARAM_NULLPTR, "%s is null", signature.names[i])
-    if signature.reduces and dim == NULL:
-        return refuse(ACLNN_ERR_PARAM_NULLPTR, "dim is null")
-    if executor.arguments[OUT] == NULL:
+    if arguments[OUT] == NULL:
         return refuse(ACLNN_ERR_PARAM_NULLPTR, "%s is null", signature.names[OUT])
     if workspaceSize == NULL:
         return refuse(ACLNN_ERR_PARAM_NULLPTR, "workspaceSize is null")
@@ -84,25 +97,40 @@ cdef aclnnStatus read_inputs(Executor* executor) noexcept nogil:
     return status or read_tensor(executor, last)
 
 
-cdef aclnnStatus read_axes(Executor* executor, const aclIntArray* dim, bint keepdim) noexcept nogil:
-    if not executor.signature.reduces:
-        return ACLNN_SUCCESS
-    cdef const IntArray* axes = <const IntArray*>find_handle(dim, INT_ARRAY_HANDLE)
-    if axes == NULL:
-        return refuse_handle(ACLNN_ERR_PARAM_INVALID, "dim", dim, INT_ARRAY_HANDLE)
+cdef aclnnStatus read_axes(AxisSet* axes, const char* name, const void* handle) noexcept nogil:
+    cdef const IntArray* array = <const IntArray*>find_handle(handle, INT_ARRAY_HANDLE)
+    if array == NULL:
+        return refuse_handle(ACLNN_ERR_PARAM_INVALID, name, handle, INT_ARRAY_HANDLE)
     cdef uint64_t i
-    executor.call.attributes.axis = no_axes() if axes.size else every_axis()
-    executor.call.attributes.keepdims = keepdim
-    for i in range(axes.size):
-        add_axis(&executor.call.attributes.axis, values_of(axes)[i])
+    axes[0] = no_axes() if array.size else every_axis()
+    for i in range(array.size):
+        add_axis(axes, values_of(array)[i])
     return ACLNN_SUCCESS
 
 
-cdef aclnnStatus check(Executor* executor, const aclIntArray* dim, bint keepdim) noexcept nogil:
+cdef aclnnStatus read_attributes(Executor* executor, const void* const* arguments) noexcept nogil:
+    cdef const OperatorRow* row = &OPERATOR_ROWS[executor.call.op]
+    cdef aclnnStatus status = ACLNN_SUCCESS
+    cdef char* field
+    cdef int i, place
+    for i in range(row.attribute_count):
+        field = <char*>&executor.call.attributes + row.attributes[i].offset
+        place = row.operand_count + i
+        if row.attributes[i].type == FLAG_ATTRIBUTE:
+            (<int*>field)[0] = (<const c_bool*>arguments[place])[0]
+        elif row.attributes[i].type == TOLERANCE_ATTRIBUTE:
+            (<double*>field)[0] = (<const double*>arguments[place])[0]
+        else:
+            status = status or read_axes(<AxisSet*>field, executor.signature.names[place],
+                                         arguments[place])
+    return status
+
+
+cdef aclnnStatus check(Executor* executor, const void* const* arguments) noexcept nogil:
     executor.call.op, executor.call.options = executor.signature.op, executor.signature.options
     cdef aclnnStatus status = (
         require_settings(ACLNN_ERR_PARAM_INVALID) or read_inputs(executor)
-        or read_axes(executor, dim, keepdim) or read_tensor(executor, OUT))
+        or read_attributes(executor, arguments) or read_tensor(executor, OUT))
     if status != ACLNN_SUCCESS:
         return status
     executor.call.platform, executor.call.out_mode = current_platform(), GIVEN_OUT
@@ -113,17 +141,16 @@ cdef aclnnStatus check(Executor* executor, const aclIntArray* dim, bint keepdim)
     return ACLNN_SUCCESS
 
 
-cdef aclnnStatus first_phase(const OpSignature* signature, const void* const* operands,
-                             const aclIntArray* dim, int keepdim, uint64_t* workspaceSize,
-                             aclOpExecutor** result) noexcept nogil:
+cdef aclnnStatus first_phase(const OpSignature* signature, const void* const* arguments,
+                             uint64_t* workspaceSize, aclOpExecutor** result) noexcept nogil:
     cdef Executor executor
     cdef int i
     executor.signature, executor.is_repeatable, executor.is_claimed = signature, False, False
     for i in range(signature.operand_count):
-        executor.arguments[i] = operands[i]
+        executor.arguments[i] = arguments[i]
     enter(signature.first_phase)
     cdef aclnnStatus status = (
-        check_not_null(&executor, dim, workspaceSize, result) or check(&executor, dim, keepdim))
+        check_not_null(signature, arguments, workspaceSize, result) or check(&executor, arguments))
     if status != ACLNN_SUCCESS:
         return leave(status)
     cdef void* handle = open_handle(EXECUTOR_HANDLE, &executor, sizeof(executor))

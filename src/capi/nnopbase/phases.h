@@ -6,18 +6,16 @@
 /* One pair of phases, as pyascend/_rules/aclnn_forms.py has them. */
 typedef struct {
     const char *first_phase, *second_phase; /* the functions' names */
-    const char *const *names;               /* of the operands: the output, then the inputs */
+    const char *const *names;               /* of the output, the inputs and the attributes */
     int index;                              /* into FORMS */
     int op;                                 /* an index into OPERATORS */
     int operand_count, options;
     int takes_scalar; /* as its last input */
-    int in_place, reduces;
 } OpSignature;
 
-/* `operands` are in the order of `names`. Only a reduction has a `dim`. */
-aclnnStatus pyascend_first_phase(const OpSignature *signature, const void *const *operands,
-                                 const aclIntArray *dim, int keepdim, uint64_t *workspaceSize,
-                                 aclOpExecutor **executor);
+/* `arguments` are in the order of `names`. Each is a handle, or else points at its value. */
+aclnnStatus pyascend_first_phase(const OpSignature *signature, const void *const *arguments,
+                                 uint64_t *workspaceSize, aclOpExecutor **executor);
 
 aclnnStatus pyascend_second_phase(const OpSignature *signature, void *workspace,
                                   uint64_t workspaceSize, aclOpExecutor *executor,

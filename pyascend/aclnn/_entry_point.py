@@ -1,0 +1,114 @@
+"""Reads and checks an aclnn call: in its first phase, and again if an operand may have changed.
+
+Plain operands that pass their checks never get here: see src/python/executor.pyx.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from pyascend._bindings.call import CheckedCall
+from pyascend._bindings.operand import Operand
+from pyascend._calls.arguments import Arguments, read_flag
+from pyascend._calls.gradients import refuse_lost_gradients
+from pyascend._calls.signature import OpSignature
+from pyascend._errors import Refusal
+from pyascend._interop.basics import Use
+from pyascend._interop.reading import read
+from pyascend._rules.aclnn_forms import Form, Takes
+from pyascend.acl._handles import OperandHandle, read_int_array
+from pyascend.acl._memory import is_freed, refreshed
+from pyascend.acl._status import null
+
+
+def _read_operand(argument: object, name: str, use: Use, takes: Takes) -> Operand:
+    if isinstance(argument, OperandHandle):
+        operand = argument._operand(name, use)
+    else:
+        operand = read(argument, name, use)
+    if takes is Takes.SCALAR and not operand.is_scalar:
+        raise Refusal(f"{name} is a tensor; it must be an aclScalar or a plain scalar")
+    if takes is not Takes.SCALAR and operand.is_scalar:
+        raise Refusal(f"{name} is a scalar; it must be an aclTensor or an array")
+    return operand
+
+
+def _read_attribute(argument: object, name: str, takes: Takes) -> object:
+    """As a one-call function would take it."""
+    if takes is Takes.AXES:
+        return read_int_array(argument, name) or None  # an empty one means every axis
+    return read_flag(argument, name) if takes is Takes.FLAG else argument
+
+
+class EntryPoint(OpSignature):
+    """A pair of phases. Its operands are the inputs, and then `out` unless it is in place."""
+
+    def __init__(self, form: Form) -> None:
+        super().__init__(
+            form.operator,
+            form.label,
+            form.input_names,
+            in_place=form.in_place,
+            options=form.options,
+            axes_name="dim",
+        )
+        self.form = form
+        self.operand_uses = dict(zip(self.input_names, self.uses, strict=True))
+        self.operand_uses[self.out_name] = Use.WRITTEN
+
+    def operands_of(self, call: CheckedCall) -> list[Operand]:
+        return [*call.inputs] if self.in_place else [*call.inputs, call.out]
+
+    def _check(
+        self, operands: Sequence[Operand], attributes: Sequence[Any], platform: str | None = None
+    ) -> CheckedCall:
+        names = (attribute.name for attribute in self.operator.attributes)
+        arguments = Arguments(
+            inputs=tuple(operands[: len(self.input_names)]),
+            out=None if self.in_place else operands[-1],
+            platform=platform,
+            attributes=dict(zip(names, attributes, strict=True)),
+        )
+        return self.check(arguments)
+
+    def check_on(self, call: CheckedCall, operands: Sequence[Operand]) -> CheckedCall:
+        """The same call, for other operands."""
+        return self._check(operands, call.attributes, call.platform.name)
+
+    def _check_not_freed(self, operands: Sequence[Operand]) -> None:
+        for operand, name in zip(operands, self.operand_uses, strict=True):
+            if is_freed(operand):
+                raise Refusal(f"{name}'s memory was freed")
+
+    def check_first(self, passed: tuple[object, ...]) -> CheckedCall:
+        """The first phase."""
+        takes = self.form.parameters
+        named = dict(zip(takes, passed, strict=True))
+        for name, argument in named.items():
+            if argument is None and takes[name].is_handle:
+                raise null(f"{name} is None")
+        operands = [
+            _read_operand(named[name], name, use, takes[name])
+            for name, use in self.operand_uses.items()
+        ]
+        attributes = [
+            _read_attribute(named[name], name, takes[name]) for name in self.form.attribute_names
+        ]
+        call = self._check(operands, attributes)
+        refuse_lost_gradients(self, passed)
+        self._check_not_freed(operands)
+        return call
+
+    def check_again(self, call: CheckedCall) -> CheckedCall:
+        """For the second phase: the call on its operands as they are now."""
+        operands = dict(zip(self.operand_uses, self.operands_of(call), strict=True))
+        for name, operand in operands.items():
+            if not (operand.has_memory or call.is_empty):
+                raise null(f"{name} has no data yet; give it an address first")
+        self._check_not_freed([*operands.values()])
+        now = [refreshed(operands[name], name, use) for name, use in self.operand_uses.items()]
+        call = self.check_on(call, now)
+        if not call.has_memory:  # an empty operand has been resized, or has results all the same
+            raise null("an operand has no data yet; give it an address first")
+        return call
