@@ -126,4 +126,4 @@ class WrittenCall(NamedTuple):
         inputs = tuple(argument.operand for argument in self.inputs)
         out = self.new_dtype if self.out is None else self.out.operand
         options = CallOption.REPEATS_AXES if self.operator.name == "any" else 0
-        return check(*indices, inputs, out, self.out is None, self.axes, self.keepdims, options)
+        return check(*indices, inputs, out, self.out is None, (self.axes, self.keepdims), options)
