@@ -113,7 +113,9 @@ def _plan_lines(
     lines |= {"out": f"{call.out.dtype} {shape}", "compute": call.compute_dtype.numpy_name}
     if note := _note(call, decision["strategy"]):
         lines["note"] = note
-    if not call.is_empty:
+    if call.is_filter:
+        lines["hits"] = "unknown without the data" if call.hits is None else call.hits
+    elif not call.is_empty:
         lines |= _kernel_lines(call, decision)
     return lines | {
         "strategy": decision["strategy"],
@@ -134,10 +136,17 @@ def _device_lines(device: Verdict) -> Iterator[tuple[str, object]]:
         yield "advice", device.advice
 
 
+def _decide(call: CheckedCall) -> dict[str, Any]:
+    if not call.is_filter:
+        return read_decision(call)
+    routes = ((),) * (len(call.inputs) + 1)
+    return {"strategy": "filter", "routes": routes, "threads": call.filter_threads, "drafts": 0}
+
+
 def _explain_call(
     label: str, call: CheckedCall, shape: tuple[int, ...], device: Verdict | None
 ) -> Explanation:
-    decision = read_decision(call)
+    decision = _decide(call)
     lines = [] if device is None else list(_device_lines(device))
     with ieee_mode():  # or a subnormal scalar may print as zero
         lines += _plan_lines(call, shape, decision).items()
@@ -170,6 +179,8 @@ def _check(signature: OpSignature, arguments: Arguments) -> tuple[CheckedCall, t
         inputs = list(map(torch.without_kept_gradient, inputs))
     refuse_lost_gradients(signature, inputs)
     call = signature.check(arguments._replace(inputs=tuple(inputs)))
+    if call.inputs_have_memory:
+        call = signature.counted(call)
     return call, call.shape
 
 

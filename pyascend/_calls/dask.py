@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import combinations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -25,7 +26,7 @@ from pyascend._interop.snapshot import Snapshot, repeats_elements
 from pyascend._rules.aclnn_forms import CallOption
 from pyascend._rules.limits import SIZE_LIMIT
 from pyascend._rules.loops import Operation
-from pyascend._rules.operators import ShapeRule
+from pyascend._rules.operators import Role, ShapeRule
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall
@@ -103,7 +104,7 @@ class _BlockCall(NamedTuple):
             inputs = self._read(list(blocks))
             attributes = dict(self.attributes) | attributes
             arguments = Arguments(inputs, None, self.dtype, self.platform, attributes=attributes)
-            call = signature.check(arguments._replace(library=self.library))
+            call = signature.counted(signature.check(arguments._replace(library=self.library)))
         except Refusal as refusal:
             raise refusal.as_error(self.label) from None
         if self.has_lazy_value:
@@ -155,6 +156,9 @@ def _never_computed(array: Any, beside: Any) -> Any:
     return da.empty(array.shape, dtype=array.dtype, chunks=-1)
 
 
+# ---- One way to join the blocks for each shape rule ----
+
+
 def _reduce(task: _BlockCall, call: CheckedCall, arrays: list[Any]) -> Any:
     import dask.array as da
 
@@ -163,14 +167,16 @@ def _reduce(task: _BlockCall, call: CheckedCall, arrays: list[Any]) -> Any:
     return da.reduction(arrays[0], task, merge, axes, keeps_axes, call.out.dtype, name=task.label)
 
 
-def _map(task: _BlockCall, call: CheckedCall, arrays: list[Any]) -> Any:
+def _blockwise(
+    task: _BlockCall, function: Any, axes: tuple[int, ...], *blocks: Any, **options: Any
+) -> Any:
     import dask.array as da
 
-    axes, dtype = tuple(range(call.out.ndim)), call.out.dtype
-    blocks = [item for array in arrays for item in (array, axes[len(axes) - array.ndim :])]
-    meta = np.empty((0,) * len(axes), dtype)
+    meta = np.empty((0,) * len(axes), task.dtype)
     try:
-        result = da.blockwise(task, axes, *blocks, token=task.label, dtype=dtype, meta=meta)
+        result = da.blockwise(
+            function, axes, *blocks, token=task.label, dtype=task.dtype, meta=meta, **options
+        )
         _ = result.chunks  # with query planning, they are not aligned until they are asked for
     except ValueError as error:
         names = " and ".join(x.name for x in task.inputs if x.scalar is None)
@@ -178,7 +184,63 @@ def _map(task: _BlockCall, call: CheckedCall, arrays: list[Any]) -> Any:
     return result
 
 
-_BUILDERS = {ShapeRule.BROADCAST: _map, ShapeRule.REDUCE: _reduce}
+def _with_axes(arrays: list[Any], rank: int, *, on_left: bool = False) -> Iterator[Any]:
+    """Each array, and then its axes among `rank`, as `blockwise` takes them."""
+    for array in arrays:
+        yield array
+        yield tuple(range(array.ndim) if on_left else range(rank - array.ndim, rank))
+
+
+def _map(task: _BlockCall, call: CheckedCall, arrays: list[Any]) -> Any:
+    rank = call.out.ndim
+    return _blockwise(task, task, tuple(range(rank)), *_with_axes(arrays, rank))
+
+
+def _block_coordinates(task: _BlockCall, block: Any, start: Any) -> Any:
+    """A row for each hit, in a block that starts at `start` on the first axis."""
+    found = task(block)
+    rows = np.stack(found, axis=1) if isinstance(found, tuple) else found
+    rows[:, :1] += start
+    return rows
+
+
+def _coordinates(task: _BlockCall, call: CheckedCall, array: Any) -> Any:
+    import dask.array as da
+
+    rank, sizes = array.ndim, array.chunks[0] if array.ndim else (1,)
+    if any(map(math.isnan, sizes[:-1])):
+        raise Refusal(
+            f"{task.inputs[0].name} has chunks of unknown size, so their indices are unknown too; "
+            "call compute_chunk_sizes() on it first"
+        )
+    starts = da.from_array(np.cumsum((0, *sizes[:-1])), chunks=1)
+    rows = _blockwise(
+        task,
+        partial(_block_coordinates, task),
+        (0, -1),
+        *(*_with_axes([array], rank), starts, (0,)),
+        new_axes={-1: rank},
+        adjust_chunks={0: math.nan},
+        align_arrays=False,
+        concatenate=True,
+    )
+    return tuple(rows[:, axis] for axis in range(rank)) if call.operator.splits_result else rows
+
+
+def _compact(task: _BlockCall, call: CheckedCall, arrays: list[Any]) -> Any:
+    """For row-major order, a task takes whole slices along the first axis."""
+    if Role.MASK not in call.operator.roles:
+        return _coordinates(task, call, arrays[0])
+    rank = max(operand.ndim for operand in call.inputs)
+    mask_rank = rank + 1 - call.out.ndim
+    hits = 0 if mask_rank else -1  # a 0-d mask has no axis of its own for them
+    sizes = {"adjust_chunks" if mask_rank else "new_axes": {hits: math.nan}}
+    blocks = _with_axes(arrays, rank, on_left=call.operator.mask_leads)
+    axes = (hits, *range(mask_rank, rank))
+    return _blockwise(task, task, axes, *blocks, concatenate=True, **sizes)
+
+
+_BUILDERS = {ShapeRule.BROADCAST: _map, ShapeRule.REDUCE: _reduce, ShapeRule.COMPACT: _compact}
 
 
 def _build(
@@ -189,6 +251,11 @@ def _build(
         raise Refusal(
             "a Dask operand gives a new, lazy result, so there can be no out and no in-place "
             f"form; {way_out}compute the operand first"
+        )
+    if signature.operator.shape_rule not in _BUILDERS:
+        raise Refusal(
+            "a block of a Dask operand cannot know how many values the blocks before it take; "
+            "compute the operand first"
         )
     values, names = arguments.inputs, signature.input_names
     call = signature.check(arguments._replace(inputs=tuple(map(stand_in, values, names))))
@@ -209,7 +276,7 @@ def _build(
         call.out.dtype,
         tuple(read_attributes(signature.operator, arguments.attributes).items()),
         library_of(call.inputs),
-        _unknown_axes(values),
+        () if signature.operator.mask_leads else _unknown_axes(values),
         has_lazy_value=signature.takes_value and is_lazy(values[-1]),
     )
     return call, _BUILDERS[signature.operator.shape_rule](task, call, arrays)
@@ -223,4 +290,4 @@ def apply(signature: OpSignature, arguments: Arguments) -> tuple[CheckedCall, An
 def check(signature: OpSignature, arguments: Arguments) -> tuple[CheckedCall, tuple[int, ...]]:
     """Raises as `apply` would, but copies nothing. Returns the call and the result's shape."""
     call, result = _build(signature, arguments, _never_computed)
-    return call, result.shape
+    return call, (len(result), *result[0].shape) if isinstance(result, tuple) else result.shape

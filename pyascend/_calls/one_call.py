@@ -41,7 +41,7 @@ def general_path(
             return lazy
         # First, or an in-place call would be told only to detach, which loses the gradient.
         refuse_lost_gradients(signature, arguments.inputs)
-        call = signature.check(arguments)
+        call = signature.counted(signature.check(arguments))
     except Refusal as refusal:
         raise refusal.as_error(name) from refusal.__cause__
     warn_of_wrap(name, call)

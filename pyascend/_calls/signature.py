@@ -48,7 +48,6 @@ class OpSignature:
         self.uses = (Use.WRITTEN if in_place else use, *(use for _ in input_names[1:]))
 
     def _read_inputs(self, inputs: tuple[object, ...], platform: int) -> tuple[Operand, ...]:
-        refuse_none(inputs, self.input_names)
         if any(map(is_huge, inputs)) and self._takes_huge_ints(platform):
             inputs = without_huge_ints(inputs[0], inputs[1], self.input_names, self.uses[0])
         return tuple(map(read, inputs, self.input_names, self.uses))
@@ -61,12 +60,14 @@ class OpSignature:
         """Reads and checks the arguments, or raises Refusal. With no `out`, the result is new."""
         operator, out_name = self.operator, self.out_name
         platform = platform_index(arguments.platform if "platform" in operator.keywords else "Host")
-        inputs = self._read_inputs(arguments.inputs, platform)
+        refuse_none(arguments.inputs, self.input_names)
         out = None
+        # First, since torch may move a tensor that is to be written, and an input may view it.
+        if arguments.out is not None and not self.in_place:
+            out = read(arguments.out, out_name, Use.WRITTEN)
+        inputs = self._read_inputs(arguments.inputs, platform)
         if self.in_place:
             out = inputs[0]
-        elif arguments.out is not None:
-            out = read(arguments.out, out_name, Use.WRITTEN)
         is_new = out is None
         if arguments.dtype is not None:
             wanted = _dtypes.from_user(arguments.dtype)
@@ -86,6 +87,13 @@ class OpSignature:
             check_meanings(call, self.input_names, out_name, may_read_elements=self.is_one_call)
         if call.is_refused:
             raise Refusal(call.word_fault(self.input_names, out_name, self.axes_name))
+        return call
+
+    def counted(self, call: CheckedCall) -> CheckedCall:
+        """The call that can run. A filter reads its mask for that, and may raise Refusal."""
+        call = call.counted()
+        if call.is_refused:
+            raise Refusal(call.word_fault(self.input_names, self.out_name))
         return call
 
     def check_fill_value(self, call: CheckedCall) -> None:

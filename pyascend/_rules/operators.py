@@ -31,7 +31,7 @@ from .dtypes import (
     DType,
 )
 from .loops import Operation
-from .platforms import PLATFORMS, Family, Platform, find_platform
+from .platforms import HOST, PLATFORMS, Family, Platform, find_platform
 from .promotion import ScalarPromotion
 
 DTypes = tuple[DType, ...]
@@ -280,11 +280,64 @@ _INVERTIBLE = _listing((BOOL, U8, *SIGNED), a950=WIDE_UNSIGNED, host=WIDE_UNSIGN
 _FILLED = (BOOL, I8, I32, I64, F16, F32)
 
 
-def _without_bf16_on_910(dtypes: DTypes) -> Listing:
-    """Unlike its family's other chips, the Ascend910 refuses bf16 in SWhere."""
+def _without_bf16_on_910(dtypes: DTypes) -> dict[Platform, DTypes]:
+    """Unlike its family's other chips, the Ascend910 refuses bf16 in SWhere and Index."""
     chip = find_platform("Ascend910")
     return {**_listing(dtypes), chip: chip.available(dtypes)}
 
+
+def _compaction(name: str, cann_name: str, formula: str, dtypes: Listing) -> Operator:
+    return Operator(
+        name=name,
+        cann_name=cann_name,
+        formula=formula,
+        operation=Operation.COPY,
+        inputs=(Parameter("a", Role.PROMOTED, dtypes), _FILTER_MASK),
+        shape_rule=ShapeRule.COMPACT,
+        out_dtypes=dtypes,
+        keywords=("platform",),
+        has_in_place=False,
+    )
+
+
+def _coordinates(name: str, cann_name: str, dtypes: Listing) -> Operator:
+    return Operator(
+        name=name,
+        cann_name=cann_name,
+        formula="the indices where {0} is not zero",
+        operation=Operation.COUNT_NONZERO,
+        inputs=(Parameter("a", Role.TRUTH, dtypes),),
+        dtype_rule=DtypeRule.TRUTH,
+        shape_rule=ShapeRule.COMPACT,
+        result=I64,
+        out_dtypes=_listing((I64,)),
+        keywords=("platform",),
+        has_in_place=False,
+    )
+
+
+def _expansion(name: str, cann_name: str, source_name: str, dtypes: Listing) -> Operator:
+    return Operator(
+        name=name,
+        cann_name=cann_name,
+        formula="the next of {2} if {1} else {0}",
+        operation=Operation.SELECT,
+        inputs=(
+            Parameter("a", Role.PROMOTED, dtypes),
+            _FILTER_MASK,
+            Parameter(source_name, Role.SOURCE, dtypes),
+        ),
+        shape_rule=ShapeRule.EXPAND,
+        kernel_order=(1, 2, 0),
+        scalar_dtypes=_listing(INPUTS),
+        out_dtypes=dtypes,
+        keywords=("platform",),
+    )
+
+
+_FILTER_MASK = Parameter("mask", Role.MASK, _listing((BOOL, U8)))
+_SELECTABLE = _listing(COMMON, a2=(BF16,), a950=INPUTS, host=INPUTS)
+_INDEXABLE = _without_bf16_on_910((*COMMON, BF16)) | {HOST: INPUTS}
 
 OPERATORS = (  # the core knows an operator by its index here
     _comparison(
@@ -424,6 +477,15 @@ OPERATORS = (  # the core knows an operator by its index here
         keywords=(),
         has_in_place=False,
     ),
+    # CANN has no entry point for a[mask]: torch_npu runs NonzeroV2, and then Index or IndexPutImpl.
+    _compaction("masked_index", "Index", "{0}[{1}]", _INDEXABLE)._replace(mask_leads=True),
+    _expansion("masked_assign", "IndexPutImpl", "values", _INDEXABLE)._replace(
+        mask_leads=True, has_new_result=False
+    ),
+    _compaction("masked_select", "MaskedSelect", "the elements of {0} where {1}", _SELECTABLE),
+    _expansion("masked_scatter", "MaskedScatter", "source", _LOGICAL),
+    _coordinates("nonzero", "NonzeroV2", _available(INPUTS))._replace(splits_result=True),
+    _coordinates("argwhere", "Nonzero", _SELECTABLE),
 )
 
 BY_NAME = {operator.name: operator for operator in OPERATORS}

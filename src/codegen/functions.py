@@ -42,11 +42,13 @@ def parameters(
 def description(operator: operators.Operator, in_place: bool) -> list[str]:
     """The paragraphs of a function's docstring."""
     formula = operator.formula.format(*(parameter.name for parameter in operator.inputs))
-    if in_place:
-        return [f"Writes `{formula}` into `a`, in `a`'s dtype, and returns `a`."]
     sentences = ["Operands are arrays, CPU tensors or scalars."]
+    if operator.mask_leads:
+        sentences.append("`mask` has the sizes of `a`'s leading axes.")
     if operators.Role.VALUE in operator.roles:
         sentences.append("`value` is a scalar or a 0-d tensor, and is converted to `a`'s dtype.")
+    if in_place:
+        return [f"Writes `{formula}` into `a`, and returns `a`.", " ".join(sentences)]
     for attribute in operator.attributes:
         if attribute.type in ATTRIBUTE_TEXTS:
             sentences.append(f"`{attribute.name}` is {ATTRIBUTE_TEXTS[attribute.type]}.")

@@ -1,6 +1,7 @@
 """The core's two phases, for operands that the Python layer has read."""
 
 cimport cython
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t, uint64_t
 
 from codes cimport (
@@ -10,16 +11,19 @@ from codes cimport (
 from core.call.attributes cimport add_axis, every_axis, no_axes
 from core.call.check cimport (
     GIVEN_OUT, NEW_RESULT, NEW_RESULT_OF_DTYPE, NO_SCALAR, Call, OperandInfo, check_call,
-    has_constant_result, has_value_tensor, is_accessed, reduces_axis, result_shape, scalar_wraps,
+    has_constant_result, has_value_tensor, is_accessed, is_filter, reduces_axis, result_shape,
+    scalar_wraps,
 )
 from core.call.layout cimport Room
 from core.call.messages cimport Wording, word_fault
 from core.call.rules cimport OPERATOR_COUNT, OPERATOR_ROWS, AttributeRow, OperatorRow
 from core.call.text cimport MESSAGE_BYTES, Text, empty_text
-from core.call.view cimport MAX_RANK, View, element_count
+from core.call.view cimport MAX_RANK, View, element_count, make_flat
 from core.call.workspace cimport Workspace, check_workspace
+from core.filter.call cimport Filter, count_filter, release_filter, run_filter
+from core.filter.hits cimport filter_cycles
 from core.run.execution cimport Execution, execute, plan_call
-from core.run.pool cimport POOL_THREADS, TORCH_THREADS, Threading
+from core.run.pool cimport POOL_THREADS, TORCH_THREADS, Threading, threads_for
 from operands cimport FIRST_INPUT, OUT
 from pyascend._bindings.operand cimport Operand, as_tuple, from_plain, new_array
 from pyascend._bindings.torch_tensors cimport mark_written, new_tensor
@@ -49,6 +53,46 @@ cdef int run_call(const Call* call, char* workspace, Threading threading) except
     plan_call(&execution, call, workspace)
     execution.threading = threading
     return run_execution(&execution)
+
+
+cdef int count_hits(Filter* filter, Call* call, Threading threading) except -1:
+    """The filter must be released afterwards, even if this raises."""
+    cdef bint has_run
+    if is_long_filter(call):
+        with nogil:
+            has_run = count_filter(filter, call, threading)
+    else:
+        has_run = count_filter(filter, call, threading)
+    if not has_run:
+        raise MemoryError("no memory for the mask's bits")
+    return 0
+
+
+cdef int run_counted(Filter* filter, const Call* call) except -1:
+    cdef bint has_run
+    if is_long_filter(call):
+        with nogil:
+            has_run = run_filter(filter, call)
+    else:
+        has_run = run_filter(filter, call)
+    if not has_run:
+        raise MemoryError("no memory for this thread's buffers, or for a copy of the values")
+    return 0
+
+
+cdef object new_result(Call* call, Filter* filter, bint as_torch_tensor):
+    """Gives memory to the result that the call describes. Only a filter needs `filter`."""
+    cdef View* result = &call.operands[OUT].view
+    cdef View column
+    cdef int axis
+    if not call.splits_result:
+        return new_tensor(result) if as_torch_tensor else new_array(result)
+    columns = []
+    for axis in range(call.rank):
+        make_flat(&column, NULL, result.dtype, call.hits)
+        columns.append(new_tensor(&column) if as_torch_tensor else new_array(&column))
+        filter.columns[axis] = <int64_t*>column.data
+    return tuple(columns)
 
 
 cdef int copy_info(Operand operand, OperandInfo* info) except -1:
@@ -143,6 +187,24 @@ cdef bint has_torch_input(CheckedCall checked) except -1:
     return False
 
 
+cdef Threading threading_of(CheckedCall checked) except *:
+    return TORCH_THREADS if has_torch_input(checked) else POOL_THREADS
+
+
+cdef int require_counted(CheckedCall checked) except -1:
+    if checked.fault_code != NO_FAULT or (is_filter(&checked.call) and checked.filter == NULL):
+        raise ValueError("the call is refused, or is a filter that has not counted its hits")
+    return 0
+
+
+cdef bint has_memory_from(const Call* call, int first) noexcept:
+    cdef int i
+    for i in range(first, call.operand_count):
+        if is_accessed(call, i) and call.operands[i].view.data == NULL:
+            return False
+    return True
+
+
 cdef list name_operands(Wording* wording, const Call* call, object names):
     """Returns the encoded names, which must be kept for as long as `wording` is."""
     cdef list encoded = [name.encode() for name in names]
@@ -168,6 +230,11 @@ cdef class CheckedCall:
 
     def __init__(self):
         raise TypeError("a CheckedCall comes from check()")
+
+    def __dealloc__(self):
+        if self.filter != NULL:
+            release_filter(self.filter)
+            PyMem_Free(self.filter)
 
     @property
     def is_refused(self):
@@ -213,10 +280,24 @@ cdef class CheckedCall:
 
     @property
     def shape(self):
-        """The result's."""
+        """The result's. Until a filter is `counted`, every element is taken for a hit."""
         cdef int64_t shape[MAX_RANK]
         cdef int rank = result_shape(&self.call, shape)
         return as_tuple(shape, rank)
+
+    @property
+    def is_filter(self):
+        return is_filter(&self.call)
+
+    @property
+    def filter_threads(self):
+        """About how many a filter would use."""
+        return threads_for(self.call.count, filter_cycles(&self.call.operands[FIRST_INPUT].view))
+
+    @property
+    def hits(self):
+        """How many entries a filter's mask picks; None unless it is `counted`."""
+        return None if self.filter == NULL else self.call.hits
 
     @property
     def reduced_axes(self):
@@ -258,13 +339,13 @@ cdef class CheckedCall:
         return has_torch_input(self)
 
     @property
+    def inputs_have_memory(self):
+        return has_memory_from(&self.call, FIRST_INPUT)
+
+    @property
     def has_memory(self):
         """Whether it can run. A first phase may be given tensors that have no memory yet."""
-        cdef int i
-        for i in range(self.call.operand_count):
-            if is_accessed(&self.call, i) and self.call.operands[i].view.data == NULL:
-                return False
-        return True
+        return has_memory_from(&self.call, OUT)
 
     def why_unfit_workspace(self, Operand block not None, uint64_t size, int64_t asked, names):
         """None if the call can use `block`, which is adjacent bytes. `names` start with out's."""
@@ -278,11 +359,28 @@ cdef class CheckedCall:
             return None
         return chars.decode(errors="replace")
 
+    def counted(self):
+        """For a call whose inputs have memory. A filter reads its mask now, and may then be refused.
+
+        Returns the call to go on with, which for any other operator is this one.
+        """
+        if not is_filter(&self.call):
+            return self
+        cdef CheckedCall counted = CheckedCall.__new__(CheckedCall)
+        counted.call, counted.attributes = self.call, self.attributes
+        counted.inputs, counted.out = self.inputs, self.out
+        counted.filter = <Filter*>PyMem_Malloc(sizeof(Filter))
+        if counted.filter == NULL:
+            raise MemoryError()
+        count_hits(counted.filter, &counted.call, threading_of(self))
+        counted.fault_code = counted.filter.fault
+        return counted
+
     def allocate(self, bint as_torch_tensor=False):
         """Makes the result of a call that was given no `out`, and returns it."""
-        cdef View* view = &self.call.operands[OUT].view
-        self.out.owner = new_tensor(view) if as_torch_tensor else new_array(view)
-        self.out.info.view = view[0]
+        require_counted(self)
+        self.out.owner = new_result(&self.call, self.filter, as_torch_tensor)
+        self.out.info.view = self.call.operands[OUT].view
         return self.out.owner
 
     cpdef int run(self, Operand workspace=None) except -1:
@@ -290,8 +388,11 @@ cdef class CheckedCall:
 
         `workspace` is `workspace_size` adjacent bytes, or None to allocate them here.
         """
-        cdef Threading threading = TORCH_THREADS if has_torch_input(self) else POOL_THREADS
+        cdef Threading threading = threading_of(self)
+        require_counted(self)
         mark_written(self.out.torch_tensor)
+        if self.filter != NULL:
+            return run_counted(self.filter, &self.call)
         if not self.call.workspace_size:
             return run_call(&self.call, NULL, threading)
         if workspace is None:

@@ -10,18 +10,24 @@ from libc.stdint cimport uint64_t
 
 from codes cimport AS_NUMPY, AS_TORCH, NO_DTYPE, NO_FAULT, DType
 from core.call.check cimport (
-    GIVEN_OUT, NEW_RESULT, NEW_RESULT_OF_DTYPE, Call, OperandInfo, check_call, scalar_wraps,
+    GIVEN_OUT, NEW_RESULT, NEW_RESULT_OF_DTYPE, Call, OperandInfo, check_call, is_filter,
+    scalar_wraps,
 )
 from core.call.rules cimport OPERATOR_ROWS, OperatorRow
 from core.call.view cimport View
+from core.filter.call cimport Filter, release_filter
 from core.run.execution cimport Execution, plan_call
-from core.run.pool cimport TORCH_THREADS
+from core.run.pool cimport POOL_THREADS, TORCH_THREADS, Threading
 from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
-from pyascend._bindings.call cimport find_default_float, read_attribute, releases_gil, run_execution
+from pyascend._bindings.call cimport (
+    count_hits, find_default_float, is_long_filter, new_result, read_attribute, releases_gil,
+    run_counted, run_execution,
+)
 from pyascend._bindings.operand cimport dtype_code, new_array, numpy_dtype, read_plain
 from pyascend._bindings.settings cimport platform_index
 from pyascend._bindings.torch_tensors cimport (
-    is_plain_tensor, mark_written, new_tensor, read_plain_tensor, runs_eagerly, storage_of,
+    is_plain_tensor, mark_written, may_have_gradient, new_tensor, read_plain_tensor, runs_eagerly,
+    storage_of,
 )
 
 from pyascend._rules import dtypes
@@ -48,12 +54,44 @@ def set_general_path(function):
     general_path = function
 
 
-cdef inline bint read_operand(object value, OperandInfo* info, uint64_t* bits,
-                              bint minds_gradient) except -1:
+cdef inline bint read_input(object value, OperandInfo* info, uint64_t* bits,
+                            bint minds_gradient) except -1:
     """Returns False if the value is not plain."""
-    if is_plain_tensor(value):
-        return read_plain_tensor(value, info, minds_gradient)
-    return read_plain(value, info, bits)
+    if not is_plain_tensor(value):
+        return read_plain(value, info, bits)
+    if minds_gradient and may_have_gradient(value):
+        return False
+    return read_plain_tensor(value, info, False)
+
+
+cdef inline bint read_out(object out, OperandInfo* info, uint64_t* bits) except -1:
+    if is_plain_tensor(out):
+        return read_plain_tensor(out, info, True)
+    return read_plain(out, info, bits)
+
+
+cdef list storages_of(PyObject** inputs, int count, object out):
+    """What to hold while the GIL is released, so that the tensors' memory stays."""
+    return [storage_of(<object>inputs[i]) for i in range(count)] + [storage_of(out)]
+
+
+cdef object run_plain_filter(Call* call, PyObject** inputs, object out, Threading threading):
+    """Returns None if the number of hits refuses the call."""
+    cdef Filter filter
+    if threading == TORCH_THREADS and is_long_filter(call):
+        _held = storages_of(inputs, call.operand_count - FIRST_INPUT, out)
+    try:
+        count_hits(&filter, call, threading)
+        if filter.fault != NO_FAULT:
+            return None
+        if out is None:
+            out = new_result(call, &filter, threading == TORCH_THREADS)
+        elif is_plain_tensor(out):
+            mark_written(out)
+        run_counted(&filter, call)
+        return out
+    finally:
+        release_filter(&filter)
 
 
 cdef inline object run_if_plain(const Function* function, out, dtype, platform):
@@ -70,39 +108,42 @@ cdef inline object run_if_plain(const Function* function, out, dtype, platform):
         reads_torch = reads_torch or is_plain_tensor(<object>values[i])
     if (reads_torch or writes_torch) and not runs_eagerly():
         return None
-    for i in range(count):
-        if not read_operand(<object>values[i], &call.operands[FIRST_INPUT + i],
-                            &scalars[FIRST_INPUT + i], row.carries_values):
-            return None
 
+    # `out` comes first: torch may move a tensor that is to be written, and an input may view it.
     call.out_mode = NEW_RESULT
     if out is not None:
         call.out_mode = GIVEN_OUT
-        if dtype is not None or not read_operand(out, &call.operands[OUT], &scalars[OUT], True):
+        if dtype is not None or not read_out(out, &call.operands[OUT], &scalars[OUT]):
             return None
     elif dtype is not None:
         call.out_mode = NEW_RESULT_OF_DTYPE
         result.dtype, result.byte_swapped = plain_dtype_code(dtype), False
+    for i in range(count):
+        if not read_input(<object>values[i], &call.operands[FIRST_INPUT + i],
+                          &scalars[FIRST_INPUT + i], row.carries_values):
+            return None
 
     call.op, call.platform = function.op, platform_index(platform)
     call.options = function.options | (AS_TORCH if reads_torch or writes_torch else AS_NUMPY)
+    cdef Threading threading = POOL_THREADS
     if call.options & AS_TORCH:
+        threading = TORCH_THREADS
         find_default_float(&call)
     for i in range(row.attribute_count):
         if not read_attribute(&call, i, <object>values[count + i]):
             return None
     if check_call(&call) != NO_FAULT or call.workspace_size or scalar_wraps(&call):
         return None
+    if is_filter(&call):
+        return run_plain_filter(&call, values, out, threading)
     if out is None:
         out = new_tensor(result) if reads_torch else new_array(result)
     elif writes_torch:
         mark_written(out)
     plan_call(&execution, &call, NULL)
-    if reads_torch or writes_torch:
-        execution.threading = TORCH_THREADS
-        if releases_gil(&execution):
-            _held = [storage_of(<object>values[i]) for i in range(count)]
-            _held.append(storage_of(out) if writes_torch else None)
+    execution.threading = threading
+    if threading == TORCH_THREADS and releases_gil(&execution):
+        _held = storages_of(values, count, out)
     run_execution(&execution)
     return out
 

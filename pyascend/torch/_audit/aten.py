@@ -85,6 +85,8 @@ def _isin(a: Any, b: Any, *, invert: bool = False, **options: Any) -> NpuCall:
 def _readers() -> dict[Any, Reader]:
     by_name: dict[str, Reader] = {}
     for operator in OPERATORS:
+        if operator.shape_rule >= 2:
+            continue
         op = operator.name
         by_name[op] = partial(_reduction if operator.reduces else _elementwise, op)
         if operator.has_in_place:

@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
 from codes cimport (
     COMPACT_SHAPE, EXPAND_SHAPE, Attributes, DType, Fault, Operation, ScalarRule, ShapeRule,
 )
-from core.call.view cimport MAX_RANK, View
+from core.call.view cimport MAX_RANK, View, element_count
 from operands cimport MAX_OPERANDS, OUT
 
 
@@ -110,7 +110,9 @@ cdef inline bint is_cast_once(const Call* call, int operand) noexcept nogil:
 
 cdef inline bint is_accessed(const Call* call, int operand) noexcept nogil:
     """Whether running the call reads or writes any of the operand's elements."""
-    return (call.result_count if operand == OUT else call.count) > 0
+    if operand == OUT:
+        return call.result_count > 0
+    return call.count > 0 and element_count(&call.operands[operand].view) > 0
 
 
 cdef inline bint has_value_tensor(const Call* call) noexcept nogil:

@@ -135,6 +135,7 @@ cdef inline Fault check_out_shape(Call* call, const OperatorRow* row) noexcept n
     if call.shape_rule == COMPACT_SHAPE:  # the hits go side by side, from the start of `out`
         if not count_elements(out.shape, out.rank, &size) or (size and not flat_length(out)):
             return blame(call, OUT, OUT_SHAPE)
+        call.result_count = size
         if call.mask_input == NO_MASK:  # CANN takes any room for coordinates
             return NO_FAULT
     if row.takes_any_out_shape and (call.result_count == 1 or call.count == 0):
