@@ -15,9 +15,10 @@ from typing import Any
 
 from pyascend import Verdict, verdict
 from pyascend._cli import UsageError
-from pyascend._cli.operands import describe_operand, parse_axes, parse_dtype, parse_operands
+from pyascend._cli.operands import describe_operand, parse_attribute, parse_dtype, parse_operands
 from pyascend._dtypes import to_numpy
-from pyascend._rules.entry_points import CAST
+from pyascend._rules.attributes import ATTRIBUTES, Attribute, AttributeType
+from pyascend._rules.entry_points import CAST, ON_CHIPS
 from pyascend._rules.operators import Operator
 from pyascend._rules.platforms import CHIPS
 from pyascend._rules.units import AICPU
@@ -28,6 +29,15 @@ _WHICH_STATUS = (
     "Go by the CANN column for what the chip does. The pyascend column says only whether pyascend\n"
     "computes the call on the CPU under that chip's rules. A refusal there does not stop the chip."
 )
+_METAVARS = {AttributeType.AXES: "N[,N]...", AttributeType.TOLERANCE: "X"}
+
+
+def _option(attribute: Attribute) -> str:
+    return f"--{attribute.name.replace('_', '-')}"
+
+
+def _takers(attribute: Attribute) -> str:
+    return " and ".join(operator.name for operator in ON_CHIPS if attribute in operator.attributes)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,12 +48,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("a", metavar="A", help="the first operand, such as f16:4x2")
     # With nargs="?", argparse would not find an operand that follows an option.
     parser.add_argument("b", metavar="B", help="the second, such as 0.1").required = False
-    parser.add_argument(
-        "c", metavar="C", help="the third, for where and masked_fill"
-    ).required = False
+    parser.add_argument("c", metavar="C", help="the third, as for where").required = False
     parser.add_argument("--out", metavar="DTYPE", help="the result's dtype")
-    parser.add_argument("--axis", metavar="N[,N]...", help="for any and all (default: every axis)")
-    parser.add_argument("--keepdims", action="store_true", help="for any and all")
+    for attribute in ATTRIBUTES:
+        option, text = _option(attribute), f"for {_takers(attribute)}"
+        if attribute.type is AttributeType.FLAG:
+            parser.add_argument(option, action="store_true", default=None, help=text)
+        else:
+            default = "every axis" if attribute.default is None else attribute.default
+            text = f"{text} (default: {default})"
+            parser.add_argument(option, metavar=_METAVARS[attribute.type], help=text)
     parser.add_argument(
         "--platform", action="append", metavar="P", help="a chip; repeatable (default: all)"
     )
@@ -95,12 +109,12 @@ def _remarks(verdicts: list[Verdict]) -> Iterator[str]:
 def _keywords(operator: Operator, arguments: argparse.Namespace) -> dict[str, Any]:
     """For `verdict`, from the options that were given."""
     keywords: dict[str, Any] = {}
-    if arguments.axis is not None:
-        keywords["axis"] = parse_axes(arguments.axis)
-    if arguments.keepdims:
-        keywords["keepdims"] = True
-    if keywords and not operator.reduces:
-        raise UsageError("--axis and --keepdims are only for any and all")
+    for attribute in ATTRIBUTES:
+        if (text := getattr(arguments, attribute.name)) is None:
+            continue
+        if attribute not in operator.attributes:
+            raise UsageError(f"{_option(attribute)} is only for {_takers(attribute)}")
+        keywords[attribute.name] = parse_attribute(attribute, text)
     if arguments.out is not None:
         keywords["dtype"] = to_numpy(parse_dtype(arguments.out))
     elif operator is CAST:

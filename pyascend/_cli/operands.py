@@ -12,10 +12,11 @@ from pyascend._cli import UsageError
 from pyascend._dtypes import to_numpy
 from pyascend._errors import shown
 from pyascend._rules import dtypes
+from pyascend._rules.attributes import Attribute, AttributeType
 from pyascend._rules.dtypes import INPUTS, DType
 from pyascend._rules.operators import Operator, Role
+from pyascend._verdict.answers import nearest
 from pyascend._verdict.arguments import Shape, new_tensor
-from pyascend._verdict.common_dtype import nearest
 
 _DTYPE_NAMES = {
     **{
@@ -118,10 +119,21 @@ def parse_operands(operator: Operator, texts: Sequence[str]) -> list[Any]:
     ]
 
 
-def parse_axes(text: str) -> Shape:
+def _parse_axes(text: str) -> Shape:
     if not re.fullmatch(r"-?\d{1,17}(,-?\d{1,17})*", text, re.ASCII):
         raise UsageError(f"bad axis {text!r}; write one such as -1, or several as in 0,2")
     return tuple(map(int, text.split(",")))
+
+
+def parse_attribute(attribute: Attribute, text: str | bool) -> Any:
+    """A flag's option has no text."""
+    if isinstance(text, bool):
+        return text
+    if attribute.type is AttributeType.AXES:
+        return _parse_axes(text)
+    if (number := _parse_number(text)) is None:
+        raise UsageError(f"bad {attribute.name} {text!r}; write a number, such as 1e-3")
+    return number
 
 
 def describe_operand(value: Any) -> str:

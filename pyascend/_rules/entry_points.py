@@ -1,11 +1,13 @@
-"""The dtypes that CANN's source checks at each entry point.
+"""What CANN's source checks at each entry point, and where one departs from the usual stages.
 
 A verdict follows these. pyascend's own calls follow CANN's documents instead: see operators.py.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from .dtypes import (
@@ -16,9 +18,11 @@ from .dtypes import (
     COMPLEX,
     F16,
     F32,
+    F64,
     I8,
     I32,
     I64,
+    INPUTS,
     U8,
     U16,
     U32,
@@ -26,129 +30,240 @@ from .dtypes import (
     WIDE_UNSIGNED,
     DType,
 )
-from .operators import COMMON, Operation, Operator, Parameter, Role
-from .platforms import Family, Platform
+from .loops import Operation
+from .operators import BY_NAME, COMMON, OPERATORS, Operator, Parameter, Role
+from .platforms import CHIPS, Family, Platform
+from .units import KERNELS
 
 DTypes = frozenset[DType]
 
+NULLPTR, INVALID = 161001, 161002
 INNER_NULLPTR = 561103  # what a first phase gives when one of its own steps fails
-ANY = frozenset(ALL)  # also where the source does not check
 
+ANY = frozenset(ALL)  # also where the source does not check
+_BOOL, _BOOL_OR_U8 = frozenset([BOOL]), frozenset((BOOL, U8))
+_310B, _310P = ("Ascend310B",), ("Ascend310P",)
 
 # A plain conversion. It has a verdict, but pyascend has no such call.
 CAST = Operator(
     "cast", "Cast", "{0}", Operation.COPY, (Parameter("a", Role.PROMOTED, {}),), has_in_place=False
 )
+# It broadcasts into `out`, so its shapes must pass as those of this operator's two inputs.
+CAST_BROADCASTS_AS = BY_NAME["logical_or"]
+
+# An operator without a platform has no entry point in CANN.
+ON_CHIPS = (*(operator for operator in OPERATORS if "platform" in operator.keywords), CAST)
 
 
 class EntryPoint(NamedTuple):
     """Such as aclnnLtTensor. Its in-place form is the same, with its first input as `out`."""
 
-    inputs: tuple[DTypes, ...]
+    name: str  # without "aclnn" or "Inplace"
+
+    # ---- Dtypes ----
+    inputs: tuple[DTypes | None, ...]  # None for exactly the first input's
     compute: DTypes = ANY  # checked after promotion, before bool is replaced
     out: DTypes | None = ANY  # None for exactly the result's
     bool_as: DType = BOOL  # what a bool compute dtype is replaced with
+    computes_in_out_dtype: bool = False
+    # Inputs that count as truth values are cast to bool, unless they all have one of these dtypes.
+    # Each leads to the dtype of the kernel's result.
+    reads_uncast: Mapping[DType, DType] = {}
+
+    # ---- Checks ----
+    null_status: int = NULLPTR
+    is_in_place_only: bool = False  # so a call with another result first copies its input there
+    skips_checks_if_empty: bool = False
+    refuses_private_inputs: bool = False  # of a private format
+    refuses_private_out: bool = False
+    takes_any_rank: bool = False  # if its tensors are contiguous
+    max_complex_rank: int | None = None
+    # It checks neither that there is a compute dtype nor that a bool result goes into a bool
+    # `out`. Either fault makes one of its own steps fail.
+    fails_late: bool = False
+
+    # ---- Stages ----
+    contiguous_first: tuple[int, ...] = ()  # the inputs to make contiguous before any is cast
+    reads_strides: bool = False  # of an input in the compute dtype, if it runs on the AI Core
+    reads_ordered_gaps: bool = False  # only such an input is read uncast, and then as it lies
+    casts_scalar: bool = False  # on the device, whereas the others leave that to the host
+    reduces_complex_parts: bool = False  # to find the truth of a complex input
+
+    # ---- Hazards ----
+    unlisted_on: tuple[str, ...] = ()  # omitted by CANN's documents, besides the operator's own
+    may_fail_above_five_axes: bool = False  # on the AICPU
+    may_miss_infinity: bool = False
+    reported_failure: str | None = None  # of a call with no scalar
+
+    @property
+    def label(self) -> str:
+        return f"aclnn{'Inplace' if self.is_in_place_only else ''}{self.name}"
 
 
-# These return success for an empty input before they check anything else.
-SKIP_CHECKS_IF_EMPTY = ("LeTensor", "NeTensor")
-REFUSE_PRIVATE_FORMATS = ("BitwiseAndTensor", "BitwiseAndScalar", "BitwiseNot", "All")
-
-# These make their inputs contiguous, in this order, before they cast any.
-CONTIGUOUS_FIRST = {
-    "SWhere": (1, 0, 2),
-    "LogicalOr": (0, 1),
-    "BitwiseXorTensor": (0, 1),
-}
-
-# The chips that CANN's documents omit, for the entry points that pyascend takes there all the same.
-UNLISTED_CHIPS = {
-    **dict.fromkeys(
-        (
-            *("BitwiseXorTensor", "BitwiseXorScalar", "BitwiseNot", "SWhere", "MaskedFillScalar"),
-            *("LogicalAnd", "LogicalOr", "LogicalXor", "LogicalNot"),
-        ),
-        ("Ascend310B",),
-    ),
-    "MaskedFillTensor": ("Ascend310B", "Ascend310P"),
-}
+def _common(chip: Platform, *extra: DType) -> DTypes:
+    return frozenset(chip.available((*COMMON, BF16, *extra)))
 
 
-def null_status(entry_point: str, chip: Platform) -> int:
-    """For a null argument."""
-    is_old_lt = entry_point == "LtScalar" and chip.family is not Family.A950
-    if is_old_lt or entry_point == "BitwiseNot":
-        return INNER_NULLPTR
-    return 161001
+def _unchecked(chip: Platform) -> DTypes:
+    """Where only the Ascend910 is asked whether it has bf16."""
+    return ANY - {BF16} if chip.name == "Ascend910" else ANY
+
+
+def _orderings(chip: Platform) -> Iterator[EntryPoint]:
+    is_950 = chip.family is Family.A950
+    real = _common(chip, *WIDE_UNSIGNED)
+    real_on_950, lt_out = (real, ANY) if is_950 else (ANY, real)
+    yield EntryPoint("LtTensor", (real, real), real, lt_out, bool_as=U8)
+    lt = EntryPoint("LtScalar", (real, real_on_950), real, lt_out, bool_as=U8)
+    yield lt if is_950 else lt._replace(null_status=INNER_NULLPTR, casts_scalar=True)
+
+    listed = _common(chip, U16, U64) if is_950 else _common(chip, U16)
+    out = ANY if is_950 else listed
+    le = EntryPoint("LeTensor", (listed, listed), out=out, may_fail_above_five_axes=True)
+    yield le._replace(bool_as=F32, skips_checks_if_empty=True)
+    yield le._replace(name="LeScalar", bool_as=BOOL if is_950 else F32)
+
+    out = real.union(COMPLEX)
+    yield EntryPoint("GtTensor", (_unchecked(chip),) * 2, real, out, bool_as=I8)
+    yield EntryPoint("GtScalar", (real, real), out=out, bool_as=I8, reads_strides=is_950)
+    yield EntryPoint("GeTensor", (ANY, ANY), real, bool_as=I8, reads_strides=is_950)
+    yield EntryPoint("GeScalar", (real_on_950, ANY), real, bool_as=I8)
+
+
+def _equalities(chip: Platform) -> Iterator[EntryPoint]:
+    is_950 = chip.family is Family.A950
+    ne = _common(chip, U64, *COMPLEX) if is_950 else _common(chip, *COMPLEX)
+    eq = ne | {U32, U64} if chip.family is Family.OLD else ne
+    tensors = eq if is_950 else _unchecked(chip)
+    yield EntryPoint("EqTensor", (tensors, tensors), eq, ANY if is_950 else eq)
+    if chip.name in (*_310B, *_310P):  # whose EqScalar uses A2's list
+        eq = ne | {BF16}
+    yield EntryPoint("EqScalar", (eq, eq), out=ANY if is_950 else eq, may_miss_infinity=True)
+    yield EntryPoint("NeTensor", (ne, ne), out=ANY if is_950 else ne, skips_checks_if_empty=True)
+    yield EntryPoint("NeScalar", (ne, ne), out=ANY if is_950 else ne)
+
+
+def _bitwise(chip: Platform) -> Iterator[EntryPoint]:
+    """Their `out` may be bool only if the compute dtype is."""
+    is_950 = chip.family is Family.A950
+    integers = frozenset(BOOL_AND_INTEGERS)
+    narrow = integers - {U32, U64}
+    invertible = integers if is_950 else integers.difference(WIDE_UNSIGNED)
+
+    def pair(name: str, listed: DTypes) -> EntryPoint:
+        return EntryPoint(name, (listed, listed), may_fail_above_five_axes=True)
+
+    yield pair("BitwiseOrTensor", integers)
+    yield pair("BitwiseOrScalar", integers if is_950 else narrow)
+    for name in ("BitwiseAndTensor", "BitwiseAndScalar"):
+        yield pair(name, narrow)._replace(refuses_private_inputs=True, refuses_private_out=True)
+    yield pair("BitwiseXorTensor", invertible)._replace(contiguous_first=(0, 1), unlisted_on=_310B)
+    yield pair("BitwiseXorScalar", invertible)._replace(unlisted_on=_310B)
+    yield EntryPoint(
+        "BitwiseNot",
+        (invertible,),
+        out=None,
+        null_status=INNER_NULLPTR,
+        refuses_private_inputs=True,
+        refuses_private_out=True,
+        unlisted_on=_310B,
+    )
+
+
+def _giving(result: DType, dtypes: Iterable[DType]) -> dict[DType, DType]:
+    return dict.fromkeys(dtypes, result)
+
+
+def _logical(chip: Platform) -> Iterator[EntryPoint]:
+    is_950 = chip.family is Family.A950
+    listed, with_bf16 = _common(chip, *COMPLEX), frozenset((*COMMON, BF16))
+    yield EntryPoint("LogicalAnd", (listed | {BF16},) * 2, unlisted_on=_310B)
+    yield EntryPoint(
+        "LogicalOr",
+        (listed, listed),
+        out=ANY if is_950 else listed,
+        reads_uncast=_giving(BOOL, set(INPUTS) - {F64} if is_950 else ()),
+        contiguous_first=(0, 1),
+        unlisted_on=_310B,
+    )
+    yield EntryPoint(
+        "LogicalXor",
+        (listed, listed),
+        out=listed,
+        max_complex_rank=7,
+        reduces_complex_parts=chip.family is Family.A2,
+        unlisted_on=_310B,
+    )
+    yield EntryPoint(
+        "LogicalNot", (with_bf16,), out=with_bf16, takes_any_rank=True, unlisted_on=_310B
+    )
+
+
+def _reductions(chip: Platform) -> Iterator[EntryPoint]:
+    uncast = {F16: F16, BF16: F32, F32: F32} if chip.family is Family.A2 else {}
+    any_of = EntryPoint("Any", (_common(chip),), out=_BOOL_OR_U8, reads_uncast=uncast)
+    all_of = any_of._replace(name="All", refuses_private_inputs=True)
+    if chip.family is Family.A950:
+        any_of = any_of._replace(reads_uncast={F32: BOOL}, reads_ordered_gaps=True)
+        all_of = all_of._replace(reads_uncast=_giving(BOOL, (F16, BF16, F32)))
+    yield from (any_of, all_of)
+
+
+def _selections(chip: Platform) -> Iterator[EntryPoint]:
+    report = "One public report has SWhere failing with 561000 on this chip."
+    yield EntryPoint(
+        "SWhere",
+        (_BOOL_OR_U8, _unchecked(chip), _unchecked(chip)),
+        out=_unchecked(chip),
+        bool_as=I8,
+        fails_late=True,
+        contiguous_first=(1, 0, 2),
+        unlisted_on=_310B,
+        reported_failure=report if chip.name in _310B else None,
+    )
+    values = frozenset((BOOL, I8, I32, I64, F16, F32, BF16))
+    filled = frozenset(chip.available(values))
+    for name, value, unlisted_on in (
+        ("MaskedFillScalar", ANY, _310B),
+        ("MaskedFillTensor", values, _310B + _310P),
+    ):
+        inputs = filled, _BOOL, value
+        yield EntryPoint(name, inputs, out=None, is_in_place_only=True, unlisted_on=unlisted_on)
 
 
 @cache
 def entry_points(chip: Platform) -> dict[str, EntryPoint]:
-    """By their names without "aclnn"."""
-    is_950 = chip.family is Family.A950
+    groups = (_orderings, _equalities, _bitwise, _logical, _reductions, _selections)
+    entries = [entry for group in groups for entry in group(chip)]
+    entries.append(EntryPoint("Cast", (ANY,), computes_in_out_dtype=True))
+    return {entry.name: entry for entry in entries}
 
-    def on_950(there: DTypes, *, before: DTypes) -> DTypes:
-        return there if is_950 else before
 
-    def common_and(*extra: DType) -> DTypes:
-        return frozenset(chip.available((*COMMON, *extra)))
+def has_scalar_form(operator: Operator) -> bool:
+    """Whether CANN has one entry point for a scalar as its last input, and one for a tensor."""
+    return f"{operator.cann_name}Scalar" in entry_points(CHIPS[0])
 
-    real = common_and(BF16, *WIDE_UNSIGNED)
-    le = on_950(common_and(BF16, U16, U64), before=common_and(BF16, U16))
-    ne = on_950(common_and(BF16, U64, *COMPLEX), before=common_and(BF16, *COMPLEX))
-    eq_on_a2 = frozenset((*COMMON, BF16, *COMPLEX))
-    eq = {
-        Family.OLD: common_and(U32, U64, *COMPLEX),
-        Family.A2: eq_on_a2,
-        Family.A950: eq_on_a2 | {U64},
-    }[chip.family]
-    eq_scalar = eq_on_a2 if chip.name in ("Ascend310B", "Ascend310P") else eq
-    lenient = ANY - {BF16} if chip.name == "Ascend910" else ANY
-    eq_tensor = on_950(eq, before=lenient)
-    gt_out = real.union(COMPLEX)
-    integers = frozenset(BOOL_AND_INTEGERS)
-    bitwise = integers - {U32, U64}
-    or_scalar = on_950(integers, before=bitwise)
 
-    def out(before_950: DTypes) -> DTypes:
-        return on_950(ANY, before=before_950)
+def find_entry_point(operator: Operator, chip: Platform, *, with_scalar: bool) -> EntryPoint:
+    form = ("Scalar" if with_scalar else "Tensor") if has_scalar_form(operator) else ""
+    return entry_points(chip)[operator.cann_name + form]
 
-    invertible = on_950(integers, before=integers.difference(WIDE_UNSIGNED))
-    logical = common_and(BF16, *COMPLEX)
-    logical_not = frozenset((*COMMON, BF16))
-    filled = frozenset((BOOL, I8, I32, I64, F16, F32, BF16))
-    fillable = frozenset(chip.available(filled))
-    only_bool, bool_or_u8 = frozenset([BOOL]), frozenset((BOOL, U8))
-    real_950 = on_950(real, before=ANY)
-    return {
-        "LtTensor": EntryPoint((real, real), compute=real, out=out(real), bool_as=U8),
-        "LtScalar": EntryPoint((real, real_950), compute=real, out=out(real), bool_as=U8),
-        "LeTensor": EntryPoint((le, le), out=out(le), bool_as=F32),
-        "LeScalar": EntryPoint((le, le), out=out(le), bool_as=BOOL if is_950 else F32),
-        "GtTensor": EntryPoint((lenient, lenient), compute=real, out=gt_out, bool_as=I8),
-        "GtScalar": EntryPoint((real, real), out=gt_out, bool_as=I8),
-        "GeTensor": EntryPoint((ANY, ANY), compute=real, bool_as=I8),
-        "GeScalar": EntryPoint((real_950, ANY), compute=real, bool_as=I8),
-        "EqTensor": EntryPoint((eq_tensor, eq_tensor), compute=eq, out=out(eq)),
-        "EqScalar": EntryPoint((eq_scalar, eq_scalar), out=out(eq_scalar)),
-        "NeTensor": EntryPoint((ne, ne), out=out(ne)),
-        "NeScalar": EntryPoint((ne, ne), out=out(ne)),
-        # A bitwise `out` may be bool only if the compute dtype is.
-        "BitwiseOrTensor": EntryPoint((integers, integers)),
-        "BitwiseOrScalar": EntryPoint((or_scalar, or_scalar)),
-        "BitwiseAndTensor": EntryPoint((bitwise, bitwise)),
-        "BitwiseAndScalar": EntryPoint((bitwise, bitwise)),
-        "BitwiseXorTensor": EntryPoint((invertible, invertible)),
-        "BitwiseXorScalar": EntryPoint((invertible, invertible)),
-        "BitwiseNot": EntryPoint((invertible,), out=None),
-        "LogicalAnd": EntryPoint((logical | {BF16}, logical | {BF16})),
-        "LogicalOr": EntryPoint((logical, logical), out=out(logical)),
-        "LogicalXor": EntryPoint((logical, logical), out=logical),
-        "LogicalNot": EntryPoint((logical_not,), out=logical_not),
-        "SWhere": EntryPoint((bool_or_u8, lenient, lenient), out=lenient, bool_as=I8),
-        "MaskedFillScalar": EntryPoint((fillable, only_bool, ANY), out=None),
-        "MaskedFillTensor": EntryPoint((fillable, only_bool, filled), out=None),
-        "Any": EntryPoint((common_and(BF16),), out=bool_or_u8),
-        "All": EntryPoint((common_and(BF16),), out=bool_or_u8),
-        "Cast": EntryPoint((ANY,)),
-    }
+
+def check_rows() -> None:
+    """Raises ValueError if an operator's row lacks what a verdict needs. The build calls this."""
+    for operator in ON_CHIPS:
+        if operator is CAST or operator.same_as is not None:
+            continue
+        lacks = f"the operator {operator.name} takes a platform, but lacks"
+        if operator.name not in KERNELS:
+            raise ValueError(f"{lacks} a row of KERNELS in pyascend/_rules/units.py")
+        for chip, with_scalar in product(CHIPS, (False, True)):
+            try:
+                entry = find_entry_point(operator, chip, with_scalar=with_scalar)
+            except KeyError as name:
+                raise ValueError(
+                    f"{lacks} the entry point {name} for {chip.name} in "
+                    "pyascend/_rules/entry_points.py"
+                ) from None
+            if len(entry.inputs) != len(operator.inputs):
+                raise ValueError(f"{lacks} a list of dtypes for each input of {entry.name}")

@@ -2,28 +2,59 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from .dtypes import ALL, BOOL, U8, DType
-from .operators import Operator
+from .dtypes import BOOL, DType
 from .platforms import Family, Platform
 
 AI_CORE = "AI Core"
 AICPU = "AICPU"
 
 
+class Stage(NamedTuple):
+    """One kernel launch on the device."""
+
+    name: str  # such as "Contiguous", "Cast", "ViewCopy", or the operator's kernel
+    unit: str | None  # "AI Core" or "AICPU"; None where that is not known
+    detail: str  # what it works on, for a reader
+
+    def __str__(self) -> str:
+        where = f"on the {self.unit}" if self.unit else "unit unknown"
+        return f"{self.name} {self.detail}, {where}"
+
+
+@cache
+def _dtypes(short_names: str) -> frozenset[DType]:
+    return frozenset(DType[name.upper()] for name in short_names.split())
+
+
+# ---- Kernels ----
+
+
 class Kernel(NamedTuple):
-    """An operator's kernel, and the compute dtypes for which each family runs it on the AICPU."""
+    """A kernel, and the dtypes for which each family runs it on the AICPU."""
 
     name: str
     old: str = ""
     a2: str = ""
     a950: str = ""
+    ascend310p: str | None = None  # where it departs from the old chips
     name_for_bool: str | None = None
 
+    def unit(self, chip: Platform, dtype: DType) -> str:
+        listed = {Family.OLD: self.old, Family.A2: self.a2, Family.A950: self.a950}[chip.family]
+        if chip.name == "Ascend310P" and self.ascend310p is not None:
+            listed = self.ascend310p
+        return AICPU if listed == "all" or dtype in _dtypes(listed) else AI_CORE
 
-KERNELS = {
+    def stage(self, chip: Platform, dtype: DType) -> Stage:
+        name = self.name_for_bool if dtype == BOOL and self.name_for_bool else self.name
+        return Stage(name, self.unit(chip, dtype), f"in {dtype.numpy_name}")
+
+
+KERNELS = {  # by the operator's name
     "lt": Kernel("Less", old="i16 u16 u32 u64 f64", a2="i16 u16 u32 u64 f64", a950="i16 u16 u32"),
     "le": Kernel("LessEqual", old="i16 u16 f64", a2="i16 u16 f64", a950="i16 u16 f64"),
     "gt": Kernel(
@@ -53,7 +84,10 @@ KERNELS = {
     "any": Kernel("ReduceAny"),
     "all": Kernel("ReduceAll"),
 }
-AICPU_FILLS = (U8,)  # Any and All of an empty tensor only fill their result
+FILL = Kernel("Fill", *["u8"] * 3)  # writes a result that is known without reading the input
+
+
+# ---- Casts ----
 
 
 class CastTargets(NamedTuple):
@@ -82,32 +116,8 @@ CASTS = {
         old="bool i32 f16", a2_adds="i8 u8 i16 i64 bf16", a950_adds="c64", ascend310p_adds="i8 i16"
     ),
     "f64": CastTargets(a950_adds="i32 i64 bf16 f32"),
+    "c64": CastTargets(a950_adds="bf16 f32"),
 }
-
-_BY_SHORT_NAME = {dtype.short_name: dtype for dtype in ALL}
-
-
-@cache
-def _dtypes(short_names: str) -> frozenset[DType]:
-    return frozenset(_BY_SHORT_NAME[name] for name in short_names.split())
-
-
-def kernel_name(operator: Operator, compute: DType) -> str:
-    kernel = KERNELS[operator.name]
-    if compute == BOOL and kernel.name_for_bool:
-        return kernel.name_for_bool
-    return kernel.name
-
-
-def aicpu_dtypes(operator: Operator, chip: Platform) -> frozenset[DType]:
-    kernel = KERNELS[operator.name]
-    if chip.family is Family.OLD:
-        return _dtypes(kernel.old)
-    return _dtypes(kernel.a2 if chip.family is Family.A2 else kernel.a950)
-
-
-def kernel_unit(operator: Operator, chip: Platform, compute: DType) -> str:
-    return AICPU if compute in aicpu_dtypes(operator, chip) else AI_CORE
 
 
 @cache
@@ -123,5 +133,8 @@ def ai_core_casts(chip: Platform, source: DType) -> frozenset[DType]:
     return targets
 
 
-def cast_unit(chip: Platform, source: DType, target: DType) -> str:
-    return AI_CORE if target in ai_core_casts(chip, source) else AICPU
+def cast_stages(chip: Platform, what: str, source: DType, target: DType) -> Iterator[Stage]:
+    """One, or none if the dtypes are the same."""
+    if source != target:
+        unit = AI_CORE if target in ai_core_casts(chip, source) else AICPU
+        yield Stage("Cast", unit, f"of {what} from {source.numpy_name} to {target.numpy_name}")

@@ -3,22 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 from .dtypes import BF16, BOOL, COMPLEX, F64, WIDE_UNSIGNED, DType
 from .platforms import Family, Platform
-from .units import AI_CORE, AICPU
+from .units import AI_CORE, AICPU, Stage
 
 Shape = tuple[int, ...]
 
 _BLOCK_BYTES = 32
 _BUFFER_BYTES = 196608
-
-
-class ViewCopy(NamedTuple):
-    kernel: str
-    unit: str
-    fails: bool = False  # with 561103, as the AICPU's kernel does not take the dtype
 
 
 def is_row_major(shape: Shape, strides: Shape) -> bool:
@@ -29,6 +22,14 @@ def is_row_major(shape: Shape, strides: Shape) -> bool:
             return False
         expected *= size
     return True
+
+
+def is_ordered_with_gaps(shape: Shape, strides: Shape) -> bool:
+    """Whether it would be row-major without its gaps. Here, axes of size 1 count."""
+    inner = zip(shape[1:], strides[1:], strides, strict=False)
+    return min(strides) > 0 and all(
+        stride <= outer and (size - 1) * stride < outer for size, stride, outer in inner
+    )
 
 
 def _is_permutation(shape: Shape, strides: Shape) -> bool:
@@ -62,16 +63,19 @@ def _is_special_case(dtype: DType, shape: Shape, strides: Shape) -> bool:
     return fits and (written % block == 0 or pitch - written >= block)
 
 
-def view_copy(chip: Platform, dtype: DType, shape: Shape, strides: Shape) -> ViewCopy:
-    is_aicpu_dtype = dtype == F64 or dtype in COMPLEX
+def view_copy(
+    chip: Platform, name: str, dtype: DType, shape: Shape, strides: Shape
+) -> Stage | None:
+    """None if the layout needs the AICPU's kernel, and that does not take the dtype."""
+    is_aicpu_dtype, detail = dtype == F64 or dtype in COMPLEX, f"into {name}"
     if _is_permutation(shape, strides):
-        return ViewCopy("Transpose", AICPU if is_aicpu_dtype else AI_CORE)
+        return Stage("Transpose", AICPU if is_aicpu_dtype else AI_CORE, detail)
     if is_aicpu_dtype or (dtype == BF16 and chip.family is Family.OLD):
-        return ViewCopy("ViewCopy", AICPU)
+        return Stage("ViewCopy", AICPU, detail)
     if (
         chip.family is Family.A950
         or _has_few_breaks(shape, strides)
         or _is_special_case(dtype, shape, strides)
     ):
-        return ViewCopy("ViewCopy", AI_CORE)
-    return ViewCopy("ViewCopy", AICPU, fails=dtype in WIDE_UNSIGNED)
+        return Stage("ViewCopy", AI_CORE, detail)
+    return None if dtype in WIDE_UNSIGNED else Stage("ViewCopy", AICPU, detail)

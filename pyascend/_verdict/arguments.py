@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+import sys
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +18,11 @@ from pyascend._errors import Refusal
 from pyascend._interop import torch
 from pyascend._interop.basics import Use, is_instance
 from pyascend._interop.reading import read
-from pyascend._rules.dtypes import DType
+from pyascend._rules.aclnn_forms import CallOption
+from pyascend._rules.dtypes import F64, DType
+from pyascend._rules.libraries import Library, result_type
 from pyascend._rules.limits import SIZE_LIMIT
-from pyascend._rules.resolution import Input, Kind
+from pyascend._rules.promotion import Input, Kind
 from pyascend._rules.view_copy import is_row_major
 
 Shape = tuple[int, ...]
@@ -31,7 +36,7 @@ class Argument(NamedTuple):
     dtype: DType
     kind: Kind
     shape: Shape
-    strides: Shape | None = None  # in elements; None if it is contiguous
+    strides: Shape  # in elements
     has_private_format: bool = False
 
     @property
@@ -40,7 +45,7 @@ class Argument(NamedTuple):
 
     @property
     def is_contiguous(self) -> bool:
-        return self.strides is None
+        return is_row_major(self.shape, self.strides)
 
     @property
     def input(self) -> Input:
@@ -55,23 +60,27 @@ class Argument(NamedTuple):
         return number
 
 
-def _unless_contiguous(shape: Shape, strides: Shape) -> Shape | None:
-    return None if is_row_major(shape, strides) else strides
+def _row_major_strides(shape: Shape) -> Shape:
+    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+def _in_bytes(strides: Shape, itemsize: int) -> Shape:
+    """As an operand holds them, which is no larger than the limit."""
+    return tuple(min(stride * itemsize, SIZE_LIMIT) for stride in strides)
 
 
 def from_operand(name: str, operand: Operand) -> Argument:
     dtype, kind = as_input(operand)
-    shape, steps = operand.shape, operand.strides
+    shape, steps, owner = operand.shape, operand.strides, operand.owner
     if operand.ndim > len(shape):  # an operand keeps only as many axes as a tensor may have
-        if not isinstance(operand.owner, np.ndarray) or operand.owner.ndim != operand.ndim:
-            whole = getattr(operand.owner, "shape", shape + (1,) * (operand.ndim - len(shape)))
-            return Argument(name, operand, dtype, kind, tuple(whole))
-        shape, steps = operand.owner.shape, operand.owner.strides
-    if SIZE_LIMIT in steps:  # it stands for a larger stride in a contiguous tensor with no memory
-        return Argument(name, operand, dtype, kind, shape)
+        shape = tuple(getattr(owner, "shape", shape + (1,) * (operand.ndim - len(shape))))
+        steps = owner.strides if isinstance(owner, np.ndarray) else ()
+    # The limit stands for a larger stride in a contiguous tensor with no memory.
+    if len(steps) != len(shape) or SIZE_LIMIT in steps:
+        return Argument(name, operand, dtype, kind, shape, _row_major_strides(shape))
     # NumPy allows a stride that is no whole number of elements. Rounding up keeps it a gap.
     strides = tuple(-(-step // dtype.itemsize) for step in steps)
-    return Argument(name, operand, dtype, kind, shape, _unless_contiguous(shape, strides))
+    return Argument(name, operand, dtype, kind, shape, strides)
 
 
 def from_scalar(name: str, value: Any) -> Argument:
@@ -83,19 +92,15 @@ def from_scalar(name: str, value: Any) -> Argument:
 
 def new_tensor(name: str, dtype: DType, shape: Shape) -> Argument:
     """A contiguous one, with no memory."""
-    strides, stride = [], dtype.itemsize
-    for size in reversed(shape):
-        strides.append(min(stride, SIZE_LIMIT))
-        stride *= size
-    operand = describe(to_numpy(dtype), shape, tuple(reversed(strides)), None, 0)
-    return Argument(name, operand, dtype, Kind.TENSOR if shape else Kind.ZERO_D, shape)
+    strides = _row_major_strides(shape)
+    operand = describe(to_numpy(dtype), shape, _in_bytes(strides, dtype.itemsize), None, 0)
+    return Argument(name, operand, dtype, Kind.TENSOR if shape else Kind.ZERO_D, shape, strides)
 
 
 def _read_handle(handle: Described, name: str) -> Argument:
     operand, shape, strides, has_private_format = handle.__description__(name)
     shape = tuple(min(size, _MAX_SIZE) for size in shape)
-    gaps = _unless_contiguous(shape, strides)
-    return Argument(name, operand, *as_input(operand), shape, gaps, has_private_format)
+    return Argument(name, operand, *as_input(operand), shape, strides, has_private_format)
 
 
 def _is_out_of_reach(tensor: Any, use: Use) -> bool:
@@ -105,14 +110,14 @@ def _is_out_of_reach(tensor: Any, use: Use) -> bool:
     return use is Use.COPYABLE and torch.is_negated(tensor)
 
 
-def _describe_torch_tensor(tensor: Any, name: str, use: Use) -> Operand:
+def _describe_torch_tensor(tensor: Any, name: str, use: Use) -> Argument:
     torch.require_dense(tensor, name)
-    itemsize = tensor.element_size()
-    strides = tuple(min(stride * itemsize, SIZE_LIMIT) for stride in tensor.stride())
-    operand = describe(from_user(tensor.dtype), tuple(tensor.shape), strides, None, 0)
+    shape, strides = tuple(tensor.shape), tensor.stride()
+    steps = _in_bytes(strides, tensor.element_size())
+    operand = describe(from_user(tensor.dtype), shape, steps, None, 0, None, tensor)
     if use is Use.WRITTEN and tensor.requires_grad:
         operand.why_read_only = "requires grad (pass its .detach())"
-    return operand
+    return Argument(name, operand, *as_input(operand), shape, strides)
 
 
 def read_argument(value: Any, name: str, use: Use) -> Argument:
@@ -120,11 +125,25 @@ def read_argument(value: Any, name: str, use: Use) -> Argument:
     if isinstance(value, Described):
         return _read_handle(value, name)
     if torch.is_tensor(value) and _is_out_of_reach(value, use):
-        described = from_operand(name, _describe_torch_tensor(value, name, use))
-        shape = tuple(value.shape)
-        return described._replace(shape=shape, strides=_unless_contiguous(shape, value.stride()))
+        return _describe_torch_tensor(value, name, use)
     if dask.is_lazy(value):
         raise Refusal(f"{name} is a lazy Dask array, which allows no out and no in-place form")
     if use is Use.COPYABLE:
         value = dask.wrapped_stand_in(value, name)
     return from_operand(name, read(value, name, use))
+
+
+def read_dtype(dtype: Any, name: str) -> Argument:
+    """A 0-d tensor with no memory, in a dtype that the caller named."""
+    return from_operand(name, describe(from_user(dtype), (), (), None, 0))
+
+
+def with_library_dtype(values: Sequence[Argument], library: CallOption) -> list[Argument]:
+    """A chip knows no Python scalars, so two of them take NumPy's or torch's dtype first."""
+    if not all(value.operand.is_python_scalar for value in values):
+        return list(values)
+    a, b = (Input(value.dtype, Kind.PYTHON_SCALAR) for value in values)
+    dtype = result_type(a, b, Library.NUMPY)
+    if dtype == F64 and library is CallOption.AS_TORCH:
+        dtype = read_dtype(sys.modules["torch"].get_default_dtype(), "").dtype
+    return [value._replace(dtype=dtype) for value in values]

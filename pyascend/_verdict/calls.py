@@ -1,71 +1,84 @@
-"""A call as the caller wrote it, and as the device sees it."""
+"""A call as the caller wrote it, and as the device gets it."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from itertools import zip_longest
+from typing import Any, NamedTuple
 
 from pyascend._bindings.call import CheckedCall, check
-from pyascend._bindings.operand import Operand
-from pyascend._rules.aclnn_forms import CallOption
-from pyascend._rules.dtypes import INPUTS, DType
-from pyascend._rules.entry_points import CAST
-from pyascend._rules.operators import BY_NAME, OPERATORS, Operator, Role
+from pyascend._bindings.scalar import value_class
+from pyascend._rules.aclnn_forms import FORMS, CallOption
+from pyascend._rules.attributes import AXIS
+from pyascend._rules.dtypes import BOOL, C64, C128, COMPLEX, F32, F64, INPUTS, NO_DTYPE, DType
+from pyascend._rules.entry_points import find_entry_point, has_scalar_form
+from pyascend._rules.operators import BY_NAME, OPERATORS, DtypeRule, Operator, Role
 from pyascend._rules.platforms import PLATFORMS, Platform
-from pyascend._rules.promotion import ValueClass, as_in_torch
-from pyascend._rules.resolution import Kind
+from pyascend._rules.promotion import Kind, ValueClass, as_in_torch, promote
+from pyascend._rules.resolution import promote_inputs
+from pyascend._rules.view_copy import is_ordered_with_gaps
 from pyascend._verdict.arguments import Argument, Shape
 
-_PAIRS = frozenset(op.name for op in OPERATORS if op.roles == (Role.PROMOTED, Role.PROMOTED))
+_OPTIONS = {form.operator.name: form.options & CallOption.REPEATS_AXES for form in FORMS}
+_MAX_RANK_WITH_GAPS = 4
 
 
-def has_two_forms(operator: Operator) -> bool:
-    """Whether it promotes a pair of inputs, and has a Tensor and a Scalar entry point for that."""
-    return operator.name in _PAIRS
+def _with_roles(operator: Operator, inputs: tuple[Argument, ...], *roles: Role) -> list[Argument]:
+    return [each for each, role in zip(inputs, operator.roles, strict=True) if role in roles]
 
 
-class DeviceCall(NamedTuple):
-    """Only the last input can be a scalar. Any other scalar has become a 0-d tensor."""
+class WrittenCall(NamedTuple):
+    """With a scalar in any place."""
 
     operator: Operator
     chip: Platform
     inputs: tuple[Argument, ...]
-    out: Argument | None  # None for a new result; the first input in place
-    out_dtype: DType | None  # None for a new result in the operator's own dtype
-    axes: Shape | None = None  # None for all
-    keepdims: bool = False
+    out: Argument | None = None  # None for a new result; the first input in place
+    new_result: Argument | None = None  # has the dtype that was asked for a new result, if one was
+    attributes: Mapping[str, Any] = {}  # all the operator's, in the order of its row
+    library: CallOption = CallOption.AS_NUMPY  # which gives two Python scalars their dtype
 
     @property
-    def first(self) -> Argument:
-        return self.inputs[0]
+    def is_in_place(self) -> bool:
+        return self.out is not None and self.out.name != "out"
 
     @property
-    def last(self) -> Argument:
-        return self.inputs[-1]
+    def out_dtype(self) -> DType | None:
+        """None for a new result in the operator's own dtype."""
+        result = self.out or self.new_result
+        return None if result is None else result.dtype
 
     @property
-    def entry_point(self) -> str:
-        """Its name, without "aclnn" or "Inplace"."""
-        if has_two_forms(self.operator) or self.operator.name == "masked_fill":
-            return self.operator.cann_name + ("Scalar" if self.last.is_scalar else "Tensor")
-        return self.operator.cann_name
+    def values(self) -> list[Argument]:
+        """The inputs that meet in the compute dtype."""
+        return _with_roles(self.operator, self.inputs, Role.PROMOTED, Role.VALUE, Role.SOURCE)
 
     @property
-    def tensors(self) -> tuple[Argument, ...]:
-        """Among the inputs."""
-        return self.inputs[:-1] if self.last.is_scalar else self.inputs
+    def value_tensors(self) -> list[Argument]:
+        return [value for value in self.values if not value.is_scalar]
 
     @property
-    def is_empty(self) -> bool:
-        return any(0 in argument.shape for argument in self.inputs)
+    def masks(self) -> list[Argument]:
+        """The inputs of which only the truth counts."""
+        return _with_roles(self.operator, self.inputs, Role.MASK, Role.TRUTH)
 
-    @property
-    def reduced_axes(self) -> frozenset[int]:
-        rank = len(self.first.shape)
-        return frozenset(
-            axis
-            for axis in range(rank)
-            if self.axes is None or axis in self.axes or axis - rank in self.axes
-        )
+    def replacing(self, *arguments: Argument) -> WrittenCall:
+        """With these in place of the inputs of the same names."""
+        by_name = {argument.name: argument for argument in arguments}
+        return self._replace(inputs=tuple(by_name.get(each.name, each) for each in self.inputs))
+
+    def own_check(self, platform: Platform | None = None) -> CheckedCall:
+        """The core's checks as in aclnn, for the chip or for another platform. Not for a cast."""
+        indices = OPERATORS.index(self.operator), PLATFORMS.index(platform or self.chip)
+        inputs = tuple(argument.operand for argument in self.inputs)
+        result = self.out or self.new_result
+        out = None if result is None else result.operand
+        attributes = tuple(self.attributes.values())
+        options = self.library | _OPTIONS.get(self.operator.name, 0)
+        return check(*indices, inputs, out, self.out is None, attributes, options)
+
+
+# ---- Scalars ----
 
 
 def _as_tensor(argument: Argument) -> Argument:
@@ -82,48 +95,108 @@ def _beside(value: Argument, other: Argument) -> Argument:
     return _as_tensor(value)
 
 
-class WrittenCall(NamedTuple):
-    """With a scalar in any place."""
+def _as_sent(written: WrittenCall) -> tuple[Operator, tuple[Argument, ...]]:
+    operator, inputs = written.operator, written.inputs
+    if operator.same_as is not None and operator.kernel_order is not None:
+        inputs = tuple(inputs[place] for place in operator.kernel_order)
+        operator = BY_NAME[operator.same_as]
+    if operator.roles[-1] in (Role.VALUE, Role.SOURCE):
+        return operator, (*map(_as_tensor, inputs[:-1]), inputs[-1])
+    if has_scalar_form(operator) and inputs[0].is_scalar != inputs[1].is_scalar:
+        return (
+            (BY_NAME[operator.mirror], inputs[::-1]) if inputs[0].is_scalar else (operator, inputs)
+        )
+    if operator.roles[-2:] == (Role.PROMOTED, Role.PROMOTED):
+        *masks, a, b = inputs
+        inputs = (*masks, _beside(a, b), _beside(b, a))
+    return operator, tuple(map(_as_tensor, inputs))
 
-    operator: Operator
-    chip: Platform
-    inputs: tuple[Argument, ...]
-    out: Argument | None = None  # None for a new result; the first input in place
-    new_dtype: Operand | None = None  # has the dtype that was asked for a new result, if one was
-    axes: Shape | None = None
-    keepdims: bool = False
+
+# ---- Dtypes ----
+
+
+class DeviceDtypes(NamedTuple):
+    promoted: DType  # NO_DTYPE if the inputs have none
+    compute: DType  # the same, but for what stands in for bool
+    result: DType  # of the operator's kernel
+
+
+def _promote_with_complex(x: DType, y: DType) -> DType:
+    """A complex dtype promotes as its parts do, and also takes in the wide unsigned dtypes."""
+    parts = {C64: F32, C128: F64}
+    if x not in COMPLEX and y not in COMPLEX:
+        return promote(x, y)
+    return C128 if F64 in (parts.get(x, x), parts.get(y, y)) else C64
+
+
+class DeviceCall:
+    """Only the last input can be a scalar. Any other scalar has become a 0-d tensor."""
+
+    def __init__(self, written: WrittenCall) -> None:
+        self.written, self.chip = written, written.chip
+        self.out, self.out_dtype = written.out, written.out_dtype
+        self.operator, self.inputs = _as_sent(written)
+        self.first, self.last = self.inputs[0], self.inputs[-1]
+        self.entry = find_entry_point(self.operator, self.chip, with_scalar=self.last.is_scalar)
+        self.axes: Shape | None = written.attributes.get(AXIS.name)  # None for all
+        self.dtypes = self._find_dtypes()
 
     @property
-    def is_in_place(self) -> bool:
-        return self.out is not None and self.out.name != "out"
+    def tensors(self) -> tuple[Argument, ...]:
+        """Among the inputs."""
+        return self.inputs[:-1] if self.last.is_scalar else self.inputs
 
-    def _as_sent(self) -> tuple[Operator, tuple[Argument, ...]]:
-        operator, inputs = self.operator, self.inputs
-        if has_two_forms(operator) and inputs[0].is_scalar != inputs[1].is_scalar:
-            if inputs[0].is_scalar:
-                return BY_NAME[operator.mirror], inputs[::-1]
-            return operator, inputs
-        if Role.VALUE in operator.roles:
-            return operator, (*map(_as_tensor, inputs[:-1]), inputs[-1])
-        if operator.selects:
-            condition, a, b = inputs
-            return operator, (_as_tensor(condition), _beside(a, b), _beside(b, a))
-        return operator, tuple(map(_as_tensor, inputs))
+    @property
+    def shape(self) -> Shape:
+        """That the inputs broadcast to, if they do."""
+        axes = zip_longest(*(reversed(each.shape) for each in self.inputs), fillvalue=1)
+        return tuple(0 if 0 in sizes else max(sizes) for sizes in axes)[::-1]
 
-    def on_device(self) -> DeviceCall:
-        operator, inputs = self._as_sent()
-        out_dtype = None if self.new_dtype is None else self.new_dtype.dtype_code
-        if self.out is not None:
-            out_dtype = self.out.dtype
-        return DeviceCall(
-            operator, self.chip, inputs, self.out, out_dtype, self.axes, self.keepdims
+    @property
+    def is_empty(self) -> bool:
+        return any(0 in argument.shape for argument in self.inputs)
+
+    def is_reduced(self, axis: int) -> bool:
+        """For a reduction."""
+        return self.axes is None or axis in self.axes or axis - len(self.first.shape) in self.axes
+
+    @property
+    def reads_ordered_gaps(self) -> bool:
+        """Whether a reduction takes its input as it lies, with no Contiguous and no Cast."""
+        tensor = self.first
+        return (
+            self.entry.reads_ordered_gaps
+            and tensor.dtype in self.entry.reads_uncast
+            and len(tensor.shape) <= _MAX_RANK_WITH_GAPS
+            and any(size > 1 and self.is_reduced(axis) for axis, size in enumerate(tensor.shape))
+            and is_ordered_with_gaps(tensor.shape, tensor.strides)
         )
 
-    def own_check(self, platform: Platform | None = None) -> CheckedCall:
-        """The core's checks as in aclnn, for the chip or for another platform. Not for a cast."""
-        assert self.operator is not CAST
-        indices = OPERATORS.index(self.operator), PLATFORMS.index(platform or self.chip)
-        inputs = tuple(argument.operand for argument in self.inputs)
-        out = self.new_dtype if self.out is None else self.out.operand
-        options = CallOption.REPEATS_AXES if self.operator.name == "any" else 0
-        return check(*indices, inputs, out, self.out is None, (self.axes, self.keepdims), options)
+    def _find_truth_dtypes(self) -> DeviceDtypes:
+        dtype, entry = self.first.dtype, self.entry
+        is_uncast = dtype in entry.reads_uncast and dtype == self.last.dtype and self.axes != ()
+        if is_uncast and (self.reads_ordered_gaps or not entry.reads_ordered_gaps):
+            return DeviceDtypes(dtype, dtype, entry.reads_uncast[dtype])
+        return DeviceDtypes(BOOL, BOOL, BOOL)
+
+    def _promote(self) -> DType:
+        a, b = (self.inputs[place] for place in self.operator.typed_inputs)
+        if self.entry.computes_in_out_dtype and self.out_dtype is not None:
+            return self.out_dtype
+        if self.operator.dtype_rule is DtypeRule.FIRST:
+            return a.dtype
+        if self.operator.dtype_rule is DtypeRule.CHOOSE:
+            return _promote_with_complex(a.dtype, b.dtype)
+        if a.dtype not in INPUTS or b.dtype not in INPUTS:
+            return NO_DTYPE
+        value = value_class(b.operand, a.operand)
+        if value is ValueClass.INFINITE:  # only pyascend's own calls make a special case of it
+            value = ValueClass.ANY_VALUE
+        return promote_inputs(self.operator, self.chip, a.input, b.input, value)
+
+    def _find_dtypes(self) -> DeviceDtypes:
+        if self.operator.dtype_rule is DtypeRule.TRUTH:
+            return self._find_truth_dtypes()
+        promoted, result = self._promote(), self.operator.result
+        compute = self.entry.bool_as if promoted == BOOL else promoted
+        return DeviceDtypes(promoted, compute, promoted if result is None else result)

@@ -8,41 +8,31 @@ from typing import Any, NamedTuple
 
 from pyascend._bindings.call import CheckedCall
 from pyascend._bindings.float_mode import ieee_mode
-from pyascend._bindings.operand import describe
 from pyascend._bindings.settings import platform_index
 from pyascend._calls import dask
-from pyascend._calls.arguments import Arguments, bind_arguments, read_axes, read_flag
-from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
+from pyascend._calls.arguments import Arguments, bind_arguments, read_attributes, refuse_none
+from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature, library_of
 from pyascend._dtypes import NumpyDType, from_user, to_numpy
 from pyascend._errors import Refusal
 from pyascend._interop import torch
 from pyascend._interop.basics import Use
-from pyascend._rules.constants import aclnnStatus
 from pyascend._rules.dtypes import COMPLEX, NO_DTYPE, DType
-from pyascend._rules.entry_points import CAST, UNLISTED_CHIPS, null_status
+from pyascend._rules.entry_points import CAST, NULLPTR, ON_CHIPS, find_entry_point
 from pyascend._rules.faults import UNLISTED
-from pyascend._rules.operators import BY_NAME, Operator
+from pyascend._rules.operators import BY_NAME, DtypeRule, Operator
 from pyascend._rules.platforms import CHIPS, HOST, PLATFORMS, Family, Platform, find_platform
-from pyascend._verdict import notes
-from pyascend._verdict.advice import Advice
-from pyascend._verdict.arguments import Argument, read_argument
-from pyascend._verdict.calls import WrittenCall, has_two_forms
-from pyascend._verdict.device_dtypes import device_dtypes
+from pyascend._rules.units import AICPU, Stage
+from pyascend._verdict.advice import Advice, find_advice
+from pyascend._verdict.arguments import Argument, read_argument, read_dtype, with_library_dtype
+from pyascend._verdict.calls import DeviceCall, WrittenCall
 from pyascend._verdict.first_phase import skips_checks, why_refused
-from pyascend._verdict.hazards import Hazard, find_hazards
-from pyascend._verdict.mask_advice import find_mask_advice
-from pyascend._verdict.pair_advice import find_pair_advice
-from pyascend._verdict.stages import Stage, any_on_aicpu, list_stages, own_kernel_unit
+from pyascend._verdict.hazards import Hazard, dtype_notes, find_hazards
+from pyascend._verdict.stages import list_stages, own_kernel
 
 # Old chips and A2 promote alike, and these two list all that the source takes on an old chip.
 _STAND_INS_FOR_OLD_CHIPS = (find_platform("Ascend910"), find_platform("Ascend910B"))
 
-_OPERATORS = {  # those without a platform have no entry point in CANN
-    **{
-        op: s.operator for op, s in ONE_CALL_SIGNATURES.items() if "platform" in s.operator.keywords
-    },
-    "cast": CAST,
-}
+_OPERATORS = {name: operator for operator in ON_CHIPS for name in operator.function_names}
 
 
 class Verdict(NamedTuple):
@@ -82,28 +72,32 @@ class Examination:
 
     def __init__(self, written: WrittenCall, own_refusal: Refusal | None) -> None:
         self.written, self.own_refusal = written, own_refusal
-        self.call = written.on_device()
-        self.dtypes = device_dtypes(self.call)
+        self.call = call = DeviceCall(written)
+        self.dtypes = call.dtypes
         self.has_complex_input = any(argument.dtype in COMPLEX for argument in written.inputs)
         self.device_refusal: str | None = None
         self.device_status: int | None = None
-        self.stages: tuple[Stage, ...] = ()
-        if not (self.has_complex_input and has_two_forms(written.operator)):
-            self.device_refusal, self.device_status = why_refused(self.call, self.dtypes) or (
-                None,
-                0,
-            )
-        if self.device_status == 0:
-            self.stages = list_stages(self.call, self.dtypes)
+        promotes = call.operator.dtype_rule in (DtypeRule.COMPARE, DtypeRule.BITWISE)
+        if not (self.has_complex_input and promotes and len(call.inputs) == 2):
+            self.device_refusal, self.device_status = why_refused(call) or (None, 0)
+        self.stages = list_stages(call) if self.device_status == 0 else ()
+        self.uses_aicpu = any(stage.unit == AICPU for stage in self.stages)
         self.status = 0 if own_refusal is None else own_refusal.status.value
         if written.operator is CAST:
             self.status = self.device_status or 0
 
     @property
+    def is_clean(self) -> bool:
+        """Whether the chip and pyascend take the call, and no stage runs on the AICPU."""
+        return self.status == self.device_status == 0 and not self.uses_aicpu
+
+    @property
     def is_chip_unlisted(self) -> bool:
         """Whether CANN's documents omit the chip for this entry point."""
-        chips = UNLISTED_CHIPS.get(self.call.entry_point, self.call.operator.unlisted_on)
-        return self.call.chip.name in chips
+        return self.call.chip.name in (
+            *self.call.entry.unlisted_on,
+            *self.call.operator.unlisted_on,
+        )
 
     @property
     def is_unlisted(self) -> bool:
@@ -131,8 +125,7 @@ class Examination:
         Then a call gets advice also if its only fault is that it departs from those.
         `torch_dtype` is the one in which torch computes, if that is not the usual.
         """
-        find = find_pair_advice if has_two_forms(self.call.operator) else find_mask_advice
-        return find(self.written, in_torch, torch_dtype)
+        return find_advice(self.call, in_torch, torch_dtype)
 
     def _why_the_source_takes_it(self) -> str:
         if skips_checks(self.call):
@@ -144,14 +137,12 @@ class Examination:
         return "its source is not known to check that"
 
     def _status_notes(self) -> Iterator[str]:
-        call = self.call
-        in_place = "Inplace" if call.operator.name == "masked_fill" else ""
-        source = f"CANN's aclnn{in_place}{call.entry_point}"
-        if call.operator is not self.written.operator:
+        call, source = self.call, f"CANN's {self.call.entry.label}"
+        if call.operator is not self.written.operator and call.last.is_scalar:
             yield f"A scalar on the left makes this {call.operator.cann_name}."
         if self.device_refusal:
             yield f"{source} refuses it: {self.device_refusal}."
-        if self.own_refusal is not None and str(self.own_refusal) != self.device_refusal:
+        elif self.own_refusal is not None:
             yield _sentence(f"pyascend refuses it: {self.own_refusal}")
 
         if self.device_status is None:
@@ -159,10 +150,7 @@ class Examination:
         elif self.status and self.device_status not in (0, self.status):
             yield _word_documented(self.status, self.device_status)
         elif self.device_status and not self.status:
-            yield (
-                "Expect it to fail on the chip. pyascend's own call takes it, as that allows any "
-                "of the platform's dtypes for a scalar or a result."
-            )
+            yield "Expect it to fail on the chip, though pyascend's own call takes it."
         elif self.status and not self.device_status:
             yield f"{source} takes it, so the chip should too: {self._why_the_source_takes_it()}."
         elif not self.status and self.is_chip_unlisted:
@@ -176,27 +164,25 @@ class Examination:
 
     def hazards(self) -> Iterator[Hazard]:
         if self._computes:
-            yield from find_hazards(self.call, self.dtypes, self.answering_call)
+            yield from find_hazards(self.call, self.answering_call)
 
     def notes(self) -> Iterator[str]:
         yield from self._status_notes()
         if self._computes:
-            yield from notes.dtype_notes(self.call, self.dtypes, self.answering_call)
+            yield from dtype_notes(self.call)
         yield from (hazard.text for hazard in self.hazards())
 
     def verdict(self) -> Verdict:
-        chip, compute, computes = self.written.chip, self.dtypes.compute, self._computes
-        uses_aicpu = any_on_aicpu(self.stages)
-        is_clean = self.status == self.device_status == 0 and not uses_aicpu
-        advice = None if is_clean else self.advice()
+        kernel = own_kernel(self.call) if self._computes else None
+        advice = None if self.is_clean else self.advice()
         return Verdict(
-            platform=chip.name,
+            platform=self.call.chip.name,
             status=self.status,
             device_status=self.device_status,
-            compute_dtype=to_numpy(compute) if computes else None,
-            unit=own_kernel_unit(self.call, self.dtypes) if computes else None,
+            compute_dtype=to_numpy(self.dtypes.compute) if self._computes else None,
+            unit=None if kernel is None else kernel.unit,
             stages=self.stages,
-            uses_aicpu=uses_aicpu,
+            uses_aicpu=self.uses_aicpu,
             notes=tuple(self.notes()),
             advice=None if advice is None else advice.text,
         )
@@ -236,27 +222,28 @@ def _bind(
 
 
 def _read_call(op: str, arguments: Arguments, chip: Platform) -> WrittenCall:
-    operator, is_in_place = find_operator(op), op.endswith("_")
-    named = {p.name: value for p, value in zip(operator.inputs, arguments.inputs, strict=True)}
-    for name, value in named.items():
-        if value is None:
-            cause = f"{name} is None; pass a tensor or a scalar"
-            raise Refusal(cause, aclnnStatus.ACLNN_ERR_PARAM_NULLPTR)
+    operator = find_operator(op)
+    is_in_place, names = operator.function_names[op], [each.name for each in operator.inputs]
+    refuse_none(arguments.inputs, names)
     inputs: list[Argument] = []
-    for name, value in named.items():
+    for name, value in zip(names, arguments.inputs, strict=True):
         if arguments.out is None and not is_in_place:  # a lazy operand allows no other form
             value = dask.stand_in(value, name)
-        if operator.selects:
+        if operator.carries_values:
             value = torch.without_kept_gradient(value)
         use = Use.WRITTEN if is_in_place and not inputs else Use.COPYABLE
         inputs.append(read_argument(value, name, use))
-    out, new_dtype = inputs[0] if is_in_place else None, None
+    out, new_result = inputs[0] if is_in_place else None, None
     if arguments.out is not None:
         out = read_argument(arguments.out, "out", Use.WRITTEN)
     elif arguments.dtype is not None:
-        new_dtype = describe(from_user(arguments.dtype), (), (), None, 0)
-    axes, keepdims = read_axes(arguments.axis, "axis"), read_flag(arguments.keepdims, "keepdims")
-    return WrittenCall(operator, chip, tuple(inputs), out, new_dtype, axes, keepdims)
+        new_result = read_dtype(arguments.dtype, "the result")
+    attributes = read_attributes(operator, arguments.attributes)
+    library = library_of(each.operand for each in (*inputs, out) if each is not None)
+    call = WrittenCall(operator, chip, tuple(inputs), out, new_result, attributes, library)
+    if operator.dtype_rule is DtypeRule.CHOOSE:
+        call = call.replacing(*with_library_dtype(call.values, library))
+    return call
 
 
 def _examine(op: str, arguments: Arguments, chip: Platform) -> Examination:
@@ -266,11 +253,7 @@ def _examine(op: str, arguments: Arguments, chip: Platform) -> Examination:
     written = _read_call(op, arguments, chip)
     out = None if arguments.out is None or written.out is None else written.out.operand
     if signature is None:  # a cast
-        if (
-            out is not None
-            and arguments.dtype is not None
-            and from_user(arguments.dtype) != out.dtype
-        ):
+        if out and arguments.dtype is not None and from_user(arguments.dtype) != out.dtype:
             raise Refusal(f"out has dtype {out.dtype}, and dtype names another")
         return Examination(written, None)
     inputs = tuple(argument.operand for argument in written.inputs)
@@ -295,16 +278,16 @@ def examine(
 
 def _null_status(operator: Operator, inputs: tuple[Any, ...], chip: Platform) -> int:
     """For a call with None for an input, which is taken to be a tensor."""
-    if not has_two_forms(operator):
-        return null_status(operator.cann_name, chip)
-    a, b = inputs
     try:
-        takes_scalar = read_argument(b if a is None else a, "", Use.COPYABLE).is_scalar
+        takes_scalar = any(
+            x is not None and read_argument(x, "", Use.COPYABLE).is_scalar for x in inputs
+        )
     except Refusal:
         takes_scalar = False
-    if takes_scalar and b is None:
+    operator = BY_NAME[operator.same_as] if operator.same_as else operator
+    if takes_scalar and inputs[-1] is None:
         operator = BY_NAME[operator.mirror]
-    return null_status(operator.cann_name + ("Scalar" if takes_scalar else "Tensor"), chip)
+    return find_entry_point(operator, chip, with_scalar=takes_scalar).null_status
 
 
 def verdict(
@@ -329,7 +312,7 @@ def verdict(
     except Refusal as refusal:
         status = device_status = refusal.status.value
         why = [_sentence(f"The call is refused: {refusal}")]
-    if status == aclnnStatus.ACLNN_ERR_PARAM_NULLPTR:
+    if status == NULLPTR:
         device_status = _null_status(find_operator(op), arguments.inputs, chip)
     if device_status != status:
         why.append(_word_documented(status, device_status))

@@ -1,138 +1,151 @@
-"""The checks that CANN's source makes in a GetWorkspaceSize call."""
+"""The checks that CANN's source makes in a GetWorkspaceSize call.
+
+Its lists of dtypes are its own. It promotes and broadcasts as pyascend does, so the core makes
+those checks and words their faults.
+"""
 
 from __future__ import annotations
 
-import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from pyascend._rules import dtypes
-from pyascend._rules.constants import aclnnStatus
-from pyascend._rules.dtypes import BOOL, COMPLEX, NO_DTYPE, DType
-from pyascend._rules.entry_points import (
-    CAST,
-    INNER_NULLPTR,
-    REFUSE_PRIVATE_FORMATS,
-    SKIP_CHECKS_IF_EMPTY,
-    DTypes,
-    EntryPoint,
-    entry_points,
-)
+from pyascend._rules.dtypes import BOOL, COMPLEX, NO_DTYPE
+from pyascend._rules.entry_points import CAST, CAST_BROADCASTS_AS, INNER_NULLPTR, INVALID, DTypes
 from pyascend._rules.faults import Fault
-from pyascend._rules.operators import BY_NAME
-from pyascend._rules.platforms import HOST
-from pyascend._verdict.arguments import new_tensor
-from pyascend._verdict.calls import DeviceCall, WrittenCall, has_two_forms
-from pyascend._verdict.device_dtypes import DeviceDtypes
+from pyascend._rules.limits import MAX_RANK
+from pyascend._rules.operators import DtypeRule
+from pyascend._rules.platforms import HOST, Platform
+from pyascend._verdict.arguments import Argument, new_tensor
+from pyascend._verdict.calls import DeviceCall, WrittenCall
+from pyascend._verdict.stages import copy_into
 
 
 class SourceRefusal(NamedTuple):
     cause: str
-    status: int = aclnnStatus.ACLNN_ERR_PARAM_INVALID.value
+    status: int = INVALID
+
+
+def _faults_in_core(
+    call: WrittenCall, platform: Platform, *ignored: Fault
+) -> Iterator[SourceRefusal]:
+    checked = call.own_check(platform)
+    if checked.fault not in (Fault.NO_FAULT, *ignored):
+        names = [argument.name for argument in call.inputs]
+        yield SourceRefusal(checked.word_fault(names, "out" if call.out is None else call.out.name))
 
 
 # ---- Dtypes ----
 
 
-def _outside(what: str, dtype: DType, allowed: DTypes) -> str:
+def _outside(found: str, allowed: DTypes) -> SourceRefusal:
     one_of = "one of " if len(allowed) > 1 else ""
-    return f"{what} is {dtype.numpy_name}, but it must be {one_of}{dtypes.names(allowed)}"
+    return SourceRefusal(f"{found}, but it must be {one_of}{dtypes.names(allowed)}")
 
 
-def _listing_refusal(call: DeviceCall, entry: EntryPoint) -> str | None:
-    for argument, allowed in zip(call.inputs, entry.inputs, strict=True):
+def _input_faults(call: DeviceCall) -> Iterator[SourceRefusal]:
+    for argument, listed in zip(call.inputs, call.entry.inputs, strict=True):
+        allowed = frozenset([call.first.dtype]) if listed is None else listed
         if argument.dtype not in allowed:
             what = "the scalar" if argument.is_scalar else argument.name
-            return _outside(f"the dtype of {what}", argument.dtype, allowed.difference(COMPLEX))
-    return None
+            found = (
+                argument.operand.dtype if argument.dtype == NO_DTYPE else argument.dtype.numpy_name
+            )
+            yield _outside(f"the dtype of {what} is {found}", allowed.difference(COMPLEX))
 
 
-def _promotion_refusal(call: DeviceCall, entry: EntryPoint, found: DeviceDtypes) -> str | None:
-    if found.promoted == NO_DTYPE:
-        a, b = call.inputs[-2:]
-        other = f"{b.dtype.numpy_name}{' scalar' if b.is_scalar else ''}"
-        return f"{a.dtype.numpy_name} and {other} have no compute dtype"
-    if found.promoted not in entry.compute:
-        return _outside("the compute dtype", found.promoted, entry.compute.difference(COMPLEX))
-    return None
+def _promotion_faults(call: DeviceCall) -> Iterator[SourceRefusal]:
+    promoted, operator = call.dtypes.promoted, call.operator
+    if promoted == NO_DTYPE and operator is not CAST:
+        inputs = (x if x.is_scalar else new_tensor(x.name, x.dtype, x.shape) for x in call.inputs)
+        sent = call.written._replace(
+            operator=operator, inputs=tuple(inputs), out=None, new_result=None
+        )
+        yield from _faults_in_core(sent, operator.listed_relative(call.chip))
+    elif promoted != NO_DTYPE and promoted not in call.entry.compute:
+        found = f"the compute dtype is {promoted.numpy_name}"
+        yield _outside(found, call.entry.compute.difference(COMPLEX))
 
 
-def _out_dtype_refusal(call: DeviceCall, entry: EntryPoint, found: DeviceDtypes) -> str | None:
-    allowed = frozenset([found.result]) if entry.out is None else entry.out
-    if call.out_dtype is not None and call.out_dtype not in allowed:
-        return _outside("the result's dtype", call.out_dtype, allowed)
-    if call.operator.is_bitwise and call.out_dtype == BOOL and found.result != BOOL:
-        return f"a bool tensor cannot hold its {found.result.numpy_name} result"
-    return None
+def _result_faults(call: DeviceCall) -> Iterator[SourceRefusal]:
+    result, given = call.dtypes.result, call.written.out or call.written.new_result
+    allowed = frozenset([result]) if call.entry.out is None else call.entry.out
+    if call.operator.dtype_rule is DtypeRule.BITWISE and result != BOOL:
+        allowed -= {BOOL}
+    if given is not None and given.dtype not in allowed:
+        yield _outside(f"the result's dtype is {given.operand.dtype}", allowed)
+    if call.out is not None and call.out.is_scalar:
+        yield SourceRefusal(f"{call.out.name} is a scalar, but the result needs a tensor")
 
 
 # ---- Formats and shapes ----
 
 
-def _format_refusal(call: DeviceCall) -> str | None:
-    if call.out is not None and call.out.is_scalar:
-        return f"{call.out.name} is a scalar, but the result needs a tensor"
-    if call.entry_point in REFUSE_PRIVATE_FORMATS:
-        for argument in call.inputs if call.operator.reduces else (*call.inputs, call.out):
-            if argument is not None and argument.has_private_format:
-                return f"{argument.name} has a private format"
-    return None
+def _format_faults(call: DeviceCall) -> Iterator[SourceRefusal]:
+    checked = list(call.inputs) if call.entry.refuses_private_inputs else []
+    if call.entry.refuses_private_out and call.out is not None:
+        checked.append(call.out)
+    for argument in checked:
+        if argument.has_private_format:
+            yield SourceRefusal(f"{argument.name} has a private format")
 
 
-def _takes_any_rank(call: DeviceCall) -> bool:
-    if call.entry_point != "LogicalNot":
-        return False
-    tensors = (call.first, call.out or call.first)
-    return all(tensor.is_contiguous and tensor.shape == call.first.shape for tensor in tensors)
+def _as_bool(tensor: Argument) -> Argument:
+    return new_tensor(tensor.name, BOOL, tensor.shape)
 
 
-def shape_refusal(call: DeviceCall) -> str | None:
-    """Shapes follow the rules of pyascend's own calls, so the core checks them, as bool tensors."""
-    if _takes_any_rank(call):
-        return None
-    operator, tensors, out = call.operator, call.inputs, call.out
-    if operator is CAST:  # which broadcasts into `out`, as an operator in place does
-        operator, tensors = BY_NAME["logical_or"], (call.first, out or call.first)
-    inputs = tuple(new_tensor(tensor.name, BOOL, tensor.shape) for tensor in tensors)
-    checked = WrittenCall(operator, HOST, inputs, None, None, call.axes, call.keepdims).own_check()
-    if checked.fault not in (Fault.NO_FAULT, Fault.TOO_MANY_ELEMENTS):
-        return checked.word_fault([tensor.name for tensor in tensors])
-    for tensor in tensors:
-        if call.entry_point == "LogicalXor" and tensor.dtype in COMPLEX and len(tensor.shape) > 7:
-            return f"{tensor.name} is complex, so its rank must be at most 7"
-    if out is None or out.shape == checked.shape:
-        return None
-    is_one_element = math.prod(out.shape) == math.prod(checked.shape) == 1
-    if call.entry_point == "Any" and len(out.shape) <= 8 and (is_one_element or call.is_empty):
-        return None
-    return f"{out.name} has shape {out.shape}, not the result's {checked.shape}"
+def _shape_faults(call: DeviceCall) -> Iterator[SourceRefusal]:
+    operator, inputs, out, entry = call.operator, call.inputs, call.out, call.entry
+    tensors = (call.first, out or call.first)
+    if entry.takes_any_rank and all(x.is_contiguous and x.shape == call.shape for x in tensors):
+        return
+    if operator is CAST:
+        operator, inputs = CAST_BROADCASTS_AS, tensors
+    if operator.takes_any_out_shape and call.is_empty and len(tensors[1].shape) <= MAX_RANK:
+        out = None  # not even its size is checked
+    shapes = call.written._replace(
+        operator=operator,
+        inputs=tuple(map(_as_bool, inputs)),
+        out=None if out is None else _as_bool(out),
+        new_result=None,
+    )
+    # A chip's limit is its memory, and the source does not look at how elements lie.
+    yield from _faults_in_core(shapes, HOST, Fault.TOO_MANY_ELEMENTS, Fault.SELF_OVERLAP)
+    limit = entry.max_complex_rank
+    for tensor in inputs:
+        if limit is not None and tensor.dtype in COMPLEX and len(tensor.shape) > limit:
+            yield SourceRefusal(f"{tensor.name} is complex, so its rank must be at most {limit}")
 
 
 # ---- All the checks ----
 
 
+def _failing_steps(call: DeviceCall) -> Iterator[str]:
+    """What passes the checks, and then keeps the first phase from planning a stage."""
+    if call.entry.fails_late:
+        yield from (fault.cause for fault in _promotion_faults(call))
+        if call.dtypes.result == BOOL and call.out_dtype not in (None, BOOL):
+            yield "it cannot cast its bool result to another dtype"
+    out = call.out
+    if out is not None and not out.is_contiguous and copy_into(out, call.chip) is None:
+        yield f"no kernel writes {out.dtype.numpy_name} into {out.name}'s strided layout"
+
+
+def _faults(call: DeviceCall) -> Iterator[SourceRefusal]:
+    yield from _input_faults(call)
+    if not call.entry.fails_late:
+        yield from _promotion_faults(call)
+    yield from _result_faults(call)
+    yield from _format_faults(call)
+    yield from _shape_faults(call)
+    if not call.is_empty:
+        yield from (SourceRefusal(cause, INNER_NULLPTR) for cause in _failing_steps(call))
+
+
 def skips_checks(call: DeviceCall) -> bool:
-    return call.is_empty and call.entry_point in SKIP_CHECKS_IF_EMPTY
+    return call.is_empty and call.entry.skips_checks_if_empty
 
 
-def _failure_in_where(call: DeviceCall, entry: EntryPoint, found: DeviceDtypes) -> str | None:
-    """SWhere does not check these. They make one of its own steps fail."""
-    if found.promoted == BOOL and call.out_dtype not in (None, BOOL):
-        return "for two bool values the result must be bool too"
-    return _promotion_refusal(call, entry, found)
-
-
-def why_refused(call: DeviceCall, found: DeviceDtypes) -> SourceRefusal | None:
+def why_refused(call: DeviceCall) -> SourceRefusal | None:
     """None if the source takes the call."""
-    if skips_checks(call):
-        return None
-    entry = entry_points(call.chip)[call.entry_point]
-    cause = _listing_refusal(call, entry)
-    if has_two_forms(call.operator):
-        cause = cause or _promotion_refusal(call, entry, found)
-    cause = cause or _out_dtype_refusal(call, entry, found)
-    if cause := cause or _format_refusal(call) or shape_refusal(call):
-        return SourceRefusal(cause)
-    is_where = call.entry_point == "SWhere"
-    if is_where and not call.is_empty and (cause := _failure_in_where(call, entry, found)):
-        return SourceRefusal(cause, INNER_NULLPTR)
-    return None
+    return None if skips_checks(call) else next(_faults(call), None)

@@ -3,139 +3,114 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import zip_longest
-from typing import NamedTuple
 
-from pyascend._rules import units
-from pyascend._rules.dtypes import BOOL, F32, F64, FLOATS, DType
-from pyascend._rules.entry_points import CAST, CONTIGUOUS_FIRST
-from pyascend._rules.platforms import Family
-from pyascend._rules.view_copy import ViewCopy, view_copy
+from pyascend._rules.dtypes import BOOL, COMPLEX, F32, F64, FLOATS, DType
+from pyascend._rules.entry_points import CAST
+from pyascend._rules.operators import DtypeRule, Role, ShapeRule
+from pyascend._rules.platforms import Platform
+from pyascend._rules.units import AI_CORE, FILL, KERNELS, Stage, cast_stages
+from pyascend._rules.view_copy import view_copy
 from pyascend._verdict.arguments import Argument
 from pyascend._verdict.calls import DeviceCall
-from pyascend._verdict.device_dtypes import DeviceDtypes, any_reads_float32
 
 
-class Stage(NamedTuple):
-    """One kernel launch on the device."""
-
-    name: str  # such as "Contiguous", "Cast", "ViewCopy", or the operator's kernel
-    unit: str | None  # "AI Core" or "AICPU"; None where that is not known
-    detail: str  # what it works on, for a reader
-
-    def __str__(self) -> str:
-        where = f"on the {self.unit}" if self.unit else "unit unknown"
-        return f"{self.name} {self.detail}, {where}"
-
-
-def _cast(call: DeviceCall, what: str, source: DType, target: DType) -> Iterator[Stage]:
-    if source != target:
-        detail = f"of {what} from {source.numpy_name} to {target.numpy_name}"
-        yield Stage("Cast", units.cast_unit(call.chip, source, target), detail)
+def own_kernel(call: DeviceCall) -> Stage | None:
+    """None if the call has no kernel of its own: a cast to the same dtype, or over no axes."""
+    compute = call.dtypes.compute
+    if call.operator is CAST:
+        return next(cast_stages(call.chip, call.first.name, call.first.dtype, compute), None)
+    return None if call.axes == () else KERNELS[call.operator.name].stage(call.chip, compute)
 
 
 # ---- Before the operator's kernel ----
 
 
-def _reads_strides(call: DeviceCall, tensor: Argument, compute: DType) -> bool:
-    """Whether the operator's kernel takes this input as it lies."""
-    return any_reads_float32(call) or (
-        call.chip.family is Family.A950
-        and call.entry_point in ("GeTensor", "GtScalar")
-        and tensor.dtype == compute
-        and units.kernel_unit(call.operator, call.chip, compute) == units.AI_CORE
+def _contiguous(call: DeviceCall, tensor: Argument) -> Iterator[Stage]:
+    is_read_as_it_lies = call.reads_ordered_gaps or (
+        call.entry.reads_strides
+        and tensor.dtype == call.dtypes.compute
+        and KERNELS[call.operator.name].unit(call.chip, tensor.dtype) == AI_CORE
     )
-
-
-def _contiguous(call: DeviceCall, tensor: Argument, compute: DType) -> Iterator[Stage]:
-    if not tensor.is_contiguous and not _reads_strides(call, tensor, compute):
+    if not (tensor.is_contiguous or is_read_as_it_lies):
         yield Stage("Contiguous", None, f"of {tensor.name}")
 
 
-def _scalar_as_sent(call: DeviceCall, compute: DType) -> DType:
+def _scalar_as_sent(call: DeviceCall) -> DType:
     """The dtype that the host converts a scalar to, before the device sees it."""
-    if call.entry_point != "LtScalar" or call.chip.family is Family.A950:
-        return compute
+    if not call.entry.casts_scalar:
+        return call.dtypes.compute
     if call.first.dtype in FLOATS:
         return call.first.dtype
     return F32 if call.last.dtype == F64 else call.last.dtype
 
 
-def _is_broadcast_first(call: DeviceCall) -> bool:
+def _conversion(call: DeviceCall, argument: Argument, role: Role) -> Iterator[Stage]:
+    # Bools that are only moved are read as their stand-in, with no Cast.
+    is_moved = call.operator.dtype_rule is DtypeRule.CHOOSE
+    target = call.dtypes.promoted if is_moved else call.dtypes.compute
+    if argument.is_scalar:
+        yield from cast_stages(call.chip, "the scalar", _scalar_as_sent(call), target)
+    elif argument.dtype in COMPLEX and call.entry.reduces_complex_parts:
+        yield Stage("Cast", AI_CORE, f"of {argument.name}'s real and imaginary parts to bool")
+        yield Stage("ReduceAny", AI_CORE, "over those parts")
+    else:
+        target = BOOL if role is Role.MASK else target
+        yield from cast_stages(call.chip, argument.name, argument.dtype, target)
+
+
+def _preparations(call: DeviceCall) -> Iterator[Stage]:
+    for place in call.entry.contiguous_first:
+        yield from _contiguous(call, call.inputs[place])
+    for argument, role in zip(call.inputs, call.operator.roles, strict=True):
+        if not call.entry.contiguous_first:
+            yield from _contiguous(call, argument)
+        yield from _conversion(call, argument, role)
+
+
+def _broadcast(call: DeviceCall) -> Iterator[Stage]:
     """A cast and a fill work in place on the result, so their first input must have its shape."""
+    shape = call.first.shape
     if call.operator is CAST:
-        return call.out is not None and call.out.shape != call.first.shape
-    if call.operator.name != "masked_fill":
-        return False
-    sizes = zip_longest(reversed(call.first.shape), reversed(call.inputs[1].shape), fillvalue=1)
-    return any(own < masks for own, masks in sizes)
-
-
-def _preparations(call: DeviceCall, found: DeviceDtypes) -> Iterator[Stage]:
-    order = CONTIGUOUS_FIRST.get(call.entry_point)
-    for index in order or ():
-        yield from _contiguous(call, call.inputs[index], found.compute)
-    for argument, dtype in zip(call.inputs, found.inputs, strict=True):
-        if argument.is_scalar:
-            yield from _cast(call, "the scalar", _scalar_as_sent(call, dtype), dtype)
-            continue
-        if order is None:
-            yield from _contiguous(call, argument, found.compute)
-        yield from _cast(call, argument.name, argument.dtype, dtype)
-    if _is_broadcast_first(call):
+        is_enlarged = call.out is not None and call.out.shape != shape
+    else:
+        padded = (1,) * (len(call.shape) - len(shape)) + shape
+        is_enlarged = call.entry.is_in_place_only and padded != call.shape
+    if is_enlarged:
         yield Stage("BroadcastTo", None, f"of {call.first.name}")
 
 
-# ---- The kernel, and after it ----
+# ---- The whole call ----
 
 
-def own_kernel_unit(call: DeviceCall, found: DeviceDtypes) -> str | None:
-    """None if the call has no kernel of its own: a cast to the same dtype, or over no axes."""
-    if call.operator is CAST:
-        source, target = call.first.dtype, found.compute
-        return None if source == target else units.cast_unit(call.chip, source, target)
-    if call.axes == ():
-        return None
-    return units.kernel_unit(call.operator, call.chip, found.compute)
-
-
-def copy_into_out(call: DeviceCall) -> ViewCopy | None:
-    """None if the result is written where it belongs."""
-    out = call.out
-    if out is None or out.strides is None:
-        return None
-    return view_copy(call.chip, out.dtype, out.shape, out.strides)
+def copy_into(out: Argument, chip: Platform) -> Stage | None:
+    """For one that is not contiguous. None if the chip has no kernel for it."""
+    return view_copy(chip, out.name, out.dtype, out.shape, out.strides)
 
 
 def _has_empty_result(call: DeviceCall) -> bool:
-    if not call.operator.reduces:
-        return call.is_empty or (call.operator is CAST and 0 in (call.out or call.first).shape)
-    if call.out is not None:
-        return 0 in call.out.shape
-    kept = (size for axis, size in enumerate(call.first.shape) if axis not in call.reduced_axes)
-    return 0 in kept
+    if call.out is not None and 0 in call.out.shape:
+        return True
+    if call.operator.shape_rule is not ShapeRule.REDUCE:
+        return call.is_empty
+    sizes = enumerate(call.first.shape)
+    return call.out is None and any(size == 0 and not call.is_reduced(axis) for axis, size in sizes)
 
 
-def _launches(call: DeviceCall, found: DeviceDtypes) -> Iterator[Stage]:
+def _launches(call: DeviceCall) -> Iterator[Stage]:
     stored = call.operator.result if call.out_dtype is None else call.out_dtype
     if call.is_empty:  # so it is a reduction, whose results are all the same
-        dtype = BOOL if stored is None else stored
-        unit = units.AICPU if dtype in units.AICPU_FILLS else units.AI_CORE
-        yield Stage("Fill", unit, f"in {dtype.numpy_name}")
+        yield FILL.stage(call.chip, BOOL if stored is None else stored)
     else:
-        yield from _preparations(call, found)
-        if call.operator is not CAST and (own_unit := own_kernel_unit(call, found)):
-            name = units.kernel_name(call.operator, found.compute)
-            yield Stage(name, own_unit, f"in {found.compute.numpy_name}")
+        yield from _preparations(call)
+        yield from _broadcast(call)
+        if call.operator is not CAST and (kernel := own_kernel(call)):
+            yield kernel
         if stored is not None:
-            yield from _cast(call, "the result", found.result, stored)
-    if call.out is not None and (copy := copy_into_out(call)):
-        yield Stage(copy.kernel, copy.unit, f"into {call.out.name}")
+            yield from cast_stages(call.chip, "the result", call.dtypes.result, stored)
+    out = call.out
+    if out is not None and not out.is_contiguous and (copy := copy_into(out, call.chip)):
+        yield copy
 
 
-def list_stages(call: DeviceCall, found: DeviceDtypes) -> tuple[Stage, ...]:
-    return () if _has_empty_result(call) else tuple(_launches(call, found))
-
-
-def any_on_aicpu(stages: tuple[Stage, ...]) -> bool:
-    return any(stage.unit == units.AICPU for stage in stages)
+def list_stages(call: DeviceCall) -> tuple[Stage, ...]:
+    return () if _has_empty_result(call) else tuple(_launches(call))

@@ -40,7 +40,7 @@ aclnnStatus aclnnInplaceGeTensor(void* workspace, uint64_t size, aclOpExecutor* 
     return raise(SIGSEGV);
 }
 
-/* A known hazard, and so no fault: no kernel writes a wide unsigned dtype into this layout. */
+/* No fault: as on a chip, no kernel writes a wide unsigned dtype into this layout. */
 aclnnStatus aclnnInplaceBitwiseOrTensorGetWorkspaceSize(aclTensor* self, const aclTensor* other,
                                                         uint64_t* size, aclOpExecutor** executor) {
     InPlace* real = (InPlace*)dlsym(RTLD_NEXT, __func__);

@@ -133,7 +133,7 @@ def test_a_0d_tensor_and_out(check, on_a2):
         ("lt f16 1 2", "too many operands"),
         ("where bool f16", "required: B"),
         ("cast u8", "needs --out"),
-        ("lt f16 1 --axis 0", "only for any and all"),
+        ("lt f16 1 --axis 0", "--axis is only for any and all"),
         ("any bool --axis x", "bad axis 'x'"),
         ("count_nonzero bool", "no entry point"),
     ],

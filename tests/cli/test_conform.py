@@ -69,7 +69,7 @@ def test_planted_faults_are_found_and_nothing_else(tmp_path):
     }
     assert found["aclnnInplaceGeTensor"].startswith("libopapi.so: it crashed (Segmentation fault)")
     assert done.stdout.count("it crashed") == 1
-    assert re.search(r"561103.\n +\d+ of the calls, such as aclnnInplaceBitwiseOrT", done.stdout)
+    assert "gave 0, not 561103, such as aclnnInplaceBitwiseOrTensor(" in done.stdout
     assert re.search(r"libopapi.so: \d+ of \d+ results differ: at .*, (\S+) > \1 gave", done.stdout)
     assert found["aclnnInplaceNeScalar"].startswith("libopapi.so: status 561103, not ")
     assert found["aclnnEqScalar"].startswith("libopapi.so: the second phase failed with 361001")

@@ -241,8 +241,8 @@ def test_advice_that_is_followed_gives_torchs_answers_and_no_finding(line, dtype
     with checks.emulate(A2):
         result = run(line, a)
     assert result.tolist() == wanted.tolist()
-    promised = re.search(r"The result is then (\w+)", finding.message)
-    assert result.dtype == (getattr(torch, promised[1]) if promised else wanted.dtype)
+    back = re.search(r"cast the result back to (\w+)", finding.message)
+    assert (getattr(torch, back[1]) if back else result.dtype) == wanted.dtype
 
 
 def test_a_fill_that_overflows_is_infinite_on_a_chip():

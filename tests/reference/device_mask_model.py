@@ -7,17 +7,13 @@ function gives the compute dtype and the (name, unit) stages, or raises Refused.
 import numpy as np
 
 from reference import model
-from reference.device_model import cast_stages, view_copy
+from reference.device_model import InnerError, cast_stages, view_copy
 from reference.model import FAMILY, LIST, Refused, name_of, require
 
 C = "bool i8 u8 i16 i32 i64 f16 f32 f64"
 F = "bool i8 i32 i64 f16 f32"
 X = "c64 c128"
 ALL = " ".join(model.OUTPUTS)
-
-
-class InnerError(Exception):
-    """The source gives 561103."""
 
 
 def _b(chip):
@@ -51,12 +47,16 @@ def where(chip, condition, a, b, out=None):
     _within(condition, "bool u8")
     for array in (a, b, out):
         _within(array, ALL.replace("bf16", "") if chip == "Ascend910" else ALL)
-    compute = LIST[name_of(a), name_of(b)]
+    names = {name_of(a), name_of(b)}
+    if names & {"c64", "c128"}:
+        compute = "c128" if names & {"f64", "c128"} else "c64"
+    else:
+        compute = LIST[name_of(a), name_of(b)]
     if compute is None or (compute == "bool" and out is not None and name_of(out) != "bool"):
-        raise InnerError
+        raise InnerError(561103)
     stages = _contiguous(a, condition, b) + _cast(chip, condition, "bool")
     stages += _cast(chip, a, compute) + _cast(chip, b, compute)
-    stages += _kernel("SelectV2", compute in ("i16", "f64", "u16", "u32", "u64"))
+    stages += _kernel("SelectV2", compute in ("i16", "f64", "u16", "u32", "u64", "c64", "c128"))
     return compute.replace("bool", "i8"), stages + _store(chip, compute, out, compute)
 
 
@@ -94,7 +94,11 @@ def logical_xor(chip, a, b, out=None):
     stages = []
     for array in (a, b):
         _within(array, C, X, _b(chip))
-        stages += _contiguous(array) + _cast(chip, array, "bool")
+        stages += _contiguous(array)
+        if FAMILY[chip] == "a2" and name_of(array) in X.split():
+            stages += _kernel("Cast") + _kernel("ReduceAny")
+        else:
+            stages += _cast(chip, array, "bool")
     return "bool", stages + _kernel("NotEqual") + _store(chip, "bool", out, "bool")
 
 
@@ -140,8 +144,10 @@ def _reduce(kernel, chip, a, out, axis):
     name, is_950 = name_of(a), chip == "Ascend950"
     if is_950 and kernel == "ReduceAny" and name == "f32" and 1 <= a.ndim <= 4:
         axes = range(a.ndim) if axis is None else np.atleast_1d(axis)
-        offsets = [np.dot(index, a.strides) for index in np.ndindex(a.shape)]
-        if any(a.shape[each] > 1 for each in axes) and (np.diff(offsets) > 0).all():
+        n, s = a.shape, a.strides
+        is_ordered = list(s) == sorted(s, reverse=True) and s[-1] > 0
+        is_apart = all((n[i] - 1) * s[i] < s[i - 1] for i in range(1, a.ndim))
+        if any(n[each] > 1 for each in axes) and is_ordered and is_apart:
             return name, _kernel(kernel) + _store(chip, "bool", out, "bool")
     compute = result = "bool"
     if name in ("f16", "bf16", "f32") and FAMILY[chip] == "a2":
@@ -174,5 +180,5 @@ def on_device(op, chip, *operands, **keywords):
         return 0, *function(chip, *operands, **keywords)
     except Refused:
         return 161002, None, []
-    except InnerError:
-        return 561103, None, []
+    except InnerError as error:
+        return error.args[0], None, []

@@ -60,6 +60,7 @@ f16  o    o  o  a   .   o   .   a   .   .   a    o   .   .   .
 bf16 a    a  a  9   .   a   .   a   .   a   .    a   .   9   .
 f32  o    P  a  P   .   o   .   a   .   o   a    .   .   9   .
 f64  .    .  .  .   .   9   .   9   .   .   9    9   .   .   .
+c64  .    .  .  .   .   .   .   .   .   .   9    9   .   .   .
 """
 ENTRIES = {tuple(row[:2]): row[2:] for row in map(str.split, _ENTRIES.strip().splitlines()[1:])}
 KERNELS = {
@@ -71,6 +72,10 @@ CASTS = {
     for row in map(str.split, _CASTS.strip().splitlines()[1:])
     for target, cell in zip(model.OUTPUTS, row[1:], strict=True)
 }
+
+
+class InnerError(Exception):
+    """The source gives the status in its argument."""
 
 
 def _lists(chip, op, form):
@@ -140,7 +145,11 @@ def view_copy(out, chip):
             fast |= 2 * y % e == 0 or s[0] - 2 * y >= e
         if n[0] == 1 and s[:2] == (1, 1) and y * (n[2] + 1) * b < 196608:
             fast |= y % e == 0 or s[2] - y >= e
-    return "ViewCopy", "AI Core" if fast or chip == "Ascend950" else "AICPU"
+    if fast or chip == "Ascend950":
+        return "ViewCopy", "AI Core"
+    if name in ("u16", "u32", "u64"):
+        raise InnerError(561103)
+    return "ViewCopy", "AICPU"
 
 
 def _launches(op, chip, form, a, b, out, compute, unit):
@@ -187,3 +196,5 @@ def on_device(op, a, b, out, chip):
         return _accepted(op, a, b, out, chip)
     except Refused:
         return 161002, None, None, []
+    except InnerError as error:
+        return error.args[0], None, None, []

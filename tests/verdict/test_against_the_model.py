@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import pyascend
-from pyascend._verdict.examination import examine
+from pyascend._verdict.examination import Examination, examine
 from reference import model
-from reference.device_model import CHIPS, on_device, view_copy
+from reference.device_model import CHIPS, InnerError, on_device, view_copy
 from reference.model import DTYPE, INPUTS, OPERATORS, OUTPUTS
 
 pytestmark = pytest.mark.native  # this is all Python
@@ -18,6 +18,12 @@ TENSORS = {name: np.ones(3, DTYPE[name]) for name in OUTPUTS}
 ZERO_D = {name: np.ones((), DTYPE[name]) for name in OUTPUTS}
 SCALARS = {name: DTYPE[name].type(1) for name in INPUTS}
 each_chip = pytest.mark.parametrize("chip", CHIPS)
+
+
+@pytest.fixture(autouse=True)
+def without_advice(monkeypatch):
+    """It takes most of a verdict's time, and has tests of its own."""
+    monkeypatch.setattr(Examination, "advice", lambda self: None)
 
 
 def assert_as_modelled(op, a, b, chip, out=None, in_place=False):
@@ -54,7 +60,7 @@ def test_every_out_dtype_and_in_place(chip):
     for op, x, y, others in product(OPERATORS, INPUTS, INPUTS, (TENSORS, ZERO_D, SCALARS)):
         a, b = TENSORS[x], others[y]
         assert_as_modelled(op, a, b, chip, in_place=True)
-        for name in OUTPUTS:  # without the advice, which takes most of a verdict's time
+        for name in OUTPUTS:
             found = examine(op, a, b, out=TENSORS[name], platform=chip)
             status, _, _, stages = on_device(op, a, b, TENSORS[name], chip)
             assert found.device_status == status, (op, a, b, name)
@@ -102,10 +108,14 @@ def test_the_copy_into_any_strided_out(cases):
         out = np.lib.stride_tricks.as_strided(np.zeros(1, dtype), shape, steps)  # never read
         a = np.broadcast_to(np.int32(0), shape)
         if not out.flags.c_contiguous:
-            stage = examine("ge", a, 1, out=out, platform=chip).stages[-1]
-            assert (stage.name, stage.unit) == view_copy(out, chip), (chip, dtype, shape, strides)
-            seen.add((stage.name, stage.unit))
-    assert len(seen) >= 3
+            found = examine("ge", a, 1, out=out, platform=chip)
+            try:
+                expected = view_copy(out, chip)
+            except InnerError:
+                expected = 561103
+            assert (found.device_status or found.stages[-1][:2]) == expected, (chip, dtype, strides)
+            seen.add(expected)
+    assert len(seen) >= 4
 
 
 @pytest.mark.parametrize("chip", ["Ascend910", "Ascend310B", "Ascend310P"])

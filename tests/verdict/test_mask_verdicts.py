@@ -8,6 +8,7 @@ import pytest
 
 import pyascend
 from pyascend import acl
+from pyascend._verdict.examination import Examination
 from reference import model
 from reference.device_mask_model import on_device
 from reference.device_model import CHIPS
@@ -51,14 +52,16 @@ def every_call(random):
     def out():
         return {"out": tensor(random.choice(OUTPUTS))} if random.random() < 0.5 else {}
 
+    def a_mask():
+        return tensor(random.choice(["bool", "bool", "bool", "u8", "i32"]))
+
     for x, y in product(INPUTS, INPUTS):
-        mask = tensor(random.choice(["bool", "bool", "bool", "u8", "i32"]))
-        yield "where", (mask, tensor(x), random.choice([tensor(y), ones(y, ())])), out()
         for value in (ones(y, ()), DTYPE[y].type(1)):
-            yield "masked_fill_", (tensor(x), mask, value), {}
+            yield "masked_fill_", (tensor(x), a_mask(), value), {}
         yield "bitwise_xor", (tensor(x), DTYPE[y].type(1)), out()
         yield "bitwise_xor", (tensor(x), tensor(y)), out()
     for x, y in product(OUTPUTS, OUTPUTS):
+        yield "where", (a_mask(), tensor(x), random.choice([tensor(y), ones(y, ())])), out()
         for op in LOGICAL:
             yield op, (tensor(x), tensor(y)), out()
         yield f"{random.choice(LOGICAL)}_", (tensor(x), tensor(y)), {}
@@ -72,7 +75,8 @@ def every_call(random):
 
 
 @pytest.mark.parametrize("chip", CHIPS)
-def test_against_the_model(chip):
+def test_against_the_model(chip, monkeypatch):
+    monkeypatch.setattr(Examination, "advice", lambda self: None)  # for speed
     for op, operands, keywords in every_call(Random(chip)):
         found = verdict(op, *operands, platform=chip, **keywords)
         compute = None if found.compute_dtype is None else model.NAME[found.compute_dtype]
@@ -108,6 +112,43 @@ def test_a_scalar_in_where_is_sent_in_the_results_dtype():
     assert stages("where", MASK, ones("f16"), 0.5) == ["SelectV2 in float16, on the AI Core"]
     assert verdict("where", MASK, 0.5, ones("i32")).compute_dtype == np.float32
     assert verdict("where", MASK, 1.0, 0.0)[3:5] == (np.float64, "AICPU")
+
+
+@pytest.mark.parametrize("device", ["cpu", "meta"])
+def test_two_python_scalars_take_the_librarys_dtype(device):
+    torch = pytest.importorskip("torch")
+    mask = torch.ones(3, dtype=torch.bool, device=device)
+    assert stages("where", mask, 0, -np.inf) == ["SelectV2 in float32, on the AI Core"]
+    assert stages("where", mask, True, 2) == ["SelectV2 in int64, on the AI Core"]
+    assert stages("where", MASK, 0, -np.inf) == ["SelectV2 in float64, on the AICPU"]
+
+
+def test_complex_inputs():
+    c64, cast, reduce = ones("c64"), ("Cast", "AI Core"), ("ReduceAny", "AI Core")
+    launches = [stage[:2] for stage in verdict("logical_xor", c64, ones("c128")).stages]
+    assert launches == [cast, reduce, cast, reduce, ("NotEqual", "AI Core")]
+    for name in ("f32", "bf16"):
+        assert verdict("cast", c64, dtype=DTYPE[name], platform=A950).unit == "AI Core"
+        assert verdict("cast", c64, dtype=DTYPE[name]).unit == "AICPU"
+    for name in ("u16", "u32", "u64"):
+        assert verdict("where", MASK, ones(name), c64)[2:5] == (0, np.complex64, "AICPU")
+
+
+@pytest.mark.parametrize(
+    ("shape", "strides", "is_read_as_it_lies"),
+    [
+        ((4, 3), (5, 2), True),  # though a row of 3 would reach past the next one's start
+        ((4, 3), (4, 2), False),
+        ((4, 1, 3), (16, 8, 2), True),
+        ((4, 1, 3), (16, 1, 2), False),
+        ((4, 1, 3), (16, 32, 2), False),
+        ((4, 3), (8, 0), False),
+    ],
+)
+def test_the_950s_any_reads_ordered_strides(shape, strides, is_read_as_it_lies):
+    a = np.lib.stride_tricks.as_strided(ones("f32", 128), shape, [4 * each for each in strides])
+    names = [stage.name for stage in verdict("any", a, platform=A950).stages]
+    assert names == (["ReduceAny"] if is_read_as_it_lies else ["Contiguous", "Cast", "ReduceAny"])
 
 
 def test_where_the_source_gives_an_inner_error():
@@ -193,6 +234,7 @@ def test_a_fill_value_with_no_memory():
         (("masked_fill", ones("i32"), MASK, -np.inf), {}, "-inf in int32 is undefined"),
         (("masked_fill", MASK, MASK, np.nan), {}, "fills a bool tensor with False"),
         (("where", MASK, ones("bf16"), 0), {"platform": "Ascend310P"}, "may find no kernel"),
+        (("where", MASK, ones("f16"), 0), {"platform": "Ascend310B"}, "failing with 561000"),
         (("logical_not", ones("bf16")), {"platform": "Ascend910"}, "may find no kernel"),
         (
             ("masked_fill", ones("f32"), MASK, ones("bf16", ())),

@@ -115,6 +115,18 @@ def test_a_refusal_is_an_answer(a, b, options, cause):
     assert any(cause in note for note in found.notes)
 
 
+@pytest.mark.parametrize(
+    ("a", "b", "out"),
+    [(X.astype("u2"), X, None), (X, X[:, 0], None), (X, 1, np.zeros(8, bool))],
+    ids=["promotion", "broadcast", "out"],
+)
+def test_a_fault_that_the_call_shares_is_given_once_in_the_calls_words(a, b, out):
+    with pytest.raises(pyascend.AclnnError) as raised:
+        pyascend.ge(a, b, out=out, platform=A2)
+    (note,) = verdict("ge", a, b, out=out, platform=A2).notes
+    assert note.partition("refuses it: ")[2].rstrip(".") in str(raised.value)
+
+
 def test_an_in_place_call_takes_no_out_and_cannot_grow():
     assert statuses("lt_", X, 1, out=X) == (161002, 161002)
     assert statuses("lt_", X[0], X) == (161002, 161002)
@@ -181,23 +193,34 @@ def test_an_infinite_scalar_is_close_for_pyascend_alone():
 
 
 @pytest.mark.parametrize(
-    ("data_type", "shape", "strides", "stage", "fails"),
+    ("data_type", "shape", "strides", "stage"),
     [
-        (acl.ACL_FLOAT, (3, 4), (1, 3), "Transpose into out, on the AI Core", False),
-        (acl.ACL_FLOAT, (8,), (2,), "ViewCopy into out, on the AI Core", False),
-        (acl.ACL_BOOL, (4, 3, 5), (128, 16, 1), "ViewCopy into out, on the AICPU", False),
-        (acl.ACL_BOOL, (4, 3, 32), (512, 64, 1), "ViewCopy into out, on the AI Core", False),
-        (acl.ACL_FLOAT, (1, 8, 3), (1, 1, 9), "ViewCopy into out, on the AI Core", False),
-        (acl.ACL_UINT16, (4, 3), (16, 2), "ViewCopy into out, on the AICPU", True),
-        (acl.ACL_UINT16, (4, 3), (6, 2), "ViewCopy into out, on the AI Core", False),
+        (acl.ACL_FLOAT, (3, 4), (1, 3), "Transpose into out, on the AI Core"),
+        (acl.ACL_FLOAT, (8,), (2,), "ViewCopy into out, on the AI Core"),
+        (acl.ACL_BOOL, (4, 3, 5), (128, 16, 1), "ViewCopy into out, on the AICPU"),
+        (acl.ACL_BOOL, (4, 3, 32), (512, 64, 1), "ViewCopy into out, on the AI Core"),
+        (acl.ACL_FLOAT, (1, 8, 3), (1, 1, 9), "ViewCopy into out, on the AI Core"),
+        (acl.ACL_UINT16, (4, 3), (6, 2), "ViewCopy into out, on the AI Core"),
     ],
 )
-def test_a_strided_out(data_type, shape, strides, stage, fails):
+def test_a_strided_out(data_type, shape, strides, stage):
     a, out = described(shape, acl.ACL_INT32), described(shape, data_type, strides)
     found = verdict("lt", a, 1, out=out, platform=A2)
     assert (found.device_status, str(found.stages[-1])) == (0, stage)
-    assert ("561103" in "".join(found.notes)) == fails
-    assert not notes("lt", a, 1, out=out, platform=A950)
+
+
+@pytest.mark.parametrize("name", ["u16", "u32", "u64"])
+def test_no_kernel_writes_a_wide_unsigned_dtype_into_every_layout(name):
+    a, out = np.zeros((4, 3), "i4"), np.zeros((4, 16), DTYPE[name])[:, :6:2]
+    found = verdict("lt", a, 1, out=out, platform=A2)
+    assert found[1:7] == (0, 561103, None, None, (), False)
+    assert "strided layout" in found.notes[0]
+    assert found.advice.startswith("Take a new bool result")
+    assert statuses("bitwise_or_", out, out) == (0, 561103)
+    assert statuses("where", a > 0, out, out, out=out) == (0, 561103)
+    assert statuses("cast", a, out=out) == (561103, 561103)
+    assert statuses("lt", a, 1, out=out, platform=A950) == (0, 0)
+    assert statuses("lt", a[:0], 1, out=out[:0]) == (0, 0)
 
 
 def test_hazards():

@@ -15,7 +15,6 @@ import torch
 
 from pyascend._rules.dtypes import BF16
 from pyascend._rules.platforms import Platform
-from pyascend._verdict.stages import any_on_aicpu
 from pyascend.torch._audit import messages, origins
 from pyascend.torch._audit.chip import chip_answers, examine_call, find_chip, why_refused
 from pyascend.torch._audit.composites import is_cpu_only
@@ -154,7 +153,7 @@ class _Auditor(Interceptor):
         if (refusal := why_refused(case.call, examination)) is not None:
             add("refused", word=partial(messages.word_refused, case, refusal))
             return False
-        if any_on_aicpu(examination.stages):
+        if examination.uses_aicpu:
             add("aicpu", word=partial(messages.word_aicpu, case))
         if examination.is_unlisted:
             word = partial(messages.word_unlisted, case)

@@ -109,9 +109,7 @@ def why_refused(call: NpuCall, examination: Examination) -> DeviceRefusal | None
         return _NO_SUCH_SCALAR
     if examination.device_refusal is None:
         return None
-    # CANN has only the in-place form of masked_fill, which torch_npu runs on a copy.
-    entry_point = ("Inplace" if call.op == "masked_fill" else "") + examination.call.entry_point
-    cause = f"aclnn{entry_point} refuses it: {examination.device_refusal}"
+    cause = f"{examination.call.entry.label} refuses it: {examination.device_refusal}"
     return DeviceRefusal(cause, aclnnStatus.ACLNN_ERR_PARAM_INVALID)
 
 
