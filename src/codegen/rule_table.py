@@ -15,7 +15,6 @@ from tables import (
     braced,
     constants,
     dtypes,
-    entry_points,
     libraries,
     lookup,
     name_lookup,
@@ -150,7 +149,6 @@ def rule_tables() -> Iterator[str]:
 
 
 def header() -> str:
-    entry_points.check_rows()
     rows = map(operator_row, operators.OPERATORS)
     listings = (listing(op, p) for p in platforms.PLATFORMS for op in operators.OPERATORS)
     dtype_names = (quoted(dtype.numpy_name) for dtype in dtypes.DType)
