@@ -9,7 +9,7 @@ from pyascend._rules.dtypes import DType
 class Operand:
     owner: Any
     torch_tensor: Any
-    meaning: Any
+    metadata: Any
     unknown_dtype: object
     why_unsound: str | None
     why_read_only: str | None

@@ -17,10 +17,10 @@ from pyascend._calls.gradients import refuse_lost_gradients
 from pyascend._calls.messages import warn_of_wrap
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature, library_of
 from pyascend._errors import Refusal
-from pyascend._interop import xarray
 from pyascend._interop.basics import Use, is_instance
 from pyascend._interop.borrowing import borrow
-from pyascend._interop.meaning import Meaning, combined, without_axes
+from pyascend._interop.libraries import xarray_contents
+from pyascend._interop.metadata import Metadata, combined, without_axes
 from pyascend._interop.reading import read
 from pyascend._interop.snapshot import Snapshot, repeats_elements
 from pyascend._rules.aclnn_forms import CallOption
@@ -57,16 +57,17 @@ def stand_in(value: Any, name: str) -> Any:
         for axis in range(len(shape))
     )
     operand = describe(value.dtype, shape, strides, None, 0)
-    operand.meaning = block.meaning
+    operand.metadata = block.metadata
     return operand
 
 
 def wrapped_stand_in(value: Any, name: str) -> Any:
     """The same for an xarray over a Dask array, which a call would compute."""
-    if not (xarray.owns(value) and value.chunks is not None and is_lazy(value.data)):
+    is_xarray = is_instance(value, "xarray", "DataArray", "Variable")
+    if not (is_xarray and value.chunks is not None and is_lazy(value.data)):
         return value
     operand = stand_in(value.data, name)
-    operand.meaning = combined(xarray.contents(value, name).meaning, operand.meaning)
+    operand.metadata = combined(xarray_contents(value, name).metadata, operand.metadata)
     return operand
 
 
@@ -74,13 +75,13 @@ class _Input(NamedTuple):
     name: str
     scalar: Any  # None for a tensor, which arrives in blocks
     bits: bytes  # of a scalar, since Dask names a task by its text, in which all NaNs look alike
-    meaning: Meaning | None  # such as a unit, which its blocks may have lost
+    metadata: Metadata | None  # such as a unit, which its blocks may have lost
 
     def operand(self, block: Any) -> Operand:
         # A 0-d block may arrive as a NumPy scalar, but it must count as a tensor.
         tensor = np.asarray(block) if np.isscalar(block) else block
         operand = read(tensor, self.name, Use.COPYABLE)
-        operand.meaning = operand.meaning or self.meaning
+        operand.metadata = operand.metadata or self.metadata
         return operand
 
 

@@ -33,8 +33,8 @@ def general_path(
         attributes,
     )
     try:
-        if (routed := torch.route(signature, arguments)) is not None:
-            return routed
+        if (by_operator := torch.call_operator(signature, arguments)) is not None:
+            return by_operator
         if dask.stays_lazy(arguments):
             call, lazy = dask.apply(signature, arguments)
             warn_of_wrap(name, call)

@@ -12,7 +12,7 @@ from pyascend._calls.arguments import Arguments, read_attributes, refuse_none
 from pyascend._calls.huge_ints import is_huge, without_huge_ints
 from pyascend._errors import Refusal
 from pyascend._interop.basics import Use
-from pyascend._interop.meaning import check_meanings
+from pyascend._interop.matching import check_metadata
 from pyascend._interop.reading import read
 from pyascend._rules.aclnn_forms import CallOption
 from pyascend._rules.operators import OPERATORS, DtypeRule, Operator, Role
@@ -83,8 +83,8 @@ class OpSignature:
         if self.is_one_call:
             options |= (arguments.library or library_of((*inputs, out))).value
         call = check(self.index, platform, inputs, out, is_new, attributes, options)
-        if any(operand.meaning for operand in inputs) or (out is not None and out.meaning):
-            check_meanings(call, self.input_names, out_name, may_read_elements=self.is_one_call)
+        if any(operand.metadata for operand in inputs) or (out is not None and out.metadata):
+            check_metadata(call, self.input_names, out_name, may_read_elements=self.is_one_call)
         if call.is_refused:
             raise Refusal(call.word_fault(self.input_names, out_name, self.axes_name))
         return call

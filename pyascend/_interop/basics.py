@@ -1,4 +1,4 @@
-"""What the general rules and the libraries' files share."""
+"""What the general rules share with those for particular libraries."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from pyascend._errors import Refusal
-from pyascend._interop.meaning import Meaning
+from pyascend._interop.metadata import Metadata
 
 
 class Use(Enum):
@@ -20,13 +20,13 @@ class Use(Enum):
 
 
 class Contents(NamedTuple):
-    """What a library's file finds in one of its arrays."""
+    """What is found in an array, by the rules for its library."""
 
     data: Any  # what has the elements
     is_wrapper: bool = False  # `data` may be any library's array, so every rule applies to it too
     parts: Sequence[Any] = ()  # the columns or items that NumPy joins into one array
     has_rows: bool = False  # it is a column, or a table whose `parts` are its columns
-    meaning: Meaning | None = None
+    metadata: Metadata | None = None
     why_read_only: str | None = None  # where the memory itself does not say so
 
 

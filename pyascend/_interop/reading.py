@@ -3,50 +3,28 @@
 from __future__ import annotations
 
 import sys
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from pyascend._bindings.dlpack import BadExport, NotHostMemory
 from pyascend._bindings.operand import Operand, from_plain
 from pyascend._errors import Refusal
-from pyascend._interop import (
-    jax,
-    memory,
-    paddle,
-    pandas,
-    parts,
-    pint,
-    polars,
-    pyarrow,
-    tensorflow,
-    torch,
-    xarray,
-)
+from pyascend._interop import memory, paddle, parts, torch
 from pyascend._interop.basics import Contents, Use, has_nulls, is_instance, off_the_cpu
-from pyascend._interop.meaning import (
-    Meaning,
-    check_pair,
+from pyascend._interop.libraries import known_contents
+from pyascend._interop.matching import check_parts
+from pyascend._interop.metadata import (
+    Metadata,
     combined,
-    meaning_of,
+    metadata_of,
     with_rows,
     without_axes,
 )
 
 
-class Library(Protocol):
-    """A library's file."""
-
-    def owns(self, value: object) -> bool: ...
-
-    def contents(self, value: Any, name: str) -> Contents: ...
-
-
-_LIBRARIES: tuple[Library, ...] = (jax, paddle, pandas, pint, polars, pyarrow, tensorflow, xarray)
-
-
 def _general_contents(value: Any, name: str, use: Use) -> Contents:
-    """For an array whose library has no file here."""
+    """For an array that libraries.py does not know."""
     if memory.is_read_item_by_item(value):
         return Contents(value, parts=list(value))
     dask = sys.modules.get("dask")  # perhaps a mock, whose answers are mocks too
@@ -65,7 +43,7 @@ def _general_contents(value: Any, name: str, use: Use) -> Contents:
     null_count = getattr(value, "null_count", 0)
     if isinstance(null_count, int) and null_count > 0:
         raise has_nulls(name, "its library's fill_null")
-    return Contents(value, meaning=meaning_of(value))
+    return Contents(value, metadata=metadata_of(value))
 
 
 def _read_joined(contents: Contents, name: str, use: Use) -> Operand:
@@ -79,13 +57,13 @@ def _read_joined(contents: Contents, name: str, use: Use) -> Operand:
     whole = read(joined, name, use)
     for array in arrays:
         parts.check_part(array, whole, name)
-        if arrays[0].meaning or array.meaning:
-            check_pair(arrays[0], part_name, array, "another", may_read_elements=True)
-            whole.meaning = whole.meaning or array.meaning
+        if arrays[0].metadata or array.metadata:
+            check_parts(arrays[0], part_name, array, "another")
+            whole.metadata = whole.metadata or array.metadata
     if contents.has_rows:  # its columns' axes are not its last ones
-        whole.meaning = without_axes(whole)
+        whole.metadata = without_axes(whole)
     if contents.has_rows and any(parts.is_padded(array, whole) for array in arrays):
-        whole.meaning = combined(Meaning(has_padded_bits=True), whole.meaning)
+        whole.metadata = combined(Metadata(has_padded_bits=True), whole.metadata)
     for integer in parts.integers_at_risk(contents.parts, whole):
         parts.check_part(read(integer, part_name, Use.COPYABLE), whole, name)
     return whole
@@ -114,14 +92,14 @@ def _read_other(value: Any, name: str, use: Use) -> Operand:
     if isinstance(value, complex):
         return read(np.complex128(value), name, use)
 
-    library = next((library for library in _LIBRARIES if library.owns(value)), None)
-    contents = library.contents(value, name) if library else _general_contents(value, name, use)
+    known = known_contents(value, name)
+    contents = known or _general_contents(value, name, use)
     operand = _read_contents(contents, name, use)
     operand.why_read_only = contents.why_read_only or operand.why_read_only
-    operand.meaning = combined(contents.meaning, operand.meaning)
+    operand.metadata = combined(contents.metadata, operand.metadata)
     if contents.has_rows:
-        operand.meaning = with_rows(operand.meaning, operand.ndim)
-    if library or operand.meaning or not memory.is_pinned_by_export(value):
+        operand.metadata = with_rows(operand.metadata, operand.ndim)
+    if known or operand.metadata or not memory.is_pinned_by_export(value):
         operand.watch(value)
     return operand
 

@@ -13,7 +13,7 @@ from pyascend._bindings.operand import Operand
 from pyascend._dtypes import to_numpy
 from pyascend._errors import Refusal
 from pyascend._interop.basics import Use, is_instance, off_the_cpu
-from pyascend._interop.meaning import Axis, Meaning
+from pyascend._interop.metadata import Axis, Metadata
 from pyascend._rules.dtypes import BF16
 
 if TYPE_CHECKING:
@@ -23,33 +23,33 @@ _IMPORT_THE_OPERATORS = (
     "import pyascend.torch, which makes pyascend.lt and its siblings torch operators"
 )
 _FIT_THE_OPERATORS = "make out a tensor, and each input a tensor, a scalar or a plain array"
-IS_NEGATED = "is a lazily negated view (call .resolve_neg() on it)"
+_IS_NEGATED = "is a lazily negated view (call .resolve_neg() on it)"
 _IS_INFERENCE = "is an inference tensor (write it in inference mode, or write its .clone())"
 
-Router = Callable[[Any, Any], Any]  # takes an OpSignature and Arguments, of the layer above
-_router: Router | None = None
+Hook = Callable[[Any, Any], Any]  # takes an OpSignature and Arguments, of the layer above
+_hook: Hook | None = None
 
 
-def set_router(router: Router) -> None:
-    """From now on, `router` is offered each one-call function's call that is not a plain one."""
-    global _router
-    _router = router
+def set_operator_hook(hook: Hook) -> None:
+    """From now on, `hook` is offered each one-call function's call that is not a plain one."""
+    global _hook
+    _hook = hook
 
 
 def way_to_the_operators() -> str:
     """What to tell a caller whose call needed a torch operator, and did not reach one."""
-    return _IMPORT_THE_OPERATORS if _router is None else _FIT_THE_OPERATORS
+    return _IMPORT_THE_OPERATORS if _hook is None else _FIT_THE_OPERATORS
 
 
 def without_kept_gradient(value: Any) -> Any:
     """For a check of a value whose gradient the torch operators would keep, if they are there."""
-    return value.detach() if _router is not None and is_tensor(value) else value
+    return value.detach() if _hook is not None and is_tensor(value) else value
 
 
-def route(signature: object, arguments: Any) -> Any:
+def call_operator(signature: object, arguments: Any) -> Any:
     """A one-call function's result by a torch operator, or None where it should run as it is."""
-    if _router is not None:
-        return _router(signature, arguments)
+    if _hook is not None:
+        return _hook(signature, arguments)
     makes_tensor = arguments.out is None and any(map(is_tensor, arguments.inputs))
     if makes_tensor and not runs_eagerly() and is_transformed(sys.modules["torch"].empty(0)):
         raise Refusal(f"inside this transform a new tensor has no memory; {_IMPORT_THE_OPERATORS}")
@@ -114,10 +114,13 @@ def why_mode_forbids_writes(tensor: Any) -> str | None:
     return None
 
 
+def why_unwritable(tensor: Any) -> str | None:
+    """Even by a write that autograd records."""
+    return _IS_NEGATED if tensor.is_neg() else why_mode_forbids_writes(tensor)
+
+
 def why_read_only(tensor: Any) -> str | None:
-    if tensor.is_neg():
-        return IS_NEGATED
-    return why_mode_forbids_writes(tensor) or why_autograd_forbids_writes(tensor)
+    return why_unwritable(tensor) or why_autograd_forbids_writes(tensor)
 
 
 def is_negated(tensor: Any) -> bool:
@@ -155,10 +158,10 @@ def refuse_proxy(value: object, name: str) -> None:
         )
 
 
-def named_axes(tensor: Any) -> Meaning | None:
+def named_axes(tensor: Any) -> Metadata | None:
     """Only older versions of torch have named tensors."""
     if hasattr(tensor, "has_names") and tensor.has_names():
-        return Meaning(tuple(map(Axis, tensor.names)))
+        return Metadata(tuple(map(Axis, tensor.names)))
     return None
 
 
@@ -169,7 +172,7 @@ def view(tensor: Any, name: str = "a tensor", use: Use = Use.COPYABLE) -> Operan
         operand = torch_tensors.from_tensor(tensor, use is Use.WRITTEN)
     except BadExport as error:
         raise Refusal(f"{name} {error}") from None
-    operand.meaning = named_axes(tensor)
+    operand.metadata = named_axes(tensor)
     return operand
 
 
@@ -190,7 +193,7 @@ def read(tensor: Any, name: str, use: Use) -> Operand:
     operand = view(tensor, name, use)
     if tensor.is_neg() and operand.why_unsound is None:  # its memory does not show the negation
         operand = view(tensor.resolve_neg(), name)
-        operand.torch_tensor, operand.why_read_only = tensor, IS_NEGATED
+        operand.torch_tensor, operand.why_read_only = tensor, _IS_NEGATED
     if use is not Use.COPYABLE:
         operand.why_read_only = why_read_only(tensor)
     return operand

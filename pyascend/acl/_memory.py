@@ -13,7 +13,7 @@ from pyascend._bindings.torch_tensors import mark_written
 from pyascend._errors import Refusal
 from pyascend._interop.basics import Use
 from pyascend._interop.borrowing import borrow
-from pyascend._interop.meaning import without_axes
+from pyascend._interop.metadata import without_axes
 from pyascend._interop.reading import note_write, read
 from pyascend._rules.constants import aclError, aclrtMemcpyKind, aclrtMemMallocPolicy
 from pyascend.acl._device import require_device
@@ -112,7 +112,7 @@ def refreshed(operand: Operand, name: str, use: Use) -> Operand:
     if not operand.is_described:
         return whole
     part = operand.within(whole)
-    part.meaning = without_axes(whole) or operand.meaning
+    part.metadata = without_axes(whole) or operand.metadata
     if not operand.has_source_memory_of(whole):
         part.why_unsound = "wraps an array whose memory has since moved; wrap it again"
     return part

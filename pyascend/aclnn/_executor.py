@@ -50,7 +50,7 @@ class aclOpExecutor:
         else:
             layout = Layout.of(before)
         moved = layout.over(region_of(addr, "addr"))
-        moved.meaning = before.meaning
+        moved.metadata = before.metadata
         with self._moving:
             operands = self._entry.operands_of(self._held()[0])
             operands[slot] = moved

@@ -21,9 +21,9 @@ from pyascend.torch._audit.auditor import audit
 from pyascend.torch._audit.emulator import emulate
 from pyascend.torch._audit.finding import Finding
 from pyascend.torch._audit.report import Report
-from pyascend.torch._operators import routing as _routing
+from pyascend.torch._operators import redirect as _redirect
 
 __all__ = ["Finding", "Report", "audit", "emulate"]
 __dir__ = _public_dir(globals())
 
-_routing.install()
+_redirect.install()

@@ -12,7 +12,7 @@ cdef class Operand:
     cdef uint64_t value  # a scalar's view points here
     cdef public object owner  # keeps the memory alive
     cdef public object torch_tensor  # whose memory this is, if a torch tensor's
-    cdef public object meaning  # named axes, a unit and the like: see _interop/meaning.py
+    cdef public object metadata  # named axes, a unit and the like: see _interop/metadata.py
     cdef public object unknown_dtype  # for messages, where the view has NO_DTYPE
     # Each completes a sentence that starts with the argument's name, or is None.
     cdef public str why_unsound, why_read_only

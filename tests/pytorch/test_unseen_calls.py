@@ -24,7 +24,7 @@ pytestmark = [
 @pytest.fixture(autouse=True)
 def without_the_operators(monkeypatch):
     """As before pyascend.torch is imported, which another test may have done."""
-    monkeypatch.setattr(interop, "_router", None)
+    monkeypatch.setattr(interop, "_hook", None)
 
 
 class Module(torch.nn.Module):

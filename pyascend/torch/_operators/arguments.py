@@ -68,7 +68,7 @@ def widened(scalar: Any) -> tuple[Any, torch.dtype | None]:
         return wide.item(), torch_dtype(scalar.dtype)
 
 
-def narrowed(value: Any, scalar_dtype: torch.dtype | None) -> Any:
+def with_own_dtype(value: Any, scalar_dtype: torch.dtype | None) -> Any:
     """A scalar gets back the dtype that it had before it was widened."""
     if scalar_dtype is None or not isinstance(value, int | float | complex):
         return value

@@ -20,7 +20,7 @@ from pyascend._errors import Refusal
 from pyascend._interop import torch as interop
 from pyascend._rules.aclnn_forms import CallOption
 from pyascend.torch._operators import dynamo
-from pyascend.torch._operators.arguments import narrowed, tensors_in
+from pyascend.torch._operators.arguments import tensors_in, with_own_dtype
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall
@@ -142,7 +142,7 @@ def _check_target(signature: OpSignature, operand: Operand, out: torch.Tensor) -
     """Notes in its stand-in what would stop an eager call from writing to `out`."""
     whole = _unwrapped(out)
     if signature.in_place and signature.operator.selects:  # autograd will record this write
-        operand.why_read_only = interop.IS_NEGATED if whole.is_neg() else None
+        operand.why_read_only = interop.why_unwritable(whole)
     else:
         operand.why_read_only = interop.why_read_only(out if out.requires_grad else whole)
     if whole is not out and _overlaps_itself(whole):
@@ -181,7 +181,7 @@ def check_operator_call(
             value = 0 if -(2**31) <= value < 2**31 else 2**31  # the result's dtype depends on this
         if isinstance(value, torch.Tensor):
             return value
-        return narrowed(stand_in(value), scalar_dtype)
+        return with_own_dtype(stand_in(value), scalar_dtype)
 
     with refusals_as_errors(signature):
         return check(signature, Arguments(tuple(map(concrete, inputs)), **options))

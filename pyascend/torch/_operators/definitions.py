@@ -15,7 +15,7 @@ import pyascend
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._interop.torch import view
 from pyascend._rules.operators import OPERATORS
-from pyascend.torch._operators.arguments import narrowed, tensors_in, torch_dtype, zero_d
+from pyascend.torch._operators.arguments import tensors_in, torch_dtype, with_own_dtype, zero_d
 from pyascend.torch._operators.batching import vmap_rule
 from pyascend.torch._operators.checks import (
     check_operator_call,
@@ -33,10 +33,12 @@ _CPU = torch.device("cpu")
 def _cpu_kernel(
     signature: OpSignature, *inputs: Any, scalar_dtype: torch.dtype | None = None, **options: Any
 ) -> torch.Tensor:
-    # As operands rather than tensors, they cannot be routed back to this operator.
+    # As operands rather than tensors, they cannot be redirected back to this operator.
     with refusals_as_errors(signature):
         operands = [
-            view(value, name) if isinstance(value, torch.Tensor) else narrowed(value, scalar_dtype)
+            view(value, name)
+            if isinstance(value, torch.Tensor)
+            else with_own_dtype(value, scalar_dtype)
             for value, name in zip(inputs, signature.input_names, strict=True)
         ]
     return getattr(pyascend, signature.label)(*operands, **options).contiguous()

@@ -17,6 +17,7 @@ from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._errors import Refusal
 from pyascend._interop import torch as interop
 from pyascend._interop.basics import Use, off_the_cpu
+from pyascend._interop.metadata import is_plain
 from pyascend._interop.reading import read
 from pyascend._rules.dtypes import INPUTS
 from pyascend._rules.operators import Operator, Role
@@ -75,10 +76,10 @@ def _needs_only_autograd(signature: OpSignature, arguments: Arguments) -> bool:
 
 def _fits_operator(value: object) -> bool:
     if isinstance(value, torch.Tensor):
-        is_plain = not (interop.why_not_dense(value) or interop.named_axes(value))
-        return is_plain and value.device.type in ("cpu", "meta")
+        is_dense = not (interop.why_not_dense(value) or interop.named_axes(value))
+        return is_dense and value.device.type in ("cpu", "meta")
     if isinstance(value, Operand):
-        return value.meaning is None and value.dtype_code in INPUTS
+        return is_plain(value) and value.dtype_code in INPUTS
     return isinstance(value, SCALARS)
 
 
@@ -158,7 +159,7 @@ def _write(signature: OpSignature, result: torch.Tensor, out: torch.Tensor) -> t
         raise Refusal(f"autograd forbids the write to {signature.out_name}: {error}") from None
 
 
-def route(signature: OpSignature, arguments: Arguments) -> Any:
+def redirect(signature: OpSignature, arguments: Arguments) -> Any:
     """The call's result. None leaves it to the general path, which runs it or says why not."""
     operator, names, out = signature.operator, signature.input_names, arguments.out
     if not (out is None or (isinstance(out, torch.Tensor) and _fits_operator(out))):
@@ -198,5 +199,5 @@ def route(signature: OpSignature, arguments: Arguments) -> Any:
 
 def install() -> None:
     define_operators()
-    interop.set_router(route)
+    interop.set_operator_hook(redirect)
     torch.compiler.allow_in_graph([getattr(pyascend, name) for name in ONE_CALL_SIGNATURES])
