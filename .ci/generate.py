@@ -51,15 +51,12 @@ def tables_page() -> Iterator[str]:
     yield _tables.support_table() + "\n"
     yield "## Two tensors\n"
     yield (
-        "Each cell is the compute dtype of a comparison, or `-` if the pair is refused. The 950\n"
-        "has [another rule](rules.md#two-tensors) if exactly one of the tensors is 0-d.\n"
+        "Each cell is the compute dtype of a comparison on a chip, or `-` if the pair is refused.\n"
+        "The 950 has [another rule](rules.md#two-tensors) if exactly one of the tensors is 0-d.\n"
     )
     yield _tables.promotion_table() + "\n"
     yield "## A tensor and a Python scalar\n"
-    yield (
-        "The tensor's dtype is along the top, and each cell is the compute dtype. *Exact* means\n"
-        "that the two values are compared with no cast.\n"
-    )
+    yield ("The tensor's dtype is along the top, and each cell is the compute dtype on a chip.\n")
     for value in (5, 0.1):
         yield f"With the scalar {value}:\n"
         yield _tables.scalar_table(value) + "\n"

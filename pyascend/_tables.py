@@ -14,7 +14,7 @@ from pyascend._rules.dtypes import ALL, INPUTS, DType
 from pyascend._rules.faults import Fault
 from pyascend._rules.operators import BY_NAME, OPERATORS, DtypeRule, Operator, Role
 from pyascend._rules.platforms import CHIPS, HOST, PLATFORMS, Platform
-from pyascend._rules.resolution import Input, Kind, ResolvedDtypes, ScalarRule, resolve_dtypes
+from pyascend._rules.resolution import Input, Kind, ResolvedDtypes, resolve_dtypes
 
 Cells = tuple[str, ...]
 
@@ -67,20 +67,16 @@ def _listed(operator: Operator, platform: Platform) -> str:
 
 def support_table() -> str:
     """Which dtypes each operator takes on each platform."""
-    cells = {op.cann_name: {on: (_listed(op, on),) for on in PLATFORMS} for op in OPERATORS}
+    cells = {op.name: {on: (_listed(op, on),) for on in PLATFORMS} for op in OPERATORS}
     return by_platform(["Operators", "Platforms", "Input dtypes"], cells)
 
 
 def _cell(resolved: ResolvedDtypes) -> str:
-    if resolved.fault is not Fault.NO_FAULT:
-        return "-"
-    if resolved.promoted.scalar_rule is ScalarRule.BY_VALUE:
-        return "exact"
-    return resolved.compute.short_name
+    return resolved.compute.short_name if resolved.fault is Fault.NO_FAULT else "-"
 
 
 def promotion_table() -> str:
-    """Lt's compute dtype for two tensors."""
+    """Lt's compute dtype for two tensors, by CANN's rules."""
     tensors = {dtype.short_name: Input(dtype, Kind.TENSOR) for dtype in INPUTS}
     rows = [
         [name, *(_cell(resolve_dtypes(BY_NAME["lt"], HOST, a, b)) for b in tensors.values())]
@@ -97,7 +93,7 @@ def _scalar_cell(operator: Operator, platform: Platform, dtype: DType, value: fl
 
 def scalar_table(value: float) -> str:
     """The compute dtype for a tensor and this Python scalar. Dtypes that agree share a column."""
-    pairs = [(op, on) for op in _PROMOTING for on in PLATFORMS if op.input_dtypes(on)]
+    pairs = [(op, on) for op in _PROMOTING for on in CHIPS if op.input_dtypes(on)]
     columns: dict[Cells, list[DType]] = {}
     for dtype in INPUTS:
         column = tuple(_scalar_cell(op, on, dtype, value) for op, on in pairs)
@@ -105,5 +101,5 @@ def scalar_table(value: float) -> str:
     cells: dict[str, dict[Platform, Cells]] = {}
     for (op, on), row in zip(pairs, zip(*columns, strict=True), strict=True):
         if set(row) != {"-"}:
-            cells.setdefault(op.cann_name, {})[on] = row
+            cells.setdefault(op.name, {})[on] = row
     return by_platform(["Operators", "Platforms", *map(short_names, columns.values())], cells)

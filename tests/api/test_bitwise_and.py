@@ -7,7 +7,7 @@ import pytest
 
 import pyascend
 from pyascend import aclnn
-from reference import model
+from reference import mask_model, model
 from reference.model import DTYPE, FAMILY, INTEGERS, OUTPUTS
 from reference.samples import assert_same, edge_values, values
 
@@ -33,8 +33,9 @@ def two_phases(a, b, out):
 
 
 def assert_as_modelled(call, a, b, out, platform):
+    rules = {"platform": platform, "library": "numpy" if call is one_call else None}
     try:
-        status, expected = 0, model.apply("bitwise_and", a, b, model.name_of(out), platform)
+        status, expected = 0, mask_model.apply("bitwise_and", a, b, out=model.name_of(out), **rules)
     except model.Refused:
         status, expected = 161002, out.copy()
     with pyascend.use_platform(platform):

@@ -37,7 +37,7 @@ REFUSALS = [
     ),
     (X, -(2**63) - 1, {"platform": "Ascend910B"}, 161002, "b is an int of 65 bits"),
     (X, X, {"out": None, "dtype": "i4,("}, 161002, "the result has dtype 'i4,"),
-    (X, X.astype("u4"), {}, 161002, "int32 and b has dtype uint32, which have no compute dtype"),
+    (X, X.astype("u8"), {}, 161002, "int32 and b has dtype uint64, which have no compute dtype"),
     (X.reshape((1,) * 8 + (6,)), X, {}, 161002, "a has rank 9; at most 8"),
     (X, X[:4], {}, 161002, r"shape \(6,\) and b has shape \(4,\), which do not broadcast"),
     (X[:0], X[:4], {}, 161002, "do not broadcast"),

@@ -6,7 +6,8 @@ from reference.model import BITWISE, OPERATORS
 
 
 def test_explain_shows_why_a_cast_surprises():
-    explanation = pyascend.explain("lt", np.zeros((4, 5, 300), "i8"), np.zeros(300, "f2"))
+    a, b = np.zeros((4, 5, 300), "i8"), np.zeros(300, "f2")
+    explanation = pyascend.explain("lt", a, b, platform="Ascend910B")
     assert explanation.shape == (4, 5, 300)
     assert (explanation.compute_dtype, explanation.workspace_size) == (np.float16, 0)
     text = str(explanation)

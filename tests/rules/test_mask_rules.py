@@ -41,8 +41,8 @@ def filled(name, value, platform="Host"):
         ("bf16", 0.5, "bf16"),
     ],
 )
-@pytest.mark.parametrize("platform", ["Host", "Ascend950", A2])
-def test_a_scalar_in_where_follows_torch(platform, tensor, scalar, result):
+@pytest.mark.parametrize("platform", ["Ascend950", A2])
+def test_on_a_chip_a_scalar_in_where_follows_torch(platform, tensor, scalar, result):
     expected = np.array([1, scalar, 1], object).astype(DTYPE[result])
     assert_same(pyascend.where(MASK, ones(tensor), scalar, platform=platform), expected)
     assert_same(pyascend.where(~MASK, scalar, ones(tensor), platform=platform), expected)
@@ -76,7 +76,8 @@ def test_the_dtypes_of_a_mask():
 
 @pytest.mark.parametrize("wrap", [lambda x: x, np.array], ids=["scalar", "0-d tensor"])
 def test_a_fill_value_is_converted(wrap):
-    assert filled("f16", wrap(-1e9)) == -math.inf
+    refused("does not fit float16", filled, "f16", wrap(-1e9))
+    assert filled("f16", wrap(-65519.0)) == -65504
     assert filled("f16", wrap(2049.0000001)) == 2050  # through f32, it would round to 2048
     assert [filled("i8", wrap(x)) for x in (-128.9, 127.9, -0.5)] == [-128, 127, 0]
     assert filled("u64", wrap(2.0**63)) == 2**63

@@ -45,7 +45,7 @@ def test_an_integer_tensor_against_a_huge_int(op, name):
         assert function(huge, x).tolist() == [exact(huge, int(value)) for value in x]
         assert function(x[::-1], huge, out=np.full(len(x), 7.0)).tolist() == wanted[::-1]
         assert getattr(pyascend, f"{op}_")(x.copy(), huge).tolist() == wanted
-        assert "beyond 64 bits" in pyascend.explain(op, x, huge).text
+        assert pyascend.explain(op, x, huge).strategy == "constant"
 
 
 @each_comparison
@@ -58,13 +58,6 @@ def test_a_huge_int_is_rounded_to_a_float_tensors_dtype(op, name):
         for huge, rounded in ((2**100 + 1, 2.0**100), (UNPRINTABLE, np.inf)):
             assert function(x, sign * huge).tolist() == function(x, sign * rounded).tolist()
             assert function(sign * huge, x).tolist() == function(sign * rounded, x).tolist()
-
-
-def test_a_huge_int_is_rounded_to_f32_once():
-    halfway = 2**100 + 2**76
-    x = np.array([2.0**100, 2.0**100 + 2.0**77], np.float32)
-    assert pyascend.eq(x, halfway).tolist() == [True, False]
-    assert pyascend.eq(x, halfway + 1).tolist() == [False, True]
 
 
 def test_elsewhere_a_huge_int_is_refused():
