@@ -5,7 +5,7 @@ from libc.stdlib cimport free, malloc
 
 from codes cimport (
     BOOL, BROADCAST_SHAPE, COMPACT_SHAPE, COPY, NO_FAULT, SHORT_SOURCE, SMALL_OUT, SOURCE_SHAPE,
-    Fault, itemsize_of,
+    U8, Fault, itemsize_of,
 )
 from core.call.check cimport (
     GIVEN_OUT, NO_MASK, Call, blame, chosen_shape, is_cast_once, result_shape,
@@ -113,6 +113,8 @@ cdef bint copy_first_input(const Call* call, Threading threading) noexcept nogil
     cdef Execution execution
     copy.operation, copy.shape_rule = COPY, BROADCAST_SHAPE
     copy.kernel_order[FIRST_INPUT], copy.operand_count = FIRST_INPUT, FIRST_INPUT + 1
+    if copy.compute == BOOL:  # as bytes, since a copy of bools would make each 0 or 1
+        copy.compute = copy.operands[FIRST_INPUT].view.dtype = copy.operands[OUT].view.dtype = U8
     plan_call(&execution, &copy, NULL)
     execution.threading = threading
     return execute(&execution)
