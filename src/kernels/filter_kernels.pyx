@@ -3,9 +3,9 @@
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
 from kernels.filter_table cimport (
-    BLOCK_BITS, BLOCK_WORDS, WORD_BITS, BitsKernel, FilterKernels, LaneKernel, ListedRows,
+    BLOCK_BITS, BLOCK_WORDS, OVERRUN, WORD_BITS, BitsKernel, FilterKernels, LaneKernel, ListedRows,
 )
-from machine cimport count_ones, leading_zeros, trailing_zeros_64
+from machine cimport count_ones, leading_zeros
 
 include "elements.pxi"
 
@@ -18,7 +18,7 @@ cdef extern from "filter_simd.h" nogil:
     uint8_t picks[4][256][16]
     uint64_t packed_word(const uint8_t* truths)
     int lanes_chosen(unsigned int bits)
-    void list_byte(unsigned int bits, int64_t first, int64_t* indices)
+    int list_byte(unsigned int bits, int64_t first, int64_t* indices)
     int compressed_lanes(size_t width)
     void compress_lanes(unsigned int bits, const void* spread, void* packed, size_t width)
     int expanded_lanes(size_t width)
@@ -26,6 +26,8 @@ cdef extern from "filter_simd.h" nogil:
 
 
 cdef enum:
+    SPARSE_HITS = 6  # in a word, on average; with more, most of its bytes have one
+    SUMMARY_WORDS = 4  # these have a bit for each byte of a block
     RUN_ROWS = 16  # this many hits in a row are copied as one
 
 
@@ -55,50 +57,34 @@ cdef int64_t count_bits(const uint64_t* words, int64_t word_count) noexcept nogi
     return total
 
 
-cdef inline void list_dense(const uint64_t* words, int64_t word_count, int64_t first,
-                            int64_t* indices) noexcept nogil:
-    cdef unsigned int bits
+cdef inline int64_t list_words(const uint64_t* words, int64_t word_count, int64_t first,
+                               int64_t* indices) noexcept nogil:
+    """Returns how many hits there are."""
+    cdef int64_t* end = indices
     cdef uint64_t word
     cdef int64_t i, shift
     for i in range(word_count):
         word = words[i]
         if word:
             for shift in range(0, WORD_BITS, 8):
-                bits = word >> shift & 0xFF
-                list_byte(bits, first + i * WORD_BITS + shift, indices)
-                indices += lanes_chosen(bits)
-
-
-cdef inline void list_sparse(const uint64_t* words, int64_t word_count, int64_t first,
-                             int64_t* indices, int round_hits) noexcept nogil:
-    """A branch on an empty word, or on its last hit, would often be mispredicted.
-
-    So it first finds the words with hits, and then lists a few from each, whatever their number.
-    """
-    cdef uint8_t occupied[BLOCK_WORDS]
-    cdef int64_t count = 0, start, listed, i, k
-    cdef uint64_t word
-    for i in range(word_count):
-        occupied[count] = i
-        count += words[i] != 0
-    for i in range(count):
-        word, start, listed = words[occupied[i]], first + occupied[i] * WORD_BITS, 0
-        while word:
-            for k in range(round_hits):
-                indices[listed + k] = start + trailing_zeros_64(word | <uint64_t>1 << 63)
-                word &= word - 1
-            listed += round_hits
-        indices += count_ones(words[occupied[i]])
+                end += list_byte(word >> shift & 0xFF, first + i * WORD_BITS + shift, end)
+    return end - indices
 
 
 cdef void list_hits(const uint64_t* words, int64_t word_count, int64_t hits, int64_t first,
                     int64_t* indices) noexcept nogil:
-    if hits <= word_count:
-        list_sparse(words, word_count, first, indices, 2)
-    elif hits <= 4 * word_count:
-        list_sparse(words, word_count, first, indices, 4)
-    else:
-        list_dense(words, word_count, first, indices)
+    """Where hits are few, it first lists the bytes that have any, and so skips with no branch."""
+    cdef const u8* mask_bytes = <const u8*>words
+    cdef uint64_t summary[SUMMARY_WORDS]
+    cdef int64_t occupied[8 * BLOCK_WORDS + OVERRUN]
+    cdef int64_t i, byte
+    if hits > SPARSE_HITS * word_count or word_count < 8:
+        list_words(words, word_count, first, indices)
+        return
+    to_bits[u8](mask_bytes, 8 * word_count, 0xFF, summary)
+    for i in range(list_words(summary, (word_count + 7) // 8, 0, occupied)):
+        byte = occupied[i]
+        indices += list_byte(mask_bytes[byte], first + 8 * byte, indices)
 
 
 cdef inline void divide_by_step(int64_t* indices, int64_t count, int64_t start, int64_t extent,

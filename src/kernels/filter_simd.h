@@ -18,8 +18,8 @@ static const uint8_t ones_in_byte[256] = {ONES_6(0), ONES_6(1), ONES_6(1), ONES_
 #define lanes_chosen(bits) ones_in_byte[bits]
 #endif
 
-/* ---- `first` plus the position of each set bit of a byte; all 8 indices are written ---- */
-INLINE void list_byte(unsigned bits, int64_t first, int64_t *indices) {
+/* ---- `first` plus the position of each set bit of a byte, and how many; 8 are written ---- */
+INLINE int list_byte(unsigned bits, int64_t first, int64_t *indices) {
     const uint8_t *positions = picks[0][bits];
 #if defined(__AVX2__)
     UNROLLED for (int i = 0; i < 8; i += 4) {
@@ -36,6 +36,7 @@ INLINE void list_byte(unsigned bits, int64_t first, int64_t *indices) {
 #else
     UNROLLED for (int i = 0; i < 8; i++) indices[i] = first + positions[i];
 #endif
+    return lanes_chosen(bits);
 }
 
 /* ---- Compressing `compressed_lanes` lanes of `width` bytes; that many are written ---- */
