@@ -23,7 +23,7 @@ from pyascend._rules.operators import Operator
 from pyascend._rules.platforms import CHIPS
 from pyascend._rules.units import AICPU
 from pyascend._tables import markdown
-from pyascend._verdict.examination import find_operator
+from pyascend._verdict.examination import WHY_IT_WAITS, find_operator
 
 _WHICH_STATUS = (
     "Go by the CANN column for what the chip does. The pyascend column says only whether pyascend\n"
@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     # By itself, argparse takes -1e9 and -inf for options.
     parser._negative_number_matcher = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)
     parser.usage = "%(prog)s [OPTION]... OP A [B [C]]"
-    parser.add_argument("op", metavar="OP", help="such as lt, lt_ in place, where, any or cast")
+    parser.add_argument("op", metavar="OP", help="such as lt, lt_ in place, where, nonzero or cast")
     parser.add_argument("a", metavar="A", help="the first operand, such as f16:4x2")
     # With nargs="?", argparse would not find an operand that follows an option.
     parser.add_argument("b", metavar="B", help="the second, such as 0.1").required = False
@@ -142,6 +142,8 @@ def run(arguments: argparse.Namespace) -> int:
     print(markdown(header, [_row(found) for found in verdicts]))
     if any(found.device_status not in (found.status, None) for found in verdicts):
         print(f"\n{_WHICH_STATUS}")
+    if any(found.waits for found in verdicts):
+        print(f"\nOn a chip that takes the call, {WHY_IT_WAITS}.")
     if remarks := "\n".join(_remarks(verdicts)):
         print(f"\n{remarks}")
     return 0

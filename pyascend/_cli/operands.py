@@ -104,7 +104,8 @@ def _parse_operand(text: str, default_shape: Shape) -> Any:
 def parse_operands(operator: Operator, texts: Sequence[str]) -> list[Any]:
     """Numbers, or tensors with no memory.
 
-    A bare dtype is 1-D, and fits the last axis of the first shape given. As a fill value it is 0-d.
+    A bare dtype is 1-D, and fits the first shape given: by its last axis, or as a mask of the
+    leading axes by its first. As a fill value it is 0-d.
     """
     names = [parameter.name.upper() for parameter in operator.inputs]
     if len(texts) < len(names):
@@ -112,9 +113,12 @@ def parse_operands(operator: Operator, texts: Sequence[str]) -> list[Any]:
     if len(texts) > len(names):
         raise UsageError(f"too many operands; {operator.name} takes {' '.join(names)}")
     shapes = [_parse_shape(text.partition(":")[2]) for text in texts if ":" in text]
-    default_shape = next((shape[-1:] for shape in shapes if shape), (1,))
+    given = next((shape for shape in shapes if shape), (1,))
+    defaults: dict[Role, Shape] = {Role.VALUE: ()}
+    if operator.mask_leads:
+        defaults = {Role.PROMOTED: given, Role.MASK: given[:1], Role.SOURCE: (1,)}
     return [
-        _parse_operand(text, () if role is Role.VALUE else default_shape)
+        _parse_operand(text, defaults.get(role, given[-1:]))
         for text, role in zip(texts, operator.roles, strict=True)
     ]
 

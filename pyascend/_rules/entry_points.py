@@ -5,16 +5,18 @@ A verdict follows these. pyascend's own calls follow CANN's documents instead: s
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from itertools import product
 from typing import NamedTuple
 
+from . import filter_kernels
 from .dtypes import (
     ALL,
     BF16,
     BOOL,
     BOOL_AND_INTEGERS,
+    C64,
     COMPLEX,
     F16,
     F32,
@@ -30,10 +32,11 @@ from .dtypes import (
     WIDE_UNSIGNED,
     DType,
 )
+from .filter_kernels import FilterCall
 from .loops import Operation
 from .operators import BY_NAME, COMMON, OPERATORS, Operator, Parameter, Role
 from .platforms import CHIPS, Family, Platform
-from .units import KERNELS
+from .units import KERNELS, Stage
 
 DTypes = frozenset[DType]
 
@@ -50,6 +53,8 @@ CAST = Operator(
 )
 # It broadcasts into `out`, so its shapes must pass as those of this operator's two inputs.
 CAST_BROADCASTS_AS = BY_NAME["logical_or"]
+# For a mask of the leading axes, torch_npu runs this first, and then indexes by the hits.
+FINDS_HITS = BY_NAME["nonzero"]
 
 # An operator without a platform has no entry point in CANN.
 ON_CHIPS = (*(operator for operator in OPERATORS if "platform" in operator.keywords), CAST)
@@ -61,7 +66,7 @@ class EntryPoint(NamedTuple):
     name: str  # without "aclnn" or "Inplace"
 
     # ---- Dtypes ----
-    inputs: tuple[DTypes | None, ...]  # None for exactly the first input's
+    inputs: tuple[DTypes | None, ...]  # None for exactly the first input's, if it is a tensor
     compute: DTypes = ANY  # checked after promotion, before bool is replaced
     out: DTypes | None = ANY  # None for exactly the result's
     bool_as: DType = BOOL  # what a bool compute dtype is replaced with
@@ -78,6 +83,8 @@ class EntryPoint(NamedTuple):
     refuses_private_out: bool = False
     takes_any_rank: bool = False  # if its tensors are contiguous
     max_complex_rank: int | None = None
+    max_axis_size: int | None = None
+    checks_only_leading_sizes: bool = False  # of the broadcast shape, against those of `out`
     # It checks neither that there is a compute dtype nor that a bool result goes into a bool
     # `out`. Either fault makes one of its own steps fail.
     fails_late: bool = False
@@ -88,6 +95,8 @@ class EntryPoint(NamedTuple):
     reads_ordered_gaps: bool = False  # only such an input is read uncast, and then as it lies
     casts_scalar: bool = False  # on the device, whereas the others leave that to the host
     reduces_complex_parts: bool = False  # to find the truth of a complex input
+    kernels: Callable[[FilterCall], Iterator[Stage]] | None = None  # where one is not enough
+    hit_limit: Callable[[FilterCall], int | None] | None = None  # above it, the AICPU takes over
 
     # ---- Hazards ----
     unlisted_on: tuple[str, ...] = ()  # omitted by CANN's documents, besides the operator's own
@@ -231,9 +240,61 @@ def _selections(chip: Platform) -> Iterator[EntryPoint]:
         yield EntryPoint(name, inputs, out=None, is_in_place_only=True, unlisted_on=unlisted_on)
 
 
+def _filters(chip: Platform) -> Iterator[EntryPoint]:
+    is_950 = chip.family is Family.A950
+    listed = _common(chip, *WIDE_UNSIGNED) if is_950 else _common(chip)
+    yield EntryPoint(
+        "MaskedSelect",
+        (listed, _BOOL_OR_U8),
+        out=listed,
+        computes_in_out_dtype=True,
+        contiguous_first=(0, 1),
+        kernels=filter_kernels.masked_select,
+        unlisted_on=_310B,
+    )
+    yield EntryPoint(
+        "MaskedScatter",
+        (_common(chip), _BOOL_OR_U8, None),
+        out=None,
+        is_in_place_only=True,
+        checks_only_leading_sizes=True,
+        contiguous_first=(0, 1, 2),
+        kernels=filter_kernels.masked_scatter,
+        unlisted_on=(*_310B, *_310P, "Ascend910"),
+    )
+    for name, data in (("Nonzero", listed), ("NonzeroV2", _common(chip, *WIDE_UNSIGNED))):
+        yield EntryPoint(
+            name,
+            (data,),
+            out=frozenset([I64]),
+            reads_uncast=_giving(I64, data),
+            max_axis_size=2**31 - 1,
+            kernels=filter_kernels.nonzero,
+            unlisted_on=_310B,
+        )
+
+    data = _unchecked(chip).intersection((*COMMON, BF16))
+    report = "One public report has x[mask] = tensor crashing this chip, with 507018."
+    yield EntryPoint(
+        "Index",
+        (data | {C64} if is_950 else data, _BOOL_OR_U8),
+        out=None,
+        kernels=filter_kernels.indexing,
+        hit_limit=filter_kernels.index_limit,
+    )
+    yield EntryPoint(
+        "IndexPutImpl",
+        (data, _BOOL_OR_U8, None),
+        out=None,
+        kernels=filter_kernels.indexing,
+        hit_limit=filter_kernels.index_put_limit,
+        reported_failure=report if chip.name in _310P else None,
+    )
+
+
 @cache
 def entry_points(chip: Platform) -> dict[str, EntryPoint]:
-    groups = (_orderings, _equalities, _bitwise, _logical, _reductions, _selections)
+    groups = (_orderings, _equalities, _bitwise, _logical, _selections, _reductions, _filters)
     entries = [entry for group in groups for entry in group(chip)]
     entries.append(EntryPoint("Cast", (ANY,), computes_in_out_dtype=True))
     return {entry.name: entry for entry in entries}

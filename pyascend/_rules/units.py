@@ -83,7 +83,16 @@ KERNELS = {  # by the operator's name
     "masked_fill": Kernel("MaskedFill", old="i64", a2="i64"),
     "any": Kernel("ReduceAny"),
     "all": Kernel("ReduceAll"),
+    "masked_index": Kernel("Index", old="i16 bf16 f64", a2="i16 f64", a950="i16 f64"),
+    "masked_assign": Kernel("IndexPutImpl", *["i16 f64"] * 3),
+    "masked_select": Kernel("MaskedSelect", old="all"),
+    "masked_scatter": Kernel("MaskedScatter", old="bool f64", a2="bool f64"),
+    **dict.fromkeys(
+        ("nonzero", "argwhere"),
+        Kernel("NonZero", old="all", a2="i16 u16 i32 u32 i64 u64 f64", a950="u64 f64"),
+    ),
 }
+BROADCAST_TO = Kernel("BroadcastTo", a2="i16 f64", a950="i16 u16 u64 f64")  # before MaskedSelect
 FILL = Kernel("Fill", *["u8"] * 3)  # writes a result that is known without reading the input
 
 

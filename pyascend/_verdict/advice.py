@@ -20,7 +20,7 @@ from pyascend._dtypes import to_numpy
 from pyascend._rules import dtypes
 from pyascend._rules.dtypes import BOOL, FLOATS, INPUTS, INTEGERS, NO_DTYPE, PRECISION, DType, holds
 from pyascend._rules.entry_points import CAST, CAST_BROADCASTS_AS
-from pyascend._rules.operators import DtypeRule
+from pyascend._rules.operators import DtypeRule, ShapeRule
 from pyascend._rules.platforms import HOST, Platform
 from pyascend._rules.rewrites import ALL_ONES, IDENTITIES, NOT_EQUAL
 from pyascend._rules.units import AICPU, ai_core_casts
@@ -226,6 +226,16 @@ def _as_bool(advice: Advice, mask: Argument) -> Advice:
     return _with_casts(advice, [mask], BOOL)
 
 
+def _with_whole_mask(advice: Advice) -> Iterator[Advice]:
+    """A kernel that spreads a source may take only a mask that needs no broadcasting."""
+    call = advice.call
+    if call.operator.shape_rule is ShapeRule.EXPAND and not call.operator.mask_leads:
+        (mask,) = call.masks
+        whole = call.replacing(new_tensor(mask.name, mask.dtype, call.shape))
+        if mask.shape != call.shape:
+            yield advice.then(whole, f"broadcast {mask.name} to the shape {call.shape}")
+
+
 def _with_masks(advice: Advice) -> Iterator[Advice]:
     """With none of them made bool, then with one, and so on."""
     call = advice.call
@@ -233,7 +243,9 @@ def _with_masks(advice: Advice) -> Iterator[Advice]:
     masks = [mask for mask in masks if mask.dtype != BOOL]
     for count in range(len(masks) + 1):
         for chosen in combinations(masks, count):
-            yield reduce(_as_bool, chosen, advice)
+            rewrite = reduce(_as_bool, chosen, advice)
+            yield rewrite
+            yield from _with_whole_mask(rewrite)
 
 
 # ---- The result ----

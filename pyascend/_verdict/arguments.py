@@ -19,7 +19,7 @@ from pyascend._interop import torch
 from pyascend._interop.basics import Use, is_instance
 from pyascend._interop.reading import read
 from pyascend._rules.aclnn_forms import CallOption
-from pyascend._rules.dtypes import F64, DType
+from pyascend._rules.dtypes import F64, INPUTS, DType
 from pyascend._rules.libraries import Library, result_type
 from pyascend._rules.limits import SIZE_LIMIT
 from pyascend._rules.promotion import Input, Kind
@@ -45,7 +45,7 @@ class Argument(NamedTuple):
 
     @property
     def is_contiguous(self) -> bool:
-        return is_row_major(self.shape, self.strides)
+        return 0 in self.shape or is_row_major(self.shape, self.strides)
 
     @property
     def input(self) -> Input:
@@ -131,6 +131,15 @@ def read_argument(value: Any, name: str, use: Use) -> Argument:
     if use is Use.COPYABLE:
         value = dask.wrapped_stand_in(value, name)
     return from_operand(name, read(value, name, use))
+
+
+def count_hits(mask: Argument, shape: Shape) -> int | None:
+    """Of the mask as it is broadcast to that shape. None if it has no data."""
+    is_readable = mask.dtype in INPUTS and not mask.operand.why_unsound_now()
+    if not is_readable or not mask.operand.has_memory or (array := mask.operand.as_array()) is None:
+        return None
+    distinct = array[tuple(slice(None if stride else 1) for stride in array.strides)]
+    return int(np.count_nonzero(distinct)) * math.prod(shape) // max(distinct.size, 1)
 
 
 def read_dtype(dtype: Any, name: str) -> Argument:

@@ -11,7 +11,7 @@ from pyascend._bindings.scalar import value_class
 from pyascend._rules.aclnn_forms import FORMS, CallOption
 from pyascend._rules.attributes import AXIS
 from pyascend._rules.dtypes import BOOL, C64, C128, COMPLEX, F32, F64, INPUTS, NO_DTYPE, DType
-from pyascend._rules.entry_points import find_entry_point, has_scalar_form
+from pyascend._rules.entry_points import FINDS_HITS, find_entry_point, has_scalar_form
 from pyascend._rules.operators import BY_NAME, OPERATORS, DtypeRule, Operator, Role
 from pyascend._rules.platforms import PLATFORMS, Platform
 from pyascend._rules.promotion import Kind, ValueClass, as_in_torch, promote
@@ -37,6 +37,7 @@ class WrittenCall(NamedTuple):
     new_result: Argument | None = None  # has the dtype that was asked for a new result, if one was
     attributes: Mapping[str, Any] = {}  # all the operator's, in the order of its row
     library: CallOption = CallOption.AS_NUMPY  # which gives two Python scalars their dtype
+    hits: int | None = None  # how many places its mask picks, if that matters and is known
 
     @property
     def is_in_place(self) -> bool:
@@ -61,6 +62,15 @@ class WrittenCall(NamedTuple):
     def masks(self) -> list[Argument]:
         """The inputs of which only the truth counts."""
         return _with_roles(self.operator, self.inputs, Role.MASK, Role.TRUTH)
+
+    @property
+    def shape(self) -> Shape:
+        """That the inputs broadcast to, if they do. A source, or a leading mask, has no say."""
+        shapes = [each.shape for each in self.inputs]
+        if self.operator.mask_leads or self.operator.roles[-1] is Role.SOURCE:
+            shapes = shapes[: 1 if self.operator.mask_leads else -1]
+        axes = zip_longest(*map(reversed, shapes), fillvalue=1)
+        return tuple(0 if 0 in sizes else max(sizes) for sizes in axes)[::-1]
 
     def replacing(self, *arguments: Argument) -> WrittenCall:
         """With these in place of the inputs of the same names."""
@@ -134,7 +144,7 @@ class DeviceCall:
 
     def __init__(self, written: WrittenCall) -> None:
         self.written, self.chip = written, written.chip
-        self.out, self.out_dtype = written.out, written.out_dtype
+        self.out, self.out_dtype, self.shape = written.out, written.out_dtype, written.shape
         self.operator, self.inputs = _as_sent(written)
         self.first, self.last = self.inputs[0], self.inputs[-1]
         self.entry = find_entry_point(self.operator, self.chip, with_scalar=self.last.is_scalar)
@@ -147,14 +157,13 @@ class DeviceCall:
         return self.inputs[:-1] if self.last.is_scalar else self.inputs
 
     @property
-    def shape(self) -> Shape:
-        """That the inputs broadcast to, if they do."""
-        axes = zip_longest(*(reversed(each.shape) for each in self.inputs), fillvalue=1)
-        return tuple(0 if 0 in sizes else max(sizes) for sizes in axes)[::-1]
-
-    @property
     def is_empty(self) -> bool:
-        return any(0 in argument.shape for argument in self.inputs)
+        """Empty values to assign make it so too, but an empty source to scatter does not."""
+        return 0 in self.shape or (self.operator.mask_leads and 0 in self.last.shape)
+
+    def finding_hits(self) -> DeviceCall:
+        """The call that comes first, for a mask of the leading axes."""
+        return DeviceCall(WrittenCall(FINDS_HITS, self.chip, tuple(self.written.masks)))
 
     def is_reduced(self, axis: int) -> bool:
         """For a reduction."""

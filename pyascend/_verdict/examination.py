@@ -12,25 +12,33 @@ from pyascend._bindings.settings import platform_index
 from pyascend._calls import dask
 from pyascend._calls.arguments import Arguments, bind_arguments, read_attributes, refuse_none
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature, library_of
-from pyascend._dtypes import NumpyDType, from_user, to_numpy
+from pyascend._dtypes import NumpyDType, to_numpy
 from pyascend._errors import Refusal
 from pyascend._interop import torch
 from pyascend._interop.basics import Use
 from pyascend._rules.dtypes import COMPLEX, NO_DTYPE, DType
 from pyascend._rules.entry_points import CAST, NULLPTR, ON_CHIPS, find_entry_point
 from pyascend._rules.faults import UNLISTED
-from pyascend._rules.operators import BY_NAME, DtypeRule, Operator
+from pyascend._rules.operators import BY_NAME, DtypeRule, Operator, ShapeRule
 from pyascend._rules.platforms import CHIPS, HOST, PLATFORMS, Family, Platform, find_platform
 from pyascend._rules.units import AICPU, Stage
 from pyascend._verdict.advice import Advice, find_advice
-from pyascend._verdict.arguments import Argument, read_argument, read_dtype, with_library_dtype
+from pyascend._verdict.arguments import (
+    Argument,
+    count_hits,
+    read_argument,
+    read_dtype,
+    with_library_dtype,
+)
 from pyascend._verdict.calls import DeviceCall, WrittenCall
 from pyascend._verdict.first_phase import skips_checks, why_refused
 from pyascend._verdict.hazards import Hazard, dtype_notes, find_hazards
-from pyascend._verdict.stages import list_stages, own_kernel
+from pyascend._verdict.stages import hit_limit, list_stages, own_kernels
 
 # Old chips and A2 promote alike, and these two list all that the source takes on an old chip.
 _STAND_INS_FOR_OLD_CHIPS = (find_platform("Ascend910"), find_platform("Ascend910B"))
+
+WHY_IT_WAITS = "the host waits for the device, to learn how many hits there are"
 
 _OPERATORS = {name: operator for operator in ON_CHIPS for name in operator.function_names}
 
@@ -47,12 +55,15 @@ class Verdict(NamedTuple):
     uses_aicpu: bool
     notes: tuple[str, ...]
     advice: str | None
+    waits: bool = False  # whether the host must wait for the device, to learn a size
 
     def __str__(self) -> str:
         rows = [("status", f"{self.status} from pyascend, {self.device_status} from CANN's source")]
         if self.device_status is None:
             rows = [("status", f"{self.status} from pyascend")]
         rows += [("stage", str(stage)) for stage in self.stages]
+        if self.waits:
+            rows.append(("waits", WHY_IT_WAITS))
         rows += [("note", note) for note in self.notes]
         if self.advice:
             rows.append(("advice", self.advice))
@@ -82,6 +93,8 @@ class Examination:
             self.device_refusal, self.device_status = why_refused(call) or (None, 0)
         self.stages = list_stages(call) if self.device_status == 0 else ()
         self.uses_aicpu = any(stage.unit == AICPU for stage in self.stages)
+        finds_hits = call.operator.shape_rule is ShapeRule.COMPACT or call.operator.mask_leads
+        self.waits = finds_hits and bool(self.stages)
         self.status = 0 if own_refusal is None else own_refusal.status.value
         if written.operator is CAST:
             self.status = self.device_status or 0
@@ -162,6 +175,17 @@ class Examination:
     def _computes(self) -> bool:
         return self.device_status == 0 and self.dtypes.compute != NO_DTYPE
 
+    @property
+    def hit_condition(self) -> str | None:
+        """If the number of hits chooses the unit of its kernel."""
+        limit, hits = hit_limit(self.call) if self._computes else None, self.written.hits
+        if limit is None or limit < 0 or self.call.is_empty or (hits is not None and hits <= limit):
+            return None
+        rule = f"{own_kernels(self.call)[-1].name} runs on the AICPU above {limit:,} hits"
+        return (
+            f"{rule}, and {'the mask has no data' if hits is None else f'the mask has {hits:,}'}."
+        )
+
     def hazards(self) -> Iterator[Hazard]:
         if self._computes:
             yield from find_hazards(self.call, self.answering_call)
@@ -170,21 +194,24 @@ class Examination:
         yield from self._status_notes()
         if self._computes:
             yield from dtype_notes(self.call)
+            if hit_condition := self.hit_condition:
+                yield hit_condition
         yield from (hazard.text for hazard in self.hazards())
 
     def verdict(self) -> Verdict:
-        kernel = own_kernel(self.call) if self._computes else None
+        kernels = own_kernels(self.call) if self._computes else []
         advice = None if self.is_clean else self.advice()
         return Verdict(
             platform=self.call.chip.name,
             status=self.status,
             device_status=self.device_status,
             compute_dtype=to_numpy(self.dtypes.compute) if self._computes else None,
-            unit=None if kernel is None else kernel.unit,
+            unit=kernels[-1].unit if kernels else None,
             stages=self.stages,
             uses_aicpu=self.uses_aicpu,
             notes=tuple(self.notes()),
             advice=None if advice is None else advice.text,
+            waits=self.waits,
         )
 
 
@@ -216,12 +243,12 @@ def _bind(
 ) -> Arguments:
     """Unlike the calls, a verdict takes a `dtype` for the result of any operator."""
     operator = find_operator(op)
-    if operator is CAST and out is None and dtype is None:
-        raise TypeError("cast: pass the dtype to cast to, or an out")
+    if operator is CAST and (out is None) == (dtype is None):
+        raise TypeError("cast: pass either the dtype to cast to, or an out")
     return bind_arguments(operator, operands, named, out, None, None)._replace(dtype=dtype)
 
 
-def _read_call(op: str, arguments: Arguments, chip: Platform) -> WrittenCall:
+def _read_call(op: str, arguments: Arguments, chip: Platform, hits: int | None) -> WrittenCall:
     operator = find_operator(op)
     is_in_place, names = operator.function_names[op], [each.name for each in operator.inputs]
     refuse_none(arguments.inputs, names)
@@ -243,22 +270,25 @@ def _read_call(op: str, arguments: Arguments, chip: Platform) -> WrittenCall:
     call = WrittenCall(operator, chip, tuple(inputs), out, new_result, attributes, library)
     if operator.dtype_rule is DtypeRule.CHOOSE:
         call = call.replacing(*with_library_dtype(call.values, library))
-    return call
+    if hits is None and (operator.mask_leads or operator.shape_rule is ShapeRule.EXPAND):
+        (mask,) = call.masks
+        hits = count_hits(mask, mask.shape if operator.mask_leads else call.shape)
+    return call._replace(hits=hits)
 
 
-def _examine(op: str, arguments: Arguments, chip: Platform) -> Examination:
+def _examine(op: str, arguments: Arguments, chip: Platform, hits: int | None = None) -> Examination:
     signature = ONE_CALL_SIGNATURES.get(op)
     if signature is not None:
         refuse_out_in_place(signature, arguments.out, arguments.dtype)
-    written = _read_call(op, arguments, chip)
+    written = _read_call(op, arguments, chip, hits)
     out = None if arguments.out is None or written.out is None else written.out.operand
     if signature is None:  # a cast
-        if out and arguments.dtype is not None and from_user(arguments.dtype) != out.dtype:
-            raise Refusal(f"out has dtype {out.dtype}, and dtype names another")
         return Examination(written, None)
     inputs = tuple(argument.operand for argument in written.inputs)
     try:
-        signature.check(arguments._replace(inputs=inputs, out=out, platform=chip.name))
+        checked = signature.check(arguments._replace(inputs=inputs, out=out, platform=chip.name))
+        if written.operator.shape_rule is ShapeRule.EXPAND and checked.inputs_have_memory:
+            signature.counted(checked)  # the source must suit the hits
     except Refusal as refusal:
         return Examination(written, refusal)
     return Examination(written, None)
@@ -270,10 +300,14 @@ def examine(
     out: Any = None,
     dtype: Any = None,
     platform: str | None = None,
+    hits: int | None = None,
     **named: Any,
 ) -> Examination:
-    """Takes what `verdict` takes. Raises Refusal for an argument that cannot be read at all."""
-    return _examine(op, _bind(op, operands, named, out, dtype), _find_chip(platform))
+    """Takes what `verdict` takes. Raises Refusal for an argument that cannot be read at all.
+
+    `hits` is for a filter whose mask has been counted already, or is described without its data.
+    """
+    return _examine(op, _bind(op, operands, named, out, dtype), _find_chip(platform), hits)
 
 
 def _null_status(operator: Operator, inputs: tuple[Any, ...], chip: Platform) -> int:
@@ -302,8 +336,8 @@ def verdict(
 
     It takes what that function takes, and also an aclTensor, an aclScalar or a torch tensor on
     the meta device. `verdict("cast", a, dtype=...)` is about a plain conversion. It reads no
-    element, and a refusal is an answer, not an exception. The facts come from CANN's published
-    source, and have not been compared on an NPU.
+    element, other than those of a mask whose number of hits matters. A refusal is an answer, not an
+    exception. The facts come from CANN's published source, and have not been compared on an NPU.
     """
     arguments, chip = _bind(op, operands, named, out, dtype), _find_chip(platform)
     try:

@@ -7,14 +7,15 @@ those checks and words their faults.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
 from pyascend._rules import dtypes
-from pyascend._rules.dtypes import BOOL, COMPLEX, NO_DTYPE
+from pyascend._rules.dtypes import BOOL, COMPLEX, INPUTS, NO_DTYPE
 from pyascend._rules.entry_points import CAST, CAST_BROADCASTS_AS, INNER_NULLPTR, INVALID, DTypes
 from pyascend._rules.faults import Fault
 from pyascend._rules.limits import MAX_RANK
-from pyascend._rules.operators import DtypeRule
+from pyascend._rules.operators import DtypeRule, Role
 from pyascend._rules.platforms import HOST, Platform
 from pyascend._verdict.arguments import Argument, new_tensor
 from pyascend._verdict.calls import DeviceCall, WrittenCall
@@ -45,7 +46,7 @@ def _outside(found: str, allowed: DTypes) -> SourceRefusal:
 
 def _input_faults(call: DeviceCall) -> Iterator[SourceRefusal]:
     for argument, listed in zip(call.inputs, call.entry.inputs, strict=True):
-        allowed = frozenset([call.first.dtype]) if listed is None else listed
+        allowed = listed or frozenset(INPUTS if argument.is_scalar else [call.first.dtype])
         if argument.dtype not in allowed:
             what = "the scalar" if argument.is_scalar else argument.name
             found = (
@@ -103,18 +104,39 @@ def _shape_faults(call: DeviceCall) -> Iterator[SourceRefusal]:
         operator, inputs = CAST_BROADCASTS_AS, tensors
     if operator.takes_any_out_shape and call.is_empty and len(tensors[1].shape) <= MAX_RANK:
         out = None  # not even its size is checked
+    if entry.checks_only_leading_sizes and out and call.shape[: len(out.shape)] == out.shape:
+        out = None
     shapes = call.written._replace(
         operator=operator,
         inputs=tuple(map(_as_bool, inputs)),
         out=None if out is None else _as_bool(out),
         new_result=None,
     )
-    # A chip's limit is its memory, and the source does not look at how elements lie.
-    yield from _faults_in_core(shapes, HOST, Fault.TOO_MANY_ELEMENTS, Fault.SELF_OVERLAP)
-    limit = entry.max_complex_rank
-    for tensor in inputs:
-        if limit is not None and tensor.dtype in COMPLEX and len(tensor.shape) > limit:
-            yield SourceRefusal(f"{tensor.name} is complex, so its rank must be at most {limit}")
+    yield from _faults_in_core(shapes, HOST, Fault.TOO_MANY_ELEMENTS, Fault.NO_AXES)
+
+
+def _limit_faults(call: DeviceCall) -> Iterator[SourceRefusal]:
+    rank, size = call.entry.max_complex_rank, call.entry.max_axis_size
+    for tensor in call.inputs:
+        if rank is not None and tensor.dtype in COMPLEX and len(tensor.shape) > rank:
+            yield SourceRefusal(f"{tensor.name} is complex, so its rank must be at most {rank}")
+        if size is not None and max(tensor.shape, default=0) > size:
+            yield SourceRefusal(f"{tensor.name} has an axis of more than {size} elements")
+
+
+def _indexing_faults(call: DeviceCall) -> Iterator[SourceRefusal]:
+    """With no data, any number of hits will do."""
+    yield from _limit_faults(call.finding_hits())
+    if call.operator.roles[-1] is not Role.SOURCE:
+        return
+    values, hits = call.last, call.written.hits
+    chosen = (hits, *call.shape[len(call.inputs[1].shape) :])
+    sizes = zip_longest(reversed(values.shape), reversed(chosen), fillvalue=1)
+    if any(size is not None and own not in (1, size) for own, size in sizes):
+        shown = str(chosen).replace("None", "hits")
+        yield SourceRefusal(
+            f"{values.name} has shape {values.shape}, and does not broadcast to {shown}"
+        )
 
 
 # ---- All the checks ----
@@ -138,6 +160,7 @@ def _faults(call: DeviceCall) -> Iterator[SourceRefusal]:
     yield from _result_faults(call)
     yield from _format_faults(call)
     yield from _shape_faults(call)
+    yield from _indexing_faults(call) if call.operator.mask_leads else _limit_faults(call)
     if not call.is_empty:
         yield from (SourceRefusal(cause, INNER_NULLPTR) for cause in _failing_steps(call))
 

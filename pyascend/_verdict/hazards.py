@@ -26,7 +26,7 @@ from pyascend._rules.dtypes import (
     U16,
     U64,
 )
-from pyascend._rules.operators import DtypeRule, Role
+from pyascend._rules.operators import DtypeRule, Role, ShapeRule
 from pyascend._rules.platforms import Family
 from pyascend._rules.promotion import Kind
 from pyascend._rules.units import AICPU, KERNELS
@@ -131,6 +131,21 @@ def _failures(call: DeviceCall) -> Iterator[str]:
         yield "The chip has no bfloat16. The call passes the checks, but may find no kernel."
 
 
+def _scatter_hazards(call: DeviceCall) -> Iterator[Hazard]:
+    if call.out is not None and call.out.shape != call.shape:
+        text = (
+            f"The mask enlarges {call.out.name}, which the source misses. The result is undefined."
+        )
+        yield Hazard(Effect.OTHER_ANSWERS, text)
+    size, hits = math.prod(call.last.shape), call.written.hits
+    if hits is not None and size < hits:
+        text = f"The mask has {hits} hits, and {call.last.name} only {size} elements."
+        if call.chip.family is Family.A950:
+            yield Hazard(Effect.FAILURE, f"{text} The next synchronisation may fail.")
+        else:
+            yield Hazard(Effect.OTHER_ANSWERS, f"{text} The other places may stay as they were.")
+
+
 def _overlap_hazard(call: DeviceCall, own: CheckedCall | None) -> Iterator[str]:
     out = call.out
     if out and out.is_contiguous and own is not None and own.has_memory and own.workspace_size:
@@ -186,5 +201,7 @@ def find_hazards(call: DeviceCall, own: CheckedCall | None) -> Iterator[Hazard]:
     yield from (Hazard(Effect.FAILURE, text) for text in _failures(call))
     if call.operator.dtype_rule in (DtypeRule.COMPARE, DtypeRule.BITWISE):
         yield from _axes_hazard(call)
+    if call.operator.shape_rule is ShapeRule.EXPAND and not call.operator.mask_leads:
+        yield from _scatter_hazards(call)
     for text in (*_overlap_hazard(call, own), *_value_hazards(call), *_cast_hazards(call)):
         yield Hazard(Effect.OTHER_ANSWERS, text)

@@ -2,24 +2,51 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 from pyascend._rules.dtypes import BOOL, COMPLEX, F32, F64, FLOATS, DType
 from pyascend._rules.entry_points import CAST
+from pyascend._rules.filter_kernels import FilterCall
 from pyascend._rules.operators import DtypeRule, Role, ShapeRule
 from pyascend._rules.platforms import Platform
-from pyascend._rules.units import AI_CORE, FILL, KERNELS, Stage, cast_stages
+from pyascend._rules.units import AI_CORE, AICPU, FILL, KERNELS, Stage, cast_stages
 from pyascend._rules.view_copy import view_copy
 from pyascend._verdict.arguments import Argument
 from pyascend._verdict.calls import DeviceCall
 
+# ---- The operator's own kernels ----
 
-def own_kernel(call: DeviceCall) -> Stage | None:
-    """None if the call has no kernel of its own: a cast to the same dtype, or over no axes."""
-    compute = call.dtypes.compute
+
+def _as_filter(call: DeviceCall) -> FilterCall:
+    compute, shapes = call.dtypes.compute, tuple(each.shape for each in call.inputs)
+    kernel = KERNELS[call.operator.name].stage(call.chip, compute)
+    return FilterCall(call.chip, compute, call.shape, shapes, kernel)
+
+
+def hit_limit(call: DeviceCall) -> int | None:
+    """The most hits that leave its kernel on the AI Core, if the mask is large enough for more."""
+    if call.entry.hit_limit is None or (described := _as_filter(call)).kernel.unit == AICPU:
+        return None
+    limit = call.entry.hit_limit(described)
+    return limit if limit is not None and limit < math.prod(call.inputs[1].shape) else None
+
+
+def own_kernels(call: DeviceCall) -> list[Stage]:
+    """The last gives the result. There is none for a cast to the same dtype, or over no axes."""
     if call.operator is CAST:
-        return next(cast_stages(call.chip, call.first.name, call.first.dtype, compute), None)
-    return None if call.axes == () else KERNELS[call.operator.name].stage(call.chip, compute)
+        return list(cast_stages(call.chip, call.first.name, call.first.dtype, call.dtypes.compute))
+    if call.entry.kernels is None:
+        kernel = KERNELS[call.operator.name].stage(call.chip, call.dtypes.compute)
+        return [] if call.axes == () else [kernel]
+    *earlier, kernel = call.entry.kernels(_as_filter(call))
+    if (limit := hit_limit(call)) is not None:
+        hits = call.written.hits
+        if limit < (hits or 0):
+            kernel = kernel._replace(unit=AICPU)
+        elif hits is None:
+            kernel = kernel._replace(unit=None)
+    return [*earlier, kernel]
 
 
 # ---- Before the operator's kernel ----
@@ -61,7 +88,12 @@ def _conversion(call: DeviceCall, argument: Argument, role: Role) -> Iterator[St
 def _preparations(call: DeviceCall) -> Iterator[Stage]:
     for place in call.entry.contiguous_first:
         yield from _contiguous(call, call.inputs[place])
-    for argument, role in zip(call.inputs, call.operator.roles, strict=True):
+    inputs = list(zip(call.inputs, call.operator.roles, strict=True))
+    if call.entry.contiguous_first:
+        inputs.sort(key=lambda pair: pair[1] is not Role.MASK)
+    for argument, role in inputs:
+        if role is Role.MASK and call.operator.mask_leads:  # its hits are indices by now
+            continue
         if not call.entry.contiguous_first:
             yield from _contiguous(call, argument)
         yield from _conversion(call, argument, role)
@@ -74,7 +106,9 @@ def _broadcast(call: DeviceCall) -> Iterator[Stage]:
         is_enlarged = call.out is not None and call.out.shape != shape
     else:
         padded = (1,) * (len(call.shape) - len(shape)) + shape
-        is_enlarged = call.entry.is_in_place_only and padded != call.shape
+        is_enlarged = (
+            call.entry.is_in_place_only and not call.written.is_in_place and padded != call.shape
+        )
     if is_enlarged:
         yield Stage("BroadcastTo", None, f"of {call.first.name}")
 
@@ -103,8 +137,8 @@ def _launches(call: DeviceCall) -> Iterator[Stage]:
     else:
         yield from _preparations(call)
         yield from _broadcast(call)
-        if call.operator is not CAST and (kernel := own_kernel(call)):
-            yield kernel
+        if call.operator is not CAST:
+            yield from own_kernels(call)
         if stored is not None:
             yield from cast_stages(call.chip, "the result", call.dtypes.result, stored)
     out = call.out
@@ -113,4 +147,5 @@ def _launches(call: DeviceCall) -> Iterator[Stage]:
 
 
 def list_stages(call: DeviceCall) -> tuple[Stage, ...]:
-    return () if _has_empty_result(call) else tuple(_launches(call))
+    first = list_stages(call.finding_hits()) if call.operator.mask_leads else ()
+    return first if _has_empty_result(call) else (*first, *_launches(call))

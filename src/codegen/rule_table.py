@@ -15,6 +15,7 @@ from tables import (
     braced,
     constants,
     dtypes,
+    entry_points,
     libraries,
     lookup,
     name_lookup,
@@ -149,6 +150,7 @@ def rule_tables() -> Iterator[str]:
 
 
 def header() -> str:
+    entry_points.check_rows()
     rows = map(operator_row, operators.OPERATORS)
     listings = (listing(op, p) for p in platforms.PLATFORMS for op in operators.OPERATORS)
     dtype_names = (quoted(dtype.numpy_name) for dtype in dtypes.DType)

@@ -92,11 +92,24 @@ def test_operands(on_a2, line, compute):
         ("bitwise_not i64", ["Invert"]),
         ("any i32:4x2x3 --axis -1,0 --keepdims --out u8", ["Cast", "ReduceAny", "Cast"]),
         ("all bool:0x2 --axis 1", []),
+        ("nonzero i64:4x2", ["NonZero"]),
+        ("masked_index f16:4x2 bool", ["NonZero", "IndexCheck", "Index"]),
+        ("masked_assign_ f16 bool:4x2 f16", ["NonZero", "IndexCheck", "IndexPutImpl"]),
+        ("masked_select f16:4x2 bool", ["BroadcastTo", "BroadcastTo", "MaskedSelectV3"]),
+        ("masked_scatter_ f16:4x2 u8:4x2 f16:8", ["Cast", "MaskedScatter"]),
     ],
 )
 def test_the_operators_that_use_a_mask(on_a2, line, stages):
     found = on_a2(line)
     assert (found["status"], [stage["name"] for stage in found["stages"]]) == (0, stages)
+
+
+def test_it_says_when_the_host_waits_and_what_the_hits_decide(check, on_a2):
+    shown = check("masked_assign_ i64:1000 bool 0")
+    assert "the host waits" in shown
+    assert "on the AICPU above 100 hits" in shown
+    assert "waits" not in check("masked_fill_ i64:1000 bool 0")
+    assert on_a2("argwhere bool")["waits"] is True
 
 
 def test_it_says_which_status_to_go_by_where_they_differ(check):

@@ -53,6 +53,9 @@ class Reader:
             name = next(name for name, value in self.named.items() if model.is_scalar(value))
         self.named[name] = _read_scalar(text)
 
+    def broadcast(self, name, shape):
+        self.named[name] = np.broadcast_to(self.named[name], eval(shape))
+
     def replace(self, name):
         self.named[name] = self.run("ne", self.named[name], 0)
 
@@ -93,6 +96,7 @@ class Reader:
         (rf"create {_WHO} in (\w+) from the start \(.*\)", create),
         (r"pass (\w+) as True or False", pass_flag),
         (r"pass (the scalar|\w+) as (.*)", pass_scalar),
+        (r"broadcast (\w+) to the shape (.*)", broadcast),
         (r"replace (\w+) with \w+ != 0", replace),
         (r"write it as (?:(\w+)\.copy_\()?(\w+)\((.*?)\)+", write),
     )
@@ -101,7 +105,9 @@ class Reader:
         """The rewritten program's result."""
         sentence = re.split(r"\. (?:That gives|The chip's|Answers can)", advice)[0]
         sentence = (sentence[0].lower() + sentence[1:]).removeprefix("first ")
-        for step in re.split(r", (?:and )?(?=(?:cast|create|pass|replace|write|take) )", sentence):
+        for step in re.split(
+            r", (?:and )?(?=(?:cast|create|pass|replace|broadcast|write|take) )", sentence
+        ):
             matches = ((re.fullmatch(pattern, step), do) for pattern, do in self.STEPS)
             found, do = next((found, do) for found, do in matches if found)
             do(self, *found.groups())

@@ -80,6 +80,12 @@ def on_the_chip(chip, op, *operands, **keywords):
         result = np.where(truth(operands[0]), met(operands[1]), met(operands[2]))
     elif op == "masked_fill":
         result = np.where(truth(operands[1]), met(operands[2]), met(operands[0]))
+    elif op in ("masked_assign", "masked_scatter"):
+        result, mask = operands[0].copy(), np.broadcast_to(truth(operands[1]), operands[0].shape)
+        values = met(operands[2])
+        result[mask] = values.ravel()[: mask.sum()] if op == "masked_scatter" else values
+    elif op in ("masked_index", "masked_select"):
+        result = operands[0][truth(operands[1])]
     else:
         result = getattr(np, NUMPY_NAMES.get(op, op))(*map(met, operands))
     return stored(result, **keywords) if keywords and result.dtype != object else result
@@ -233,6 +239,19 @@ def test_every_cast_between_the_usual_dtypes_is_helped(chip):
         assert is_helped or not {x, y} <= {"bool", "i8", "u8", "i32", "i64", "f16", "f32"}, (x, y)
 
 
+@pytest.mark.parametrize("chip", [A950, A2])
+def test_every_dtype_of_a_filter_is_helped(chip):
+    table = np.arange(64).reshape(16, 4)
+    for x, mask in product(INPUTS, (MASK, MASK.view("u1"))):
+        a = values(x)
+        assert follow(chip, "argwhere", a), x
+        assert follow(chip, "masked_index", a, mask), x
+        assert follow(chip, "masked_select", a, mask), x
+        assert follow(chip, "masked_assign_", a, mask, 1), x
+        assert follow(chip, "masked_scatter_", a, mask, a[::-1].copy()), x
+        assert follow(chip, "masked_scatter", a[table], mask[:4], a), x
+
+
 # ---- Its words ----
 
 SAME, CHANGED = " The chip's answers do not change.", " The chip's answers can change: "
@@ -286,6 +305,12 @@ FROM_THE_START = "from the start (a cast to it would itself run on the AICPU)."
             ("where", zeros("bool"), 1.0, 0.0),
             {},
             f"Pass a as np.float32(1.0), and pass b as np.float32(0.0).{CHANGED}the result is then",
+        ),
+        (("nonzero", zeros("i64")), {}, "Replace a with a != 0." + SAME),
+        (
+            ("masked_scatter_", zeros("f32", (2, 4)), zeros("bool"), zeros("f32")),
+            {},
+            "Broadcast mask to the shape (2, 4)." + SAME,
         ),
         (("any", zeros("i16")), {}, "Cast a to int32 and then to bool."),
         (("logical_and", zeros("bool"), 1.0), {}, "Pass b as True or False."),
