@@ -108,7 +108,7 @@ def _spellings(written: WrittenCall, wanted: Answers) -> Iterator[tuple[Advice, 
         if place is ALL_ONES:
             ones = 2 ** PRECISION[wanted.dtype] - 1 if wanted.dtype in dtypes.UNSIGNED else -1
             inputs.append(from_scalar(str(ones), ones))
-            wanted = wanted._replace(scalars={str(ones): ones})
+            wanted = wanted._replace(scalars={**wanted.scalars, str(ones): ones})
         else:
             inputs.append(written.inputs[place])
     call = written._replace(operator=identity.operator, inputs=tuple(inputs))

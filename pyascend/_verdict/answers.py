@@ -59,6 +59,11 @@ def nearest(value: Number, dtype: DType) -> Number | None:
     return int(value) if lowest <= value < end and value == int(value) else None
 
 
+def _truncated(value: Number) -> Number:
+    """A float that is too large for an int64 is whole already, or not finite."""
+    return math.trunc(value) if abs(value) < 2**63 else value
+
+
 def is_same(x: Number | None, y: Number | None) -> bool:
     if x is None or y is None:
         return False
@@ -112,7 +117,7 @@ def on_the_chip(call: DeviceCall, scalar: Argument) -> Number:
         return int(value != 0) if dtype == BOOL else value
     if dtype == BOOL:
         return int(abs(value) >= (2.0**-52 if scalar.dtype == F64 else 2.0**-23))
-    return math.trunc(value) if dtype != NO_DTYPE and math.isfinite(value) else value
+    return value if dtype == NO_DTYPE else _truncated(value)
 
 
 def chips_answers(call: DeviceCall) -> Answers:
@@ -135,9 +140,7 @@ def _in_torch(value: Number, dtype: DType) -> Number:
         return value
     if dtype in (F16, BF16):  # which torch reaches through float32
         value = converted(value, F32)
-    return converted(
-        math.trunc(value) if dtype in INTEGERS and abs(value) < 2**63 else value, dtype
-    )
+    return converted(_truncated(value) if dtype in INTEGERS else value, dtype)
 
 
 def torchs_answers(call: DeviceCall, dtype: DType | None = None) -> Answers:

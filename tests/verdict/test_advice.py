@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import pyascend
+from pyascend._rules.entry_points import CAST, ON_CHIPS
 from pyascend._verdict.examination import examine
 from reference import model
 from reference.device_advice import Reader
@@ -325,6 +326,18 @@ FROM_THE_START = "from the start (a cast to it would itself run on the AICPU)."
 )
 def test_wording(arguments, keywords, text):
     assert text in pyascend.verdict(*arguments, **{"platform": A2} | keywords).advice
+
+
+def test_any_input_may_be_a_scalar():
+    samples = zeros("bool"), zeros("i16"), zeros("f64", ()), True, 2**63, -2.5, np.uint16(7), 1j
+    advised = 0
+    for operator in ON_CHIPS:
+        op, keywords = next(iter(operator.function_names)), {}
+        if operator is CAST:
+            keywords = {"dtype": "f8"}
+        for operands in product(samples, repeat=len(operator.inputs)):
+            advised += pyascend.verdict(op, *operands, platform=A2, **keywords).advice is not None
+    assert advised > 500
 
 
 def for_torch(*arguments, platform=A2, **keywords):
