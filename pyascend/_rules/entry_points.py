@@ -41,11 +41,12 @@ from .units import KERNELS, Stage
 DTypes = frozenset[DType]
 
 NULLPTR, INVALID = 161001, 161002
+BAD_TILING, NO_KERNEL = 561002, 561003
 INNER_NULLPTR = 561103  # what a first phase gives when one of its own steps fails
 
 ANY = frozenset(ALL)  # also where the source does not check
 _BOOL, _BOOL_OR_U8 = frozenset([BOOL]), frozenset((BOOL, U8))
-_310B, _310P = ("Ascend310B",), ("Ascend310P",)
+_310B, _310P, _910 = ("Ascend310B",), ("Ascend310P",), ("Ascend910",)
 
 # A plain conversion. It has a verdict, but pyascend has no such call.
 CAST = Operator(
@@ -77,6 +78,8 @@ class EntryPoint(NamedTuple):
 
     # ---- Checks ----
     null_status: int = NULLPTR
+    rank_status: int = INVALID  # for too high a rank
+    has_kernel: bool = True  # on this chip
     is_in_place_only: bool = False  # so a call with another result first copies its input there
     skips_checks_if_empty: bool = False
     refuses_private_inputs: bool = False  # of a private format
@@ -88,6 +91,7 @@ class EntryPoint(NamedTuple):
     # It checks neither that there is a compute dtype nor that a bool result goes into a bool
     # `out`. Either fault makes one of its own steps fail.
     fails_late: bool = False
+    refuses_negative_tolerance: bool = False  # its kernel does, which makes a step fail too
 
     # ---- Stages ----
     contiguous_first: tuple[int, ...] = ()  # the inputs to make contiguous before any is cast
@@ -115,7 +119,7 @@ def _common(chip: Platform, *extra: DType) -> DTypes:
 
 def _unchecked(chip: Platform) -> DTypes:
     """Where only the Ascend910 is asked whether it has bf16."""
-    return ANY - {BF16} if chip.name == "Ascend910" else ANY
+    return ANY - {BF16} if chip.name in _910 else ANY
 
 
 def _orderings(chip: Platform) -> Iterator[EntryPoint]:
@@ -240,6 +244,24 @@ def _selections(chip: Platform) -> Iterator[EntryPoint]:
         yield EntryPoint(name, inputs, out=None, is_in_place_only=True, unlisted_on=unlisted_on)
 
 
+def _float_tests(chip: Platform) -> Iterator[EntryPoint]:
+    yield EntryPoint(
+        "IsInf",
+        (frozenset(chip.available((F16, BF16, F32))),),
+        out=_BOOL,
+        rank_status=BAD_TILING,
+        has_kernel=chip.name not in _310B + _910,
+    )
+    yield EntryPoint("IsFinite", (_common(chip),), out=_BOOL, unlisted_on=_310B + _310P)
+    yield EntryPoint(
+        "IsClose",
+        (_common(chip), None),
+        fails_late=True,
+        refuses_negative_tolerance=chip.family is Family.A950,
+        unlisted_on=_310B,
+    )
+
+
 def _filters(chip: Platform) -> Iterator[EntryPoint]:
     is_950 = chip.family is Family.A950
     listed = _common(chip, *WIDE_UNSIGNED) if is_950 else _common(chip)
@@ -260,7 +282,7 @@ def _filters(chip: Platform) -> Iterator[EntryPoint]:
         checks_only_leading_sizes=True,
         contiguous_first=(0, 1, 2),
         kernels=filter_kernels.masked_scatter,
-        unlisted_on=(*_310B, *_310P, "Ascend910"),
+        unlisted_on=_310B + _310P + _910,
     )
     for name, data in (("Nonzero", listed), ("NonzeroV2", _common(chip, *WIDE_UNSIGNED))):
         yield EntryPoint(
@@ -294,8 +316,8 @@ def _filters(chip: Platform) -> Iterator[EntryPoint]:
 
 @cache
 def entry_points(chip: Platform) -> dict[str, EntryPoint]:
-    groups = (_orderings, _equalities, _bitwise, _logical, _selections, _reductions, _filters)
-    entries = [entry for group in groups for entry in group(chip)]
+    groups = (_orderings, _equalities, _bitwise, _logical, _selections, _reductions)
+    entries = [entry for group in (*groups, _float_tests, _filters) for entry in group(chip)]
     entries.append(EntryPoint("Cast", (ANY,), computes_in_out_dtype=True))
     return {entry.name: entry for entry in entries}
 

@@ -33,4 +33,5 @@ SCALAR_ROUNDS_TOWARDS = {"gt": -math.inf, "le": -math.inf, "lt": math.inf, "ge":
 # Why an operator's answers can change even in a dtype that holds all its inputs' values.
 DEPENDS_ON_DTYPE = {
     "bitwise_not": "a wider dtype has more bits to invert",
+    "isclose": "the tolerance is then computed in another dtype",
 }

@@ -11,8 +11,16 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from pyascend._rules import dtypes
+from pyascend._rules.attributes import AttributeType
 from pyascend._rules.dtypes import BOOL, COMPLEX, INPUTS, NO_DTYPE
-from pyascend._rules.entry_points import CAST, CAST_BROADCASTS_AS, INNER_NULLPTR, INVALID, DTypes
+from pyascend._rules.entry_points import (
+    CAST,
+    CAST_BROADCASTS_AS,
+    INNER_NULLPTR,
+    INVALID,
+    NO_KERNEL,
+    DTypes,
+)
 from pyascend._rules.faults import Fault
 from pyascend._rules.limits import MAX_RANK
 from pyascend._rules.operators import DtypeRule, Role
@@ -21,6 +29,8 @@ from pyascend._verdict.arguments import Argument, new_tensor
 from pyascend._verdict.calls import DeviceCall, WrittenCall
 from pyascend._verdict.stages import copy_into
 
+_PASSING = (Fault.NO_FAULT, Fault.TOO_MANY_ELEMENTS, Fault.NO_AXES)  # the others are pyascend's own
+
 
 class SourceRefusal(NamedTuple):
     cause: str
@@ -28,12 +38,14 @@ class SourceRefusal(NamedTuple):
 
 
 def _faults_in_core(
-    call: WrittenCall, platform: Platform, *ignored: Fault
+    call: DeviceCall, stand_in: WrittenCall, platform: Platform
 ) -> Iterator[SourceRefusal]:
-    checked = call.own_check(platform)
-    if checked.fault not in (Fault.NO_FAULT, *ignored):
-        names = [argument.name for argument in call.inputs]
-        yield SourceRefusal(checked.word_fault(names, "out" if call.out is None else call.out.name))
+    checked = stand_in.own_check(platform)
+    if checked.fault not in _PASSING:
+        names = [argument.name for argument in stand_in.inputs]
+        cause = checked.word_fault(names, "out" if call.out is None else call.out.name)
+        is_rank = checked.fault is Fault.RANK_TOO_HIGH
+        yield SourceRefusal(cause, call.entry.rank_status if is_rank else INVALID)
 
 
 # ---- Dtypes ----
@@ -62,7 +74,7 @@ def _promotion_faults(call: DeviceCall) -> Iterator[SourceRefusal]:
         sent = call.written._replace(
             operator=operator, inputs=tuple(inputs), out=None, new_result=None
         )
-        yield from _faults_in_core(sent, operator.listed_relative(call.chip))
+        yield from _faults_in_core(call, sent, operator.listed_relative(call.chip))
     elif promoted != NO_DTYPE and promoted not in call.entry.compute:
         found = f"the compute dtype is {promoted.numpy_name}"
         yield _outside(found, call.entry.compute.difference(COMPLEX))
@@ -95,6 +107,11 @@ def _as_bool(tensor: Argument) -> Argument:
     return new_tensor(tensor.name, BOOL, tensor.shape)
 
 
+def _tolerances(call: DeviceCall) -> list[str]:
+    """By their names. No first phase checks them."""
+    return [each.name for each in call.operator.attributes if each.type is AttributeType.TOLERANCE]
+
+
 def _shape_faults(call: DeviceCall) -> Iterator[SourceRefusal]:
     operator, inputs, out, entry = call.operator, call.inputs, call.out, call.entry
     tensors = (call.first, out or call.first)
@@ -111,8 +128,9 @@ def _shape_faults(call: DeviceCall) -> Iterator[SourceRefusal]:
         inputs=tuple(map(_as_bool, inputs)),
         out=None if out is None else _as_bool(out),
         new_result=None,
+        attributes={**call.written.attributes, **dict.fromkeys(_tolerances(call), 0.0)},
     )
-    yield from _faults_in_core(shapes, HOST, Fault.TOO_MANY_ELEMENTS, Fault.NO_AXES)
+    yield from _faults_in_core(call, shapes, HOST)
 
 
 def _limit_faults(call: DeviceCall) -> Iterator[SourceRefusal]:
@@ -148,12 +166,17 @@ def _failing_steps(call: DeviceCall) -> Iterator[str]:
         yield from (fault.cause for fault in _promotion_faults(call))
         if call.dtypes.result == BOOL and call.out_dtype not in (None, BOOL):
             yield "it cannot cast its bool result to another dtype"
+    for name in _tolerances(call) if call.entry.refuses_negative_tolerance else ():
+        if call.written.attributes[name] < 0:
+            yield f"its kernel takes no negative {name}"
     out = call.out
     if out is not None and not out.is_contiguous and copy_into(out, call.chip) is None:
         yield f"no kernel writes {out.dtype.numpy_name} into {out.name}'s strided layout"
 
 
 def _faults(call: DeviceCall) -> Iterator[SourceRefusal]:
+    if not call.entry.has_kernel:
+        yield SourceRefusal("it has no kernel for this chip", NO_KERNEL)
     yield from _input_faults(call)
     if not call.entry.fails_late:
         yield from _promotion_faults(call)

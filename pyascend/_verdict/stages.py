@@ -32,10 +32,17 @@ def hit_limit(call: DeviceCall) -> int | None:
     return limit if limit is not None and limit < math.prod(call.inputs[1].shape) else None
 
 
+def _is_filled(call: DeviceCall) -> bool:
+    """Whether the result is known without reading the input."""
+    return call.operator.result_for_integers is not None and call.first.dtype not in FLOATS
+
+
 def own_kernels(call: DeviceCall) -> list[Stage]:
     """The last gives the result. There is none for a cast to the same dtype, or over no axes."""
     if call.operator is CAST:
         return list(cast_stages(call.chip, call.first.name, call.first.dtype, call.dtypes.compute))
+    if _is_filled(call):
+        return [FILL.stage(call.chip, BOOL)]
     if call.entry.kernels is None:
         kernel = KERNELS[call.operator.name].stage(call.chip, call.dtypes.compute)
         return [] if call.axes == () else [kernel]
@@ -132,7 +139,7 @@ def _has_empty_result(call: DeviceCall) -> bool:
 
 def _launches(call: DeviceCall) -> Iterator[Stage]:
     stored = call.operator.result if call.out_dtype is None else call.out_dtype
-    if call.is_empty:  # so it is a reduction, whose results are all the same
+    if call.is_empty or _is_filled(call):  # only a reduction is empty and has results
         yield FILL.stage(call.chip, BOOL if stored is None else stored)
     else:
         yield from _preparations(call)

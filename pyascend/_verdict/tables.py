@@ -14,7 +14,10 @@ def kernel_table() -> str:
     """The compute dtypes for which each operator runs on the AICPU, if there are any."""
     rows = []
     for op, kernel in KERNELS.items():
-        lists = (kernel.old, kernel.a2, kernel.a950)
+        old = (
+            kernel.old if kernel.ascend310p is None else f"{kernel.old} (310P: {kernel.ascend310p})"
+        )
+        lists = (old, kernel.a2, kernel.a950)
         if any(lists):
             rows.append([op, kernel.name, *(listed or "none" for listed in lists)])
     return markdown(["Operator", "Kernel", "On old chips", "On A2", "On the 950"], rows)
