@@ -23,9 +23,10 @@ endif()
 
 file(GLOB rule_tables CONFIGURE_DEPENDS pyascend/_rules/*.py)
 
-# generate(SCRIPT FILE) runs src/codegen/SCRIPT.py, as the target generate_SCRIPT.
+# generate(SCRIPT FILE [OTHER...]) runs src/codegen/SCRIPT.py, as the target generate_SCRIPT.
 function(generate script file)
-  add_custom_command(OUTPUT ${generated}/${file}
+  list(TRANSFORM ARGN PREPEND ${generated}/ OUTPUT_VARIABLE others)
+  add_custom_command(OUTPUT ${generated}/${file} ${others}
     COMMAND Python::Interpreter -B ${CMAKE_SOURCE_DIR}/src/codegen/${script}.py ${generated}/${file}
     DEPENDS src/codegen/${script}.py src/codegen/tables.py ${rule_tables})
   add_custom_target(generate_${script} DEPENDS ${generated}/${file})
@@ -33,6 +34,8 @@ endfunction()
 
 file(MAKE_DIRECTORY ${generated}/pyascend)
 generate(codes codes.h)
+generate(loops listed_vector_loops.pxi listed_one_pass_loops.pxi listed_reduction_loops.pxi
+  listed_fill_loops.pxi)
 generate(rule_table rule_table.h)
 generate(functions functions.pxi)
 generate(ascendc_rules ascendc_rules.h)
@@ -85,9 +88,10 @@ endfunction()
 
 # ---- Kernels: the same Cython sources, compiled once for each instruction set ----
 
-set(kernel_files kernels vector_loops one_pass_loops reduction_loops filter_kernels)
+set(kernel_files kernels vector_loops one_pass_loops reduction_loops fill_loops filter_kernels)
 foreach(name ${kernel_files})
-  transpile(${name} src/kernels/${name}.pyx)
+  transpile(${name} src/kernels/${name}.pyx DEPENDS ${generated}/listed_vector_loops.pxi)
+  add_dependencies(${name}_source generate_loops)
 endforeach()
 # GCC would load all that a block needs before it uses any, and run out of registers.
 set_source_files_properties(${one_pass_loops_c} PROPERTIES
@@ -115,7 +119,8 @@ function(add_kernels isa)
   endif()
   target_compile_definitions(${isa} PRIVATE register_kernels=register_${isa}_kernels
     add_vector_loops=add_${isa}_vector_loops add_one_pass_loops=add_${isa}_one_pass_loops
-    add_reduction_loops=add_${isa}_reduction_loops add_filter_kernels=add_${isa}_filter_kernels)
+    add_reduction_loops=add_${isa}_reduction_loops add_fill_loops=add_${isa}_fill_loops
+    add_filter_kernels=add_${isa}_filter_kernels)
   target_link_libraries(pyascend_core PRIVATE ${isa})
 endfunction()
 

@@ -45,6 +45,7 @@ class Explanation(_Fields):
     # These are no fields, so that the tuple keeps its length.
     _device: Verdict | None = None
     _drafts = 0  # how many plans the planner weighed
+    _loop: tuple[int, int, int] | None = None  # its Operation, compute DType and LoopKind
 
     @property
     def device(self) -> Verdict | None:
@@ -162,6 +163,7 @@ def _explain_call(
         text="\n".join([f"{label} on {call.platform.name}", *rows]),
     )
     explanation._device, explanation._drafts = device, decision["drafts"]
+    explanation._loop = decision.get("loop")
     return explanation
 
 

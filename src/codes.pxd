@@ -5,9 +5,11 @@ include "codes.pxi"  # which the build writes
 
 cdef extern from "codes.h" nogil:
     const unsigned char* ITEMSIZES
-    bint is_comparison(Operation)
-    bint is_reduction(Operation)
+
+    # From pyascend/_rules/loops.py:
     int count_operands(Operation)  # with `out`
+    LoopKind first_loop_kind(Operation)
+    bint may_narrow(Operation)
 
 
 cdef inline long itemsize_of(DType dtype) noexcept nogil:

@@ -1,8 +1,12 @@
-"""What the kernels do."""
+"""What the kernels do, and every loop that they have. The build registers no other."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from enum import IntEnum
+from typing import NamedTuple
+
+from .dtypes import BOOL, BOOL_AND_INTEGERS, F32, F64, FLOATS, I64, INPUTS, UNSIGNED, DType
 
 
 class Operation(IntEnum):
@@ -25,11 +29,68 @@ class Operation(IntEnum):
     IS_CLOSE = 16
 
 
-COMPARISONS = (Operation.LESS, Operation.LESS_EQUAL, Operation.EQUAL, Operation.NOT_EQUAL)
-REDUCTIONS = (Operation.ANY, Operation.ALL, Operation.COUNT_NONZERO)
-INPUT_COUNTS = {
-    **dict.fromkeys(Operation, 2),
-    **dict.fromkeys((*REDUCTIONS, Operation.NOT, Operation.COPY), 1),
-    **dict.fromkeys((Operation.IS_INF, Operation.IS_FINITE), 1),
-    Operation.SELECT: 3,
+class LoopKind(IntEnum):
+    """Each has its file in src/kernels. The element loops are in that of the vector loops."""
+
+    VECTOR = 0  # adjacent elements of the compute dtype, or one element for each row
+    ELEMENT = 1  # any steps, one element at a time
+    ONE_PASS = 2  # takes steps and converts dtypes in registers; only for two inputs
+    REDUCTION = 3  # adds to what is in `out`
+    FILL = 4  # leaves some of `out` alone, so that must not be staged
+
+
+class Loops(NamedTuple):
+    """Those of one operation."""
+
+    kernel: str  # the function in src/kernels that they are built around
+    inputs: tuple[DType | None, ...]  # each one's dtype, or COMPUTE
+    out: DType | None
+    computes: Mapping[DType, DType]  # each compute dtype, and the type that the kernel reads it as
+    kinds: tuple[LoopKind, ...]  # the first can take any call
+    commutes: bool = False  # which halves the code of a one-pass loop
+    may_narrow: bool = False  # any integer dtype that holds the inputs gives the same answers
+
+
+COMPUTE = None
+MASK = BOOL  # any byte but 0 is true, so a one-byte integer serves too
+
+_UNSIGNED_OF_SIZE = {dtype.itemsize: dtype for dtype in UNSIGNED}
+_BITS = {dtype: _UNSIGNED_OF_SIZE[dtype.itemsize] for dtype in INPUTS}
+_BITS_OR_TRUTH = _BITS | {BOOL: BOOL}
+_INTEGER_BITS = {dtype: _BITS_OR_TRUTH[dtype] for dtype in BOOL_AND_INTEGERS}
+_VALUES = {dtype: dtype for dtype in INPUTS}
+_FLOATS = {dtype: dtype for dtype in FLOATS}
+
+_PAIR = (COMPUTE, COMPUTE)
+_PLAIN = (LoopKind.VECTOR, LoopKind.ELEMENT)
+_ALSO_ONE_PASS = (*_PLAIN, LoopKind.ONE_PASS)
+
+_ORDER = Loops("compare_step", _PAIR, BOOL, _VALUES, _ALSO_ONE_PASS, may_narrow=True)
+_EQUALITY = _ORDER._replace(computes=_VALUES | _INTEGER_BITS, commutes=True)
+_BITWISE = Loops("bitwise_step", _PAIR, COMPUTE, _INTEGER_BITS, _ALSO_ONE_PASS, commutes=True)
+_CLASS = Loops("classify_step", (COMPUTE,), BOOL, _FLOATS, _PLAIN)
+_QUANTIFIER = Loops("reduce", (MASK,), BOOL, {BOOL: BOOL}, (LoopKind.REDUCTION,))
+
+LOOPS = {
+    Operation.LESS: _ORDER,
+    Operation.LESS_EQUAL: _ORDER,
+    Operation.EQUAL: _EQUALITY,
+    Operation.NOT_EQUAL: _EQUALITY,
+    Operation.OR: _BITWISE,
+    Operation.AND: _BITWISE,
+    Operation.XOR: _BITWISE,
+    Operation.NOT: Loops("bitwise_step", (COMPUTE,), COMPUTE, _INTEGER_BITS, _PLAIN),
+    Operation.SELECT: Loops("select_step", (MASK, *_PAIR), COMPUTE, _BITS_OR_TRUTH, _PLAIN),
+    Operation.ANY: _QUANTIFIER,
+    Operation.ALL: _QUANTIFIER,
+    Operation.COUNT_NONZERO: _QUANTIFIER._replace(out=I64),
+    Operation.COPY: Loops("bitwise_step", (COMPUTE,), COMPUTE, _BITS_OR_TRUTH, _PLAIN),
+    Operation.FILL: Loops("fill", (MASK, COMPUTE), COMPUTE, _BITS, (LoopKind.FILL,)),
+    Operation.IS_INF: _CLASS,
+    Operation.IS_FINITE: _CLASS,
+    Operation.IS_CLOSE: Loops("close_step", _PAIR, BOOL, {F32: F32, F64: F64}, _PLAIN),
 }
+
+
+def has_loop(operation: Operation, compute: DType) -> bool:
+    return operation in LOOPS and compute in LOOPS[operation].computes

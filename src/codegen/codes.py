@@ -11,6 +11,7 @@ from tables import (
     NOTICE,
     aclnn_forms,
     attributes,
+    braced,
     dtypes,
     faults,
     limits,
@@ -25,6 +26,7 @@ from tables import (
 ENUMS: dict[type[Enum], str] = {
     dtypes.DType: "",
     loops.Operation: "",
+    loops.LoopKind: "_LOOP",
     faults.Fault: "",
     promotion.Kind: "",
     promotion.ValueClass: "",
@@ -37,6 +39,7 @@ ENUMS: dict[type[Enum], str] = {
 NUMBERS = {
     "DTYPE_COUNT": len(dtypes.DType),
     "OPERATION_COUNT": len(loops.Operation),
+    "LOOP_KIND_COUNT": len(loops.LoopKind),
     "KIND_COUNT": len(promotion.Kind),
     "VALUE_CLASS_COUNT": len(promotion.ValueClass),
     "PLATFORM_COUNT": len(platforms.PLATFORMS),
@@ -52,15 +55,19 @@ STRUCTS = {
 }
 
 
-def membership(name: str, operations: tuple[loops.Operation, ...]) -> str:
-    tests = " || ".join(f"(operation) == {member.name}" for member in operations)
-    return f"#define {name}(operation) ({tests})"
-
-
-def operand_counts() -> str:
-    """A macro, so that it is a constant in each compiled loop."""
-    cases = (f"(operation) == {each.name} ? {1 + n} : " for each, n in loops.INPUT_COUNTS.items())
-    return f"#define count_operands(operation) ({''.join(cases)}0)"
+def loop_facts() -> list[str]:
+    """Tables that the compiler can read, so that each fact is a constant in a compiled loop."""
+    rows = [loops.LOOPS[operation] for operation in loops.Operation]
+    columns = {
+        "count_operands": [1 + len(row.inputs) for row in rows],
+        "first_loop_kind": [row.kinds[0] for row in rows],
+        "may_narrow": [row.may_narrow for row in rows],
+    }
+    return [
+        f"static const unsigned char {name.upper()}[] = {braced(column)};\n"
+        f"#define {name}(operation) {name.upper()}[operation]"
+        for name, column in columns.items()
+    ]
 
 
 def header() -> str:
@@ -77,9 +84,7 @@ def header() -> str:
         f"#define SIZE_LIMIT_BITS {limits.SIZE_LIMIT_BITS}",
         f"#define SIZE_LIMIT {limits.SIZE_LIMIT}L",
         f"static const unsigned char ITEMSIZES[] = {{{itemsizes}}};",
-        membership("is_comparison", loops.COMPARISONS),
-        membership("is_reduction", loops.REDUCTIONS),
-        operand_counts(),
+        *loop_facts(),
     ]
     return "\n".join(lines) + "\n"
 

@@ -16,8 +16,10 @@ from tables import (
     constants,
     dtypes,
     entry_points,
+    faults,
     libraries,
     lookup,
+    loops,
     name_lookup,
     operators,
     platforms,
@@ -35,6 +37,7 @@ RULE_SETS: list[RuleSet] = [
     *((platforms.HOST, library) for library in libraries.Library),
 ]
 INPUTS = [Input(dtype, kind) for kind in Kind for dtype in dtypes.DType]
+FILTERS = (operators.ShapeRule.COMPACT, operators.ShapeRule.EXPAND)  # which have no loops
 MOST_OPERANDS = 1 + max(len(operator.inputs) for operator in operators.OPERATORS)
 
 STRUCTS = f"""
@@ -100,11 +103,25 @@ def listing(operator: operators.Operator, platform: platforms.Platform) -> str:
     return braced([tensors, bit_set(operator.scalar_dtypes[platform]), relative])
 
 
+def require_loops(operator: operators.Operator, resolved: resolution.ResolvedDtypes) -> None:
+    if operator.shape_rule in FILTERS or resolved.fault != faults.Fault.NO_FAULT:
+        return
+    for dtype in {resolved.compute, *resolved.compute_for_out} - {dtypes.NO_DTYPE}:
+        is_constant = operator.result_for_integers is not None and dtype not in dtypes.FLOATS
+        if not (is_constant or loops.has_loop(operator.operation, dtype)):
+            sys.exit(
+                f"{operator.name} can compute in {dtype.name}, but pyascend/_rules/loops.py "
+                f"lists no loop of {operator.operation.name} for that dtype"
+            )
+
+
 def rule_for(operator: operators.Operator, rule_set: RuleSet, a: Input, b: Input) -> Rule:
     platform, library = rule_set
 
     def resolve(value: promotion.ValueClass) -> resolution.ResolvedDtypes:
-        return resolution.resolve_dtypes(operator, platform, a, b, value, library)
+        resolved = resolution.resolve_dtypes(operator, platform, a, b, value, library)
+        require_loops(operator, resolved)
+        return resolved
 
     resolved = resolve(promotion.ValueClass.ANY_VALUE)
     if library or resolution.lone_scalar(a, b) is None or resolved.compute == dtypes.NO_DTYPE:

@@ -54,4 +54,15 @@ INLINE int64_t sum_of_bytes(whole_vector bytes) {
 #endif
 }
 
+INLINE int has_zero_byte(whole_vector bytes) {
+#if defined(__SSE2__)
+    return VECTOR(movemask_epi8)((vector)(bytes == 0)) != 0;
+#else
+    two_half_lines zeros = (two_half_lines)(bytes == 0);
+    return (zeros[0] | zeros[1]) != 0;
+#endif
+}
+
+#define has_true_byte(bytes) has_zero_byte((whole_vector)((bytes) == 0))
+
 #endif

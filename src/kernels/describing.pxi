@@ -2,17 +2,28 @@
 
 from libc.stdint cimport int64_t, uint16_t
 
-from codes cimport (
-    BOOL, DTYPE_COUNT, NO_DTYPE, DType, Operation, is_comparison, is_integer, itemsize_of,
-)
-from kernels.loop cimport ADJACENT, CONSTANT, SPREAD, Access, Loop, LoopFunction, is_mask
-from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
+from codes cimport BOOL, DTYPE_COUNT, NO_DTYPE, DType, LoopKind, Operation, is_integer, itemsize_of
+from kernels.loop cimport ADJACENT, CONSTANT, SPREAD, Access, Loop, LoopFunction
+from kernels.table cimport Kernels, find_loop
+from operands cimport OUT
 
 
 cdef enum:  # sets of spacings
     ONLY_ADJACENT = 1 << ADJACENT
     ADJACENT_OR_CONSTANT = 1 << ADJACENT | 1 << CONSTANT
     ANY_STEP = (1 << SPREAD) - 1
+
+
+cdef enum:  # the inputs, by their place among the operands
+    FIRST = 1
+    SECOND = 2
+    THIRD = 3
+
+
+cdef struct Signature:  # of a loop in pyascend/_rules/loops.py
+    Operation operation
+    LoopKind kind
+    DType compute, out, first, second, third
 
 
 cdef uint16_t dtypes_of_size(int64_t itemsize, bint only_integers) noexcept nogil:
@@ -33,13 +44,13 @@ cdef Access plain_access(DType dtype, uint16_t spacings) noexcept nogil:
     return access
 
 
-cdef Loop describe_loop(LoopFunction run, Operation operation, DType compute, int64_t shortest_row,
-                        uint16_t input_spacings, uint16_t out_spacings) noexcept nogil:
-    """A loop that takes the dtypes of the operation itself."""
-    cdef Loop loop
-    cdef int i
+cdef Loop* add_loop(Kernels* table, Signature listed, LoopFunction run, int64_t shortest_row,
+                    uint16_t input_spacings, uint16_t out_spacings) noexcept nogil:
+    cdef Loop* loop = <Loop*>find_loop(table, listed.operation, listed.compute, listed.kind)
     loop.run, loop.shortest_row = run, shortest_row
-    loop.access[OUT] = plain_access(BOOL if is_comparison(operation) else compute, out_spacings)
-    for i in range(FIRST_INPUT, MAX_OPERANDS):
-        loop.access[i] = plain_access(BOOL if is_mask(operation, i) else compute, input_spacings)
+    loop.operation, loop.kind, loop.compute = listed.operation, listed.kind, listed.compute
+    loop.access[OUT] = plain_access(listed.out, out_spacings)
+    loop.access[FIRST] = plain_access(listed.first, input_spacings)
+    loop.access[SECOND] = plain_access(listed.second, input_spacings)
+    loop.access[THIRD] = plain_access(listed.third, input_spacings)
     return loop

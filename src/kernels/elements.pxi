@@ -97,6 +97,14 @@ ctypedef fused half:
     f16
     bf16
 
+ctypedef fused wide_float:
+    f32
+    f64
+
+ctypedef fused any_float:
+    half
+    wide_float
+
 ctypedef fused element:
     boolean
     integer

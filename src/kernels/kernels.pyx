@@ -5,8 +5,8 @@ from codes cimport (
 )
 from kernels.filter_table cimport FilterKernels
 from kernels.table cimport (
-    ELEMENTS, INTERLEAVE, REPEAT, RUNS, SHUFFLE, STEP, TRANSPOSE, CastKernel, FitKernel, Kernels,
-    MoveKernel, SwapKernel,
+    ELEMENTS, REPEAT, RUNS, SHUFFLE, TRANSPOSE, CastKernel, FitKernel, Kernels, MoveKernel,
+    SwapKernel,
 )
 
 include "elements.pxi"
@@ -22,6 +22,7 @@ cdef extern nogil:  # from the files beside this one, under the name that each o
     void add_one_pass_loops(Kernels* table) noexcept
     void add_reduction_loops(Kernels* table) noexcept
     void add_filter_kernels(FilterKernels* table) noexcept
+    void add_fill_loops(Kernels* table) noexcept
 
 
 cdef Kernels table
@@ -51,8 +52,6 @@ cdef void add_movers(unsigned_integer* _) noexcept nogil:
     table.swap_bytes[size] = <SwapKernel>swap_bytes[unsigned_integer]
     table.move[<int>RUNS][size] = <MoveKernel>move_runs
     table.move[<int>REPEAT][size] = <MoveKernel>move_repeat[unsigned_integer]
-    table.move[<int>STEP][size] = <MoveKernel>move_step[unsigned_integer]
-    table.move[<int>INTERLEAVE][size] = <MoveKernel>move_interleave[unsigned_integer]
     table.move[<int>TRANSPOSE][size] = <MoveKernel>move_transpose[unsigned_integer]
     table.move[<int>SHUFFLE][size] = <MoveKernel>move_shuffle if PICKS_BYTES else NULL
     table.move[<int>ELEMENTS][size] = <MoveKernel>move_elements[unsigned_integer]
@@ -81,6 +80,7 @@ cdef public const Kernels* register_kernels() noexcept nogil:
     add_one_pass_loops(&table)
     add_reduction_loops(&table)
     add_filter_kernels(&table.filter)
+    add_fill_loops(&table)
     table.lanes = LANES
     table.ascendc = ascendc_kernels()
     return &table

@@ -1,17 +1,10 @@
 # A loop runs one operation over a plane of rows. It comes with a description of what it can read
 # and write, and the planner stages whatever an operand has beyond that.
 
-from libc.stdint cimport int8_t, int64_t, uint8_t, uint16_t, uint64_t
+from libc.stdint cimport int8_t, int64_t, uint8_t, uint16_t
 
-from codes cimport SELECT, DType, Operation
-from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
-
-
-cdef enum LoopKind:
-    VECTOR_LOOP  # adjacent elements of the compute dtype, or one element for each row
-    ONE_PASS_LOOP  # also takes steps and converts dtypes, in registers
-    ELEMENT_LOOP  # any steps, one element at a time
-    LOOP_KINDS
+from codes cimport ONE_PASS_LOOP, Attributes, DType, LoopKind, Operation
+from operands cimport MAX_OPERANDS, OUT
 
 
 cdef enum Spacing:  # of an operand's elements along a row
@@ -60,8 +53,8 @@ cdef struct LoopArgs:
     uint8_t dtypes[MAX_OPERANDS]
     uint8_t operation, kind  # an Operation and a LoopKind, for a function that serves several
     uint8_t spread_input  # the one that is SPREAD, or else OUT
-    uint64_t one  # the bits of a true comparison, if `out` is wider than a byte
     const Spread* spread  # for that input
+    const Attributes* attributes  # may be NULL for an operation that has none
 
 
 ctypedef void (*LoopFunction)(char** data, const LoopArgs* args) noexcept nogil
@@ -70,12 +63,8 @@ ctypedef void (*LoopFunction)(char** data, const LoopArgs* args) noexcept nogil
 cdef struct Loop:
     LoopFunction run  # NULL if there is no such loop
     int64_t shortest_row  # that it takes
+    uint8_t operation, kind, compute  # its place in the table
     Access access[MAX_OPERANDS]
-
-
-cdef inline bint is_mask(Operation operation, int operand) noexcept nogil:
-    """Whether the operand is bytes that count as true or false, whatever the compute dtype."""
-    return operation == SELECT and operand == FIRST_INPUT
 
 
 cdef inline bint contains(unsigned int members, int member) noexcept nogil:
@@ -101,9 +90,9 @@ cdef inline bint takes_dtype(const Access* access, DType dtype, Spacing spacing)
         spacing == ADJACENT and contains(access.converted, dtype))
 
 
-cdef inline bint takes_row(const Loop* loop, LoopKind kind, int64_t length) noexcept nogil:
+cdef inline bint takes_row(const Loop* loop, int64_t length) noexcept nogil:
     """A row that is too short for a vector loop is padded. That never pays in a one-pass loop."""
-    return loop.run != NULL and (kind != ONE_PASS_LOOP or length >= loop.shortest_row)
+    return loop.run != NULL and (loop.kind != ONE_PASS_LOOP or length >= loop.shortest_row)
 
 
 cdef inline LoopArgs one_row(Operation operation, LoopKind kind, int64_t columns) noexcept nogil:
@@ -111,7 +100,7 @@ cdef inline LoopArgs one_row(Operation operation, LoopKind kind, int64_t columns
     cdef LoopArgs args
     cdef int i
     args.columns, args.rows, args.operation, args.kind = columns, 1, operation, kind
-    args.one, args.spread_input, args.spread = 0, OUT, NULL
+    args.spread_input, args.spread, args.attributes = OUT, NULL, NULL
     for i in range(MAX_OPERANDS):
         args.pitches[i] = 0
     return args

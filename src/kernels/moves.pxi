@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
 from kernels.table cimport MAX_WINDOWS, SQUARE_BYTES, Move, Piece, Window
-from machine cimport CACHE_LINE, fail_loudly, prefetch
+from machine cimport CACHE_LINE, prefetch
 
 
 cdef enum:
@@ -75,80 +75,6 @@ cdef void move_repeat(const unsigned_integer* source, char* target,
     rest.rows -= spilling
     by_piece(<const unsigned_integer*>(<const char*>source + spilling * rest.source_pitch),
              target + spilling * size, &rest, True)
-
-
-cdef inline void take_every(const unsigned_integer* source, char* target, const Move* move,
-                            int64_t step) noexcept nogil:
-    cdef int64_t columns = move.columns, row, i
-    cdef const unsigned_integer* row_in
-    cdef unsigned_integer* row_out
-    for row in range(move.rows):
-        row_in = <const unsigned_integer*>(<const char*>source + row * move.source_pitch)
-        row_out = <unsigned_integer*>(target + row * move.target_pitch)
-        for i in range(columns):
-            row_out[i] = row_in[i * step]
-
-
-cdef inline void reverse(const unsigned_integer* source, char* target,
-                         const Move* move) noexcept nogil:
-    """In steps of LANES elements, of which the last overlaps the one before it."""
-    cdef Move plane = move[0]
-    cdef unsigned_integer[LANES] turned
-    cdef const unsigned_integer* row_in
-    cdef unsigned_integer* row_out
-    cdef int64_t row, done, i
-    for row in range(plane.rows):
-        row_in = <const unsigned_integer*>(<const char*>source + row * plane.source_pitch)
-        row_out = <unsigned_integer*>(target + row * plane.target_pitch)
-        done = 0
-        while done < plane.columns:
-            done = min(done, plane.columns - LANES)
-            for i in range(LANES):
-                turned[i] = row_in[-done - i]
-            copy_vectors(turned, row_out + done, sizeof(turned))
-            done += LANES
-
-
-cdef void move_step(const unsigned_integer* source, char* target, const Move* move) noexcept nogil:
-    """For rows of at least LANES. A constant step compiles to whole-vector loads and shuffles."""
-    cdef int64_t step = move.source_step // <int64_t>sizeof(unsigned_integer)
-    if step == -1:
-        reverse(source, target, move)
-    elif step == 2:
-        take_every(source, target, move, 2)
-    elif step == 3:
-        take_every(source, target, move, 3)
-    elif step == 4:
-        take_every(source, target, move, 4)
-    else:
-        fail_loudly()
-
-
-cdef inline void weave(const unsigned_integer* source, unsigned_integer* target, const Move* move,
-                       int64_t planes, int64_t source_step) noexcept nogil:
-    cdef int64_t rows = move.rows, row, plane
-    for row in range(rows):
-        for plane in range(planes):
-            target[row * planes + plane] = (
-                <const unsigned_integer*>(<const char*>source + plane * source_step))[row]
-
-
-cdef inline void by_planes(const unsigned_integer* source, unsigned_integer* target,
-                           const Move* move, int64_t source_step) noexcept nogil:
-    if move.columns == 2:
-        weave(source, target, move, 2, source_step)
-    elif move.columns == 3:
-        weave(source, target, move, 3, source_step)
-    else:
-        weave(source, target, move, 4, source_step)
-
-
-cdef void move_interleave(const unsigned_integer* source, unsigned_integer* target,
-                          const Move* move) noexcept nogil:
-    if move.source_step == 0:  # one plane, repeated, takes fewer shuffles
-        by_planes(source, target, move, 0)
-    else:
-        by_planes(source, target, move, move.source_step)
 
 
 cdef inline void move_one(const char* source, char* target, unsigned_integer _) noexcept nogil:

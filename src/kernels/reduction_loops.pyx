@@ -1,15 +1,16 @@
 """The loops of any, all and count_nonzero. Each counts true bytes, and adds the counts to `out`.
 
 Where `out` has a step of 0 a row gives one count. Otherwise its pitch is 0, and a column gives one.
-`any` asks for a count above 0, and `all` for a count equal to the number of elements.
+`any` asks for a count above 0, and `all` for a count equal to the number of elements. Those
+two stop once their answers are known, and so they search a long row instead of counting it.
 """
 
 from libc.stdint cimport int8_t, int64_t
-from libc.string cimport memset
+from libc.string cimport memchr, memset
 
-from codes cimport ALL, ANY, BOOL, COUNT_NONZERO, I64, Operation
-from kernels.loop cimport VECTOR_LOOP, Loop, LoopArgs
-from kernels.table cimport PIECE_BYTES, WINDOW_BYTES, Kernels
+from codes cimport ALL, ANY, COUNT_NONZERO, Operation
+from kernels.loop cimport LoopArgs
+from kernels.table cimport PIECE_BYTES, WINDOW_BYTES
 from machine cimport SMALLEST_PAGE
 from operands cimport FIRST_INPUT, OUT
 
@@ -26,6 +27,8 @@ cdef extern from "counting.h" nogil:
     byte_vector at_most(byte_vector bytes, byte_vector limits)
     byte_vector sum_within_lanes(byte_vector bytes, size_t width)
     int64_t sum_of_bytes(byte_vector bytes)
+    bint has_zero_byte(byte_vector bytes)
+    bint has_true_byte(byte_vector bytes)
     void pack_lanes(const void* lanes, size_t width, int kept_bits, void* out)
 
 
@@ -69,6 +72,46 @@ cdef inline void add_counts(char* out, int64_t step, const u8* counts, int64_t l
             add_count(out + i * step, counts[i], most, operation)
 
 
+# ---- Searching a row for an element that decides `any` or `all` ----
+
+cdef inline byte_vector merge(byte_vector x, byte_vector y, Operation operation) noexcept nogil:
+    if operation == ANY:
+        return x | y
+    return at_most(x, y)
+
+
+cdef inline bint decides(byte_vector bytes, Operation operation) noexcept nogil:
+    return has_true_byte(bytes) if operation == ANY else has_zero_byte(bytes)
+
+
+cdef inline bint search_row(const u8* row, int64_t length, Operation operation) noexcept nogil:
+    """Of at least a vector. The last one may overlap the one before it."""
+    cdef const u8* last = row + length - VECTOR_BYTES
+    cdef byte_vector seen = load_whole(row)
+    cdef int i
+    while last - row >= UNROLL * VECTOR_BYTES:
+        seen = load_whole(row)
+        for i in range(1, UNROLL):
+            seen = merge(seen, load_whole(row + i * VECTOR_BYTES), operation)
+        if decides(seen, operation):
+            return True
+        row += UNROLL * VECTOR_BYTES
+    while row < last:
+        seen = merge(seen, load_whole(row), operation)
+        row += VECTOR_BYTES
+    return decides(merge(seen, load_whole(last), operation), operation)
+
+
+cdef inline void search_rows(Plane plane, char* out, int64_t out_pitch,
+                             Operation operation) noexcept nogil:
+    cdef bint undecided = operation == ALL
+    cdef int64_t row
+    for row in range(plane.rows):
+        if out[row * out_pitch] == undecided:
+            out[row * out_pitch] = undecided ^ search_row(
+                plane.data + row * plane.pitch, plane.columns, operation)
+
+
 # ---- A count for each row ----
 
 cdef inline int64_t rows_with_room(Plane plane, int64_t size) noexcept nogil:
@@ -87,8 +130,7 @@ cdef inline byte_vector ones_between(int64_t first, int64_t stop) noexcept nogil
     return load_whole(limits)
 
 
-cdef inline void count_long_rows(Plane plane, char* out, int64_t out_pitch,
-                                 Operation operation) noexcept nogil:
+cdef inline void count_long_rows(Plane plane, char* out, int64_t out_pitch) noexcept nogil:
     """Of at least a vector. The last vector of a row leaves out what the one before has counted."""
     cdef int64_t whole = (plane.columns - 1) // VECTOR_BYTES * VECTOR_BYTES, row, count, done, stop
     cdef byte_vector limits = ones_between(whole + VECTOR_BYTES - plane.columns, VECTOR_BYTES)
@@ -110,7 +152,7 @@ cdef inline void count_long_rows(Plane plane, char* out, int64_t out_pitch,
             if done == whole:
                 break
             sums = repeated_byte(0)
-        add_count(out + row * out_pitch, count, plane.columns, operation)
+        (<i64*>(out + row * out_pitch))[0] += count
 
 
 cdef inline void count_in_lanes(Plane plane, int64_t width, const int8_t* picks,
@@ -208,7 +250,7 @@ cdef inline void count_wide_columns(Plane plane, int64_t folds, char* out,
     cdef Plane part = Plane(plane.data, (folds - 1) * plane.pitch + plane.columns, 0,
                             folds * plane.pitch)
     cdef int64_t fold
-    while rows:
+    while rows and (operation == COUNT_NONZERO or memchr(out, operation == ALL, plane.columns)):
         part.rows = min(rows, <int64_t>MOST_ADDITIONS)
         count_in_bytes(part, counts)
         for fold in range(folds):
@@ -239,10 +281,12 @@ cdef inline void reduce(char** data, const LoopArgs* args, Operation operation) 
     cdef Plane plane = Plane(<const u8*>data[FIRST_INPUT], args.columns, args.rows,
                              args.pitches[FIRST_INPUT])
     cdef int64_t done = 0
-    if args.steps[OUT] == 0 and plane.columns >= VECTOR_BYTES:
-        count_long_rows(plane, data[OUT], args.pitches[OUT], operation)
-    elif args.steps[OUT] == 0:
+    if args.steps[OUT] == 0 and plane.columns < VECTOR_BYTES:
         count_short_rows(plane, data[OUT], args.pitches[OUT], operation)
+    elif args.steps[OUT] == 0 and operation == COUNT_NONZERO:
+        count_long_rows(plane, data[OUT], args.pitches[OUT])
+    elif args.steps[OUT] == 0:
+        search_rows(plane, data[OUT], args.pitches[OUT], operation)
     else:
         while done < args.columns:
             plane.columns = args.columns - done
@@ -253,27 +297,12 @@ cdef inline void reduce(char** data, const LoopArgs* args, Operation operation) 
             done += plane.columns
 
 
-cdef void reduce_any(char** data, const LoopArgs* args) noexcept nogil:
-    reduce(data, args, ANY)
+cdef void add(Kernels* table, Signature listed, LoopFunction run) noexcept nogil:
+    add_loop(table, listed, run, 1, ONLY_ADJACENT, ADJACENT_OR_CONSTANT)
 
 
-cdef void reduce_all(char** data, const LoopArgs* args) noexcept nogil:
-    reduce(data, args, ALL)
-
-
-cdef void reduce_count(char** data, const LoopArgs* args) noexcept nogil:
-    reduce(data, args, COUNT_NONZERO)
-
-
-cdef void add(Kernels* table, Operation operation, LoopFunction run) noexcept nogil:
-    cdef Loop loop = describe_loop(
-        run, operation, BOOL, 1, ONLY_ADJACENT, ADJACENT_OR_CONSTANT)
-    if operation == COUNT_NONZERO:
-        loop.access[OUT] = plain_access(I64, ADJACENT_OR_CONSTANT)
-    table.loops[<int>operation][<int>BOOL][<int>VECTOR_LOOP] = loop
+include "listed_reduction_loops.pxi"
 
 
 cdef public void add_reduction_loops(Kernels* table) noexcept nogil:
-    add(table, ANY, reduce_any)
-    add(table, ALL, reduce_all)
-    add(table, COUNT_NONZERO, reduce_count)
+    add_listed_loops(table)

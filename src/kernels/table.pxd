@@ -3,26 +3,24 @@
 
 from libc.stdint cimport int8_t, int64_t
 
-from codes cimport DTYPE_COUNT, OPERATION_COUNT, DType, Operation
+from codes cimport DTYPE_COUNT, LOOP_KIND_COUNT, OPERATION_COUNT, DType, LoopKind, Operation
 from kernels.ascendc_table cimport AscendcKernels
 from kernels.filter_table cimport FilterKernels
-from kernels.loop cimport LOOP_KINDS, Loop, LoopKind
+from kernels.loop cimport Loop
 from machine cimport fail_loudly
 
 
 cdef enum Mover:
-    RUNS        # rows of adjacent elements on both sides
-    REPEAT      # one element fills each row
-    STEP        # source elements are reversed, or up to MAX_STEP apart
-    INTERLEAVE  # up to MAX_STEP source planes become adjacent channels
-    TRANSPOSE   # the source is adjacent along the target's rows
-    SHUFFLE     # a short pattern, repeated along a dense target, is picked out of windows
-    ELEMENTS    # anything else
+    RUNS       # rows of adjacent elements on both sides
+    REPEAT     # one element fills each row
+    TRANSPOSE  # the source is adjacent along the target's rows
+    SHUFFLE    # a short pattern, repeated along a dense target, is picked out of windows
+    ELEMENTS   # anything else
 
 
 cdef enum:
-    MOVER_COUNT = 7
-    MAX_STEP = 4  # elements
+    MOVER_COUNT = 5
+    MAX_STEP = 4  # elements; those that lie further apart are gathered one by one
     MAX_ITEM = 8  # bytes
     SQUARE_BYTES = 16  # a side of the squares that TRANSPOSE works in
     WINDOW_BYTES = 16  # SHUFFLE loads this many at a time
@@ -69,7 +67,7 @@ ctypedef void (*SwapKernel)(void* data, int64_t count) noexcept nogil
 
 cdef struct Kernels:
     int64_t lanes  # rows shorter than this are not vectorised
-    Loop loops[OPERATION_COUNT][DTYPE_COUNT][LOOP_KINDS]  # by compute dtype
+    Loop loops[OPERATION_COUNT][DTYPE_COUNT][LOOP_KIND_COUNT]  # by compute dtype
     FitKernel fits_i16[DTYPE_COUNT]
     CastKernel cast[DTYPE_COUNT][DTYPE_COUNT]  # [source][target]
     MoveKernel move[MOVER_COUNT][MAX_ITEM + 1]  # [mover][itemsize]; SHUFFLE may be NULL

@@ -1,10 +1,12 @@
 """Reads the core's decision on a call out as plain Python values, for `explain`."""
 
-from codes cimport COPY, Operation, count_operands, is_reduction
+from codes cimport (
+    COPY, ELEMENT_LOOP, FILL_LOOP, ONE_PASS_LOOP, REDUCTION_LOOP, Operation, count_operands,
+)
 from core.call.check cimport has_constant_result
 from core.plan.copy cimport Copy
 from core.plan.plan cimport (
-    DENSE, FOLDED, ROWS, SPANNED, STRIDED, TRANSPOSED, OperandPlan, Plan, is_spread, is_staged,
+    DENSE, FOLDED, ROWS, STRIDED, TRANSPOSED, OperandPlan, Plan, is_spread, is_staged,
     shareable_cycles, uses_per_staging,
 )
 from core.plan.search cimport CHEAPEST
@@ -12,8 +14,8 @@ from core.run.contiguous cimport Row, row_threads
 from core.run.execution cimport Execution, force_draft, plan_call
 from core.run.pool cimport threads_for
 from core.run.staging cimport plan_copy
-from kernels.loop cimport ELEMENT_LOOP, ONE_PASS_LOOP, Loop, contains
-from kernels.table cimport ELEMENTS, INTERLEAVE, REPEAT, RUNS, SHUFFLE, STEP, TRANSPOSE
+from kernels.loop cimport Loop, contains
+from kernels.table cimport ELEMENTS, REPEAT, RUNS, SHUFFLE, TRANSPOSE
 from operands cimport FIRST_INPUT, OUT
 from pyascend._bindings.call cimport CheckedCall
 from pyascend._bindings.operand cimport as_tuple
@@ -21,27 +23,28 @@ from pyascend._bindings.operand cimport as_tuple
 from contextlib import contextmanager
 
 cdef dict STRATEGY_NAMES = {
-    DENSE: "dense", ROWS: "rows", FOLDED: "folded", TRANSPOSED: "transposed", SPANNED: "spanned",
-    STRIDED: "strided",
+    DENSE: "dense", ROWS: "rows", FOLDED: "folded", TRANSPOSED: "transposed", STRIDED: "strided",
 }
 cdef dict MOVER_NAMES = {
-    RUNS: "runs", REPEAT: "repeat", STEP: "step", INTERLEAVE: "interleave", TRANSPOSE: "transpose",
-    SHUFFLE: "shuffle", ELEMENTS: "elements",
+    RUNS: "runs", REPEAT: "repeat", TRANSPOSE: "transpose", SHUFFLE: "shuffle",
+    ELEMENTS: "elements",
 }
 STRATEGIES = (*STRATEGY_NAMES.values(), "constant", "narrowed", "empty")
 MOVERS = tuple(MOVER_NAMES.values())
 
 
-cdef str name_form(Operation operation, int loop_kind, list steps):
+cdef str name_form(const Loop* loop, list steps):
     """The loop that runs. `steps` has each operand's, in the loop's order."""
-    if is_reduction(operation):
+    if loop.kind == REDUCTION_LOOP:
         return "down the columns" if steps[OUT] else "along the rows"
-    if operation == COPY:  # a reduction in which each result has one element
+    if loop.kind == FILL_LOOP:
+        return "only the chosen elements" if steps[FIRST_INPUT] else "only the chosen rows"
+    if loop.operation == COPY:  # a reduction in which each result has one element
         return "as a cast to bool"
-    if loop_kind == ELEMENT_LOOP:
+    if loop.kind == ELEMENT_LOOP:
         return "element by element"
     form = "-".join(["vector" if step else "scalar" for step in steps[FIRST_INPUT:]])
-    return f"{form}, in one pass" if loop_kind == ONE_PASS_LOOP else form
+    return f"{form}, in one pass" if loop.kind == ONE_PASS_LOOP else form
 
 
 cdef list conversion_in(const Loop* loop, int operand, int dtype):
@@ -50,41 +53,45 @@ cdef list conversion_in(const Loop* loop, int operand, int dtype):
 
 cdef list route_of(const Plan* plan, int operand):
     """The steps that an operand's elements take, in order."""
-    cdef const OperandPlan* route = &plan.operands[operand]
+    cdef const OperandPlan* planned = &plan.operands[operand]
     cdef Copy copy
-    if operand == OUT and is_reduction(plan.operation):
-        return ["accumulated", "cast"] if route.cast else ["accumulated"]
-    steps = ["scalar"] if route.is_scalar else []
-    if route.needs_copy:
+    if operand == OUT and plan.loop.kind == REDUCTION_LOOP:
+        return ["accumulated", "cast"] if planned.cast else ["accumulated"]
+    steps = ["scalar"] if planned.is_scalar else []
+    if planned.needs_copy:
         copy.pattern.rank = -1
         plan_copy(plan, operand, plan.tile, &copy)
         steps.append(MOVER_NAMES[copy.mover])
-    if route.byte_swapped:
+    if planned.byte_swapped:
         steps.append("byte swap")
-    if route.cast:
+    if planned.cast:
         steps.append("cast")
     if operand == OUT:
-        steps.reverse()
-        return ["wide", *steps] if plan.loop_args.one else steps
-    if is_staged(route) and uses_per_staging(plan, operand) > 1:
+        return steps[::-1]
+    if is_staged(planned) and uses_per_staging(plan, operand) > 1:
         steps.append("cached")
-    if plan.loop_kind == ONE_PASS_LOOP:  # it takes these steps itself
-        if is_spread(route):
+    if plan.loop.kind == ONE_PASS_LOOP:  # it takes these steps itself
+        if is_spread(planned):
             steps.append("repeat")
-        elif plan.loop_args.steps[operand] not in (0, route.loop_itemsize):
+        elif plan.loop_args.steps[operand] not in (0, planned.loop_itemsize):
             steps.append("step")
-        steps += conversion_in(plan.loop, operand, route.loop_dtype)
+        steps += conversion_in(plan.loop, operand, planned.loop_dtype)
     return steps
+
+
+cdef list copy_route(const Plan* copy):
+    return route_of(copy, FIRST_INPUT) + route_of(copy, OUT)
 
 
 cdef dict read_row(const Row* row):
     cdef int i
-    steps = [row.steps[i] for i in range(count_operands(<Operation>row.operation))]
+    steps = [row.steps[i] for i in range(count_operands(<Operation>row.loop.operation))]
     return {
         "strategy": STRATEGY_NAMES[DENSE],
         "axes": (row.count,),
         "tile": None,
-        "form": name_form(<Operation>row.operation, row.loop_kind, steps),
+        "loop": (row.loop.operation, row.loop.compute, row.loop.kind),
+        "form": name_form(row.loop, steps),
         "routes": [([] if step else ["scalar"]) + conversion_in(row.loop, i, row.dtypes[i])
                    for i, step in enumerate(steps)],
         "threads": row_threads(row),
@@ -98,7 +105,8 @@ cdef dict read_plan(const Plan* plan):
         "strategy": STRATEGY_NAMES[plan.strategy],
         "axes": tuple([plan.space.axes[axis].extent for axis in range(plan.space.rank)])[::-1],
         "tile": as_tuple(plan.tile, plan.space.rank)[::-1],
-        "form": name_form(plan.operation, plan.loop_kind, steps),
+        "loop": (plan.loop.operation, plan.loop.compute, plan.loop.kind),
+        "form": name_form(plan.loop, steps),
         "routes": [route_of(plan, i) for i in range(plan.space.operand_count)],
         "threads": threads_for(plan.tile_count, shareable_cycles(plan)),
     }
@@ -118,19 +126,20 @@ def read_decision(CheckedCall checked not None):
         facts = read_plan(execution.main) | {"drafts": execution.drafts}
     else:
         return {"strategy": "empty", "routes": ((),) * operands, "threads": 1, "drafts": 0}
-    routes = [()] * operands
-    for place in range(operands):
-        routes[checked.call.kernel_order[place]] = tuple(facts["routes"][place])
-    if checked.call.workspace_size:
-        routes[OUT] += ("workspace", *route_of(&execution.plans[0], FIRST_INPUT),
-                        *route_of(&execution.plans[0], OUT))
-    facts["routes"] = (*routes[FIRST_INPUT:], routes[OUT])
-    facts["cycles"] = execution.cycles
+    loop_routes = facts["routes"]
     if has_constant_result(&checked.call):
-        facts["strategy"] = "constant"
-    elif execution.is_narrowed:
+        facts |= {"strategy": "constant", "form": "as a constant"}
+        del loop_routes[FIRST_INPUT:]
+    elif checked.call.workspace_size and checked.call.writes_chosen:
+        loop_routes[FIRST_INPUT][:0] = [*copy_route(&execution.plans[1]), "workspace"]
+    elif checked.call.workspace_size:
+        loop_routes[OUT] += ["workspace", *copy_route(&execution.plans[0])]
+    if execution.is_narrowed:
         facts["strategy"] = "narrowed"
-    return facts
+    routes = [()] * operands
+    for place, route in enumerate(loop_routes):
+        routes[checked.call.kernel_order[place]] = tuple(route)
+    return facts | {"routes": (*routes[FIRST_INPUT:], routes[OUT]), "cycles": execution.cycles}
 
 
 @contextmanager

@@ -34,15 +34,16 @@ def reads_step(isa, name, step):
 
 def test_every_draft_of_seeded_layouts(isa, cases):
     plans = str(properties.seeded(properties.every_draft, f"drafts {isa}", cases // 3))
-    assert all(form in plans for form in (ONE_PASS, "vector", "element"))
+    assert all(form in plans for form in (ONE_PASS, "vector"))
 
 
 def test_a_forced_draft_is_the_one_that_runs_and_only_within_its_block():
     a, b = np.zeros(4000, "i4")[::2], np.zeros(2000, "f4")
     chosen = str(pyascend.explain("lt", a, b))
-    assert len({str(plan) for plan in each_draft("lt", a, b)}) >= 3
+    assert len({str(plan) for plan in each_draft("lt", a, b)}) == 2
+    assert ONE_PASS in chosen
     with forced_draft(1000):
-        assert pyascend.explain("lt", a, b).strategy == "strided"  # the last one
+        assert ONE_PASS not in str(pyascend.explain("lt", a, b))  # the last one
     assert str(pyascend.explain("lt", a, b)) == chosen
 
 

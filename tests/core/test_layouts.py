@@ -37,7 +37,7 @@ def test_seeded_layouts_are_right_and_reach_every_fast_path(isa, cases):
     for explanation in properties.seeded(properties.any_layout, isa, max(cases, 1500)):
         reached |= {explanation.strategy, f"{min(explanation.threads, 2)} threads"}
         reached.update(*explanation.routes)
-    paths = {*STRATEGIES, *MOVERS, "scalar", "cast", "byte swap", "cached", "wide"}
+    paths = {*STRATEGIES, *MOVERS, "scalar", "step", "cast", "byte swap", "cached"}
     if isa == "baseline" and platform.machine() != "aarch64":
         paths.remove("shuffle")  # SSE2 cannot shuffle bytes
     assert reached == paths | {"1 threads", "2 threads"}
@@ -93,7 +93,10 @@ def test_rank_8_broadcast(isa):
 
 
 def test_a_broadcast_operand_is_staged_afresh_by_each_call():
-    a, b = values("f32", (5000, 3)), np.zeros(3, np.int32)
+    """Here every tile has the same elements of `b`, so only a new call stages them again."""
+    pyascend.set_num_threads(1)
+    a, b = values("f32", (50, 300)), np.zeros(300, ">f4")
+    assert pyascend.explain("lt", a, b).routes[1] == ("runs", "byte swap", "cached")
     for level in range(3):
         b[:] = level
         assert_same(pyascend.lt(a, b), model.apply("lt", a, b))

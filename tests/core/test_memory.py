@@ -47,12 +47,6 @@ def between_guard_pages(name, shape, strides, shift=0):
     return view
 
 
-def test_spanned_rows_stop_at_a_page_with_no_element(isa):
-    for shift in range(0, 4096, 104):
-        a = between_guard_pages("f64", (2, 17, 15), (8000, 128, 8), shift)
-        assert_same(pyascend.lt(a, 0.5), model.apply("lt", a, 0.5))
-
-
 def test_narrowing_scans_no_gap(isa):
     a = between_guard_pages("i64", (2, 1, 64), (8192, 0, 8))
     a[...] = np.arange(64)

@@ -22,7 +22,7 @@ def paths_of(plans):
 @KINDS
 def test_any_layout(isa, operators, cases):
     plans = seeded(properties.any_layout, isa, max(cases // 8, 180), operators)
-    assert paths_of(plans) >= {"dense", "rows", "folded", "empty", "cast", "byte swap", "step"}
+    assert paths_of(plans) >= {"dense", "rows", "folded", "empty", "cast", "byte swap"}
 
 
 @KINDS

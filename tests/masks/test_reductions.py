@@ -1,6 +1,7 @@
 """any, all and count_nonzero: every short axis, the limits of the counters, and the early stop."""
 
 import itertools
+import mmap
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import pytest
 import pyascend
 from reference import mask_model
 from reference.drafts import each_draft
-from reference.guard_pages import guarded_copy
+from reference.guard_pages import guarded_copy, make_unreadable
 from reference.samples import assert_same, values
 
 
@@ -52,6 +53,31 @@ def test_any_and_all_stop_once_their_one_answer_is_known(threads):
     row = np.arange(1 << 17) % 2 == 0
     a = np.lib.stride_tricks.as_strided(row, (1 << 15,) * 3 + (8,), (1, 1, 1, 1))
     assert (pyascend.any(a), pyascend.all(a)) == (True, False)
+
+
+@pytest.mark.parametrize("dtype", ["?", "f4"])
+def test_any_and_all_leave_each_row_once_its_answer_is_known(isa, dtype):
+    """All but the start of each row is unreadable. A second thread might start in the middle."""
+    pyascend.set_num_threads(1)
+    rows, start = 8, 1 << 18
+    memory = np.frombuffer(mmap.mmap(-1, rows << 22), np.uint8).reshape(rows, -1)
+    a = memory.view(dtype)
+    a[:, 1] = 1
+    for row in memory:
+        make_unreadable(row[start:])
+    assert pyascend.any(a, 1).tolist() == [True] * rows
+    assert pyascend.all(a, 1).tolist() == [False] * rows
+
+
+@pytest.mark.parametrize("dtype", ["?", "f4"])
+@pytest.mark.parametrize("length", [32, 33, 127, 128, 160, 161, 300, 70_000])
+def test_one_element_anywhere_in_a_row_or_column_decides_only_that(isa, dtype, length):
+    places = np.unique(np.linspace(0, length - 1, min(length, 10**6 // length)).astype(int))
+    decides = np.zeros((2 * len(places), length), bool)
+    decides[np.arange(len(places)) * 2, places] = True
+    for a, axis in ((decides, 1), (decides.T.copy(), 0)):
+        assert_same(pyascend.any(a.astype(dtype), axis), a.any(axis))
+        assert_same(pyascend.all((~a).astype(dtype), axis), ~a.any(axis))
 
 
 @pytest.mark.native

@@ -63,9 +63,11 @@ def check_into(call, buffer, where, shift=0, run=one_call):
         with pytest.raises(pyascend.AclnnError):
             run(call, out)
     else:
-        explanation = _explain(call, out)
+        explanation, written = _explain(call, out), ...
+        if call.op == "masked_fill_":  # which leaves a bool of 2 as it is, unless that is chosen
+            written = np.broadcast_to(mask_model.truth(call.inputs[1]), out.shape)
         assert run(call, out) is out
-        where.over(wanted, shift)[...] = _with_nans_of(out, result, call)
+        where.over(wanted, shift)[written] = _with_nans_of(out, result, call)[written]
     assert np.array_equal(buffer, wanted), explanation
     return explanation
 

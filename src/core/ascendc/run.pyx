@@ -9,7 +9,7 @@ instructions, `walk` gathers a batch of repeats for the kernel, and then scatter
 from libc.stdint cimport UINT64_MAX, int64_t, int8_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from codes cimport AND, BOOL, EQUAL, LESS, LESS_EQUAL, NOT_EQUAL, OR, Operation
+from codes cimport AND, BOOL, EQUAL, LESS, LESS_EQUAL, NOT_EQUAL, OR, VECTOR_LOOP, Operation
 from core.ascendc.call cimport (
     CMPMASK_BYTES, CMPMASK_OVERWRITTEN, ELEMENT, NO_SLOT, SLOTS, VECTOR, VectorCall, is_comparing,
     uses_cmpmask, written_lanes,
@@ -28,7 +28,7 @@ from core.run.pool cimport POOL_THREADS, WorkCursor, parallel_for, take_items
 from kernels.ascendc_table cimport (
     BLOCK_BYTES, REPEAT_BYTES, BitEdit, Blocks, BlockWalk, Selection,
 )
-from kernels.loop cimport VECTOR_LOOP, Loop, LoopArgs, one_row
+from kernels.loop cimport Loop, LoopArgs, one_row
 from kernels.table cimport find_loop
 from machine cimport enter_ieee_mode, fail_loudly, leave_ieee_mode
 from operands cimport FIRST_INPUT, OUT

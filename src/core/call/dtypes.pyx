@@ -124,8 +124,6 @@ cdef void compare_by_value(Call* call) noexcept nogil:
         call.constant = (excess > 0) == is_on_right
     else:
         call.operation = LESS_EQUAL if (fraction > 0) == is_on_right else LESS
-    if call.constant >= 0:
-        call.scalar_excess = 1 if call.constant == is_on_right else -1
 
 
 cdef Fault check_converted(Call* call, int operand) noexcept nogil:

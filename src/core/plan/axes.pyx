@@ -12,21 +12,21 @@ cdef inline int sign(int64_t value) noexcept nogil:
 
 
 cdef bint belongs_inside(const Axis* x, const Axis* y, const int64_t* votes) noexcept nogil:
-    cdef int64_t tally = 0
+    cdef int64_t balance = 0
     cdef int i
     for i in range(MAX_OPERANDS):
         if x.strides[i] and y.strides[i]:
-            tally += votes[i] * sign(magnitude(y.strides[i]) - magnitude(x.strides[i]))
-    return tally > 0
+            balance += votes[i] * sign(magnitude(y.strides[i]) - magnitude(x.strides[i]))
+    return balance > 0
 
 
 cdef void run_forwards(Axis* axis, IterSpace* space, const int64_t* votes) noexcept nogil:
     """Reverses the axis if the vote says that it runs backwards through memory."""
-    cdef int64_t tally = 0
+    cdef int64_t balance = 0
     cdef int i
     for i in range(MAX_OPERANDS):
-        tally += votes[i] * sign(axis.strides[i])
-    if tally < 0:
+        balance += votes[i] * sign(axis.strides[i])
+    if balance < 0:
         for i in range(MAX_OPERANDS):
             space.data[i] = shifted(space.data[i], (axis.extent - 1) * axis.strides[i])
             axis.strides[i] = -axis.strides[i]

@@ -6,7 +6,7 @@ so no result depends on them. `python -m bench -k planner` shows how well they r
 
 from libc.stdint cimport int64_t
 
-from codes cimport is_reduction
+from codes cimport ELEMENT_LOOP, FILL_LOOP, ONE_PASS_LOOP, REDUCTION_LOOP
 from core.call.view cimport divide_up, magnitude
 from core.plan.axes cimport AxisOrder
 from core.plan.buffers cimport describe_copy
@@ -15,9 +15,7 @@ from core.plan.plan cimport (
     OperandPlan, Plan, buffer_span, is_reduced, is_spread, is_staged, loop_columns, loop_step,
     loop_stride, uses_per_staging,
 )
-from kernels.loop cimport (
-    BLOCK_PIECES, ELEMENT_LOOP, ONE_PASS_LOOP, OTHER_STEP, contains, spacing_of,
-)
+from kernels.loop cimport BLOCK_PIECES, OTHER_STEP, contains, spacing_of
 from machine cimport CACHE_LINE
 from operands cimport FIRST_INPUT, OUT
 
@@ -27,6 +25,7 @@ cdef enum:  # in cycles
     KERNEL_CALL = 20
     ROW_START = 3
     JUMP = 10  # to memory that the prefetcher did not foresee
+    MISPREDICTION = 15
     PADDED_ROW = 40  # one that is shorter than a vector step
     BLOCK_START = 4  # the branches in one turn of a one-pass loop
     ONE_PASS_ROW_START = 10
@@ -92,6 +91,15 @@ cdef int64_t element_row_cycles(const Plan* plan, int64_t columns) noexcept nogi
     return 2 * cycles if plan.is_crossed else cycles  # each element from another cache line
 
 
+cdef int64_t fill_row_cycles(const Plan* plan, int64_t columns) noexcept nogil:
+    """For a mask that is half true."""
+    cdef int64_t step = magnitude(loop_step(plan, OUT))
+    cdef int64_t fetching = columns * min(step, <int64_t>CACHE_LINE) // BYTES_PER_CYCLE
+    if not plan.operands[FIRST_INPUT].is_scalar:
+        return MISPREDICTION + fetching + (2 * columns if columns < CACHE_LINE else columns)
+    return (ROW_START + fetching + (0 if step == plan.operands[OUT].itemsize else columns)) // 2
+
+
 cdef int64_t reduction_cycles(const Plan* plan, int64_t columns, int64_t rows) noexcept nogil:
     """The cases are those of kernels/reduction_loops.pyx, and the numbers fit their timings."""
     cdef int64_t pitch = loop_stride(plan, FIRST_INPUT, plan.rows_axis)
@@ -113,11 +121,13 @@ cdef int64_t reduction_cycles(const Plan* plan, int64_t columns, int64_t rows) n
 cdef int64_t plane_cycles(const Plan* plan) noexcept nogil:
     """For the rows that one call of the loop takes of a tile."""
     cdef int64_t columns = loop_columns(plan, plan.tile), rows = plan.tile[plan.rows_axis]
-    if is_reduction(plan.operation):
+    if plan.loop.kind == REDUCTION_LOOP:
         return reduction_cycles(plan, columns, rows)
-    if plan.loop_kind == ONE_PASS_LOOP:
+    if plan.loop.kind == FILL_LOOP:
+        return rows * fill_row_cycles(plan, columns)
+    if plan.loop.kind == ONE_PASS_LOOP:
         return rows * one_pass_row_cycles(plan, columns)
-    if plan.loop_kind == ELEMENT_LOOP:
+    if plan.loop.kind == ELEMENT_LOOP:
         return rows * element_row_cycles(plan, columns)
     return rows * vector_row_cycles(plan, columns)
 

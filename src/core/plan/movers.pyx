@@ -6,8 +6,8 @@ from core.call.view cimport divide_up, magnitude
 from core.plan.axes cimport SOURCE, TARGET, Axis
 from core.plan.shuffle cimport MAX_GROUP_BYTES, estimate_windows, rows_in_group
 from kernels.table cimport (
-    ELEMENTS, INTERLEAVE, MAX_STEP, MAX_WINDOWS, PIECE_BYTES, REPEAT, RUNS, SHUFFLE, SQUARE_BYTES,
-    STEP, TRANSPOSE, Kernels, Mover,
+    ELEMENTS, MAX_WINDOWS, PIECE_BYTES, REPEAT, RUNS, SHUFFLE, SQUARE_BYTES, TRANSPOSE, Kernels,
+    Mover,
 )
 from machine cimport CACHE_LINE
 
@@ -15,7 +15,6 @@ from machine cimport CACHE_LINE
 cdef enum:  # in cycles
     MOVER_CALL = 15
     ROW_START = 3
-    VECTORISED_LOOP = 15  # the checks before a loop that the compiler vectorised
     PIECE_START = 10  # a shuffle loads the windows of a piece
 
 
@@ -69,9 +68,9 @@ cdef void consider_elements(MoverChoice* best, const CopyLayout* layout) noexcep
     consider(best, layout, ELEMENTS, columns, rows, layout.axes[rows].extent * row_cycles)
 
 
-cdef void consider_rows(MoverChoice* best, const CopyLayout* layout, int64_t lanes) noexcept nogil:
+cdef void consider_rows(MoverChoice* best, const CopyLayout* layout) noexcept nogil:
     """The movers that fill a row of the target from one row of the source."""
-    cdef int64_t itemsize = layout.itemsize, step = layout.axes[0].strides[SOURCE], tail
+    cdef int64_t itemsize = layout.itemsize, step = layout.axes[0].strides[SOURCE]
     cdef int64_t pieces = divide_up(layout.axes[0].extent * itemsize, PIECE_BYTES)
     cdef int rows = longest_axis_but(layout, 0)
     cdef int64_t count = layout.axes[rows].extent
@@ -79,27 +78,6 @@ cdef void consider_rows(MoverChoice* best, const CopyLayout* layout, int64_t lan
         consider(best, layout, RUNS, 0, rows, count * (1 + pieces))
     elif step == 0:
         consider(best, layout, REPEAT, 0, rows, count * (1 + pieces))
-    elif layout.axes[0].extent < lanes:
-        return
-    elif step == -itemsize:
-        consider(best, layout, STEP, 0, rows, count * (ROW_START + pieces))
-    elif itemsize < step <= MAX_STEP * itemsize and step % itemsize == 0:
-        pieces = pieces * (step // itemsize) + pieces // 2  # to load, and to store
-        tail = lanes // itemsize // 2  # elements, which the compiler leaves to scalar code
-        consider(best, layout, STEP, 0, rows, count * (VECTORISED_LOOP + tail + pieces))
-
-
-cdef void consider_interleave(MoverChoice* best, const CopyLayout* layout) noexcept nogil:
-    cdef const Axis* planes = &layout.axes[0]
-    cdef const Axis* rows = &layout.axes[1]
-    cdef int64_t itemsize = layout.itemsize
-    if not (1 < planes.extent <= MAX_STEP and rows.strides[SOURCE] == itemsize
-            and rows.strides[TARGET] == planes.extent * itemsize):
-        return
-    cdef int64_t cycles = divide_up(rows.extent * rows.strides[TARGET], PIECE_BYTES)
-    if planes.extent == 3 and itemsize <= 2:  # which the compiler does with many shuffles
-        cycles *= 6
-    consider(best, layout, INTERLEAVE, 0, 1, planes.extent * VECTORISED_LOOP + cycles)
 
 
 cdef void consider_transpose(MoverChoice* best, const CopyLayout* layout) noexcept nogil:
@@ -151,8 +129,7 @@ cdef MoverChoice choose_mover(const CopyLayout* layout, const Kernels* kernels,
     consider_elements(&best, layout)
     if layout.axes[0].strides[TARGET] != layout.itemsize:
         return best
-    consider_rows(&best, layout, kernels.lanes)
-    consider_interleave(&best, layout)
+    consider_rows(&best, layout)
     consider_transpose(&best, layout)
     if may_shuffle and kernels.move[<int>SHUFFLE][1] != NULL:
         consider_shuffles(&best, layout)

@@ -3,10 +3,10 @@
 
 from libc.stdint cimport int64_t
 
-from codes cimport ALL, ANY, DType, Operation
+from codes cimport ALL, ANY, REDUCTION_LOOP, Attributes, DType, Operation
 from core.call.view cimport MAX_RANK, View
 from core.plan.axes cimport AxisOrder, IterSpace
-from kernels.loop cimport Loop, LoopArgs, LoopKind
+from kernels.loop cimport Loop, LoopArgs
 from kernels.table cimport CastKernel, Kernels
 from operands cimport MAX_OPERANDS, OUT
 
@@ -22,6 +22,7 @@ cdef struct Work:
     DType compute
     int64_t count  # of elements in the broadcast shape; not 0
     const View* views[MAX_OPERANDS]  # in the loop's order
+    const Attributes* attributes
     const Kernels* kernels
     int threads  # the most that may share it
 
@@ -31,8 +32,7 @@ cdef enum Strategy:
     ROWS        # many long rows
     FOLDED      # short axes are folded into long rows
     TRANSPOSED  # an operand lies across the rows, so tiles are long in its direction too
-    SPANNED     # the inputs share small gaps, which are computed too; results are then picked out
-    STRIDED     # the loop takes one element at a time, as copying them would cost more
+    STRIDED     # a tiny call, which the loop takes one element at a time
 
 
 cdef struct OperandPlan:
@@ -55,7 +55,6 @@ cdef struct Plan:
     int threads  # the most that may share it
     Operation operation
     DType compute
-    LoopKind loop_kind
     const Loop* loop
     LoopArgs loop_args  # complete but for a tile's columns and rows, and the tables of a spread
     Strategy strategy
@@ -87,13 +86,22 @@ cdef inline bint is_spread(const OperandPlan* operand) noexcept nogil:
     return operand.constant_axes > 0 and not operand.is_scalar
 
 
+cdef inline bint reduces(const Plan* plan) noexcept nogil:
+    return plan.loop.kind == REDUCTION_LOOP
+
+
 cdef inline bint is_reduced(const Plan* plan, int axis) noexcept nogil:
     return plan.space.axes[axis].strides[OUT] == 0
 
 
+cdef inline bint short_circuits(const Plan* plan) noexcept nogil:
+    """Whether a single element can decide a result."""
+    return plan.operation in (ANY, ALL)
+
+
 cdef inline bint can_stop_early(const Plan* plan) noexcept nogil:
-    """Whether there is one result, which a single element can decide."""
-    return plan.operation in (ANY, ALL) and plan.operands[OUT].memory_order.count == 0
+    """Whether a single element can decide the whole call."""
+    return short_circuits(plan) and plan.operands[OUT].memory_order.count == 0
 
 
 cdef inline int64_t product_of_extents(const Plan* plan, int rank) noexcept nogil:
@@ -120,7 +128,7 @@ cdef inline int64_t loop_step(const Plan* plan, int i) noexcept nogil:
     cdef const OperandPlan* operand = &plan.operands[i]
     if operand.is_scalar:
         return 0
-    if is_staged(operand) or is_spread(operand) or plan.strategy == SPANNED:
+    if is_staged(operand) or is_spread(operand):
         return operand.loop_itemsize
     return plan.space.axes[0].strides[i]
 
@@ -139,8 +147,6 @@ cdef inline int64_t loop_columns(const Plan* plan, const int64_t* extents) noexc
     """How long the loop's rows are in a tile of these extents."""
     cdef int64_t columns = 1
     cdef int axis
-    if plan.strategy == SPANNED:
-        return buffer_span(&plan.operands[OUT], extents, plan.row_rank)
     for axis in range(plan.row_rank):
         columns *= extents[axis]
     return columns

@@ -1,24 +1,17 @@
 """Matches each operand against what a loop takes, and marks the rest to be copied or cast."""
 
-from libc.stdint cimport int64_t
-
-from codes cimport DType, is_reduction, itemsize_of
+from codes cimport ELEMENT_LOOP, ONE_PASS_LOOP, VECTOR_LOOP, DType, LoopKind, itemsize_of
 from core.plan.axes cimport Axis, is_ascending
 from core.plan.plan cimport (
-    DENSE, FOLDED, ROWS, SPANNED, STRIDED, TRANSPOSED, OperandPlan, Plan, is_spread, loop_step,
-    product_of_extents, row_length,
+    DENSE, FOLDED, ROWS, STRIDED, TRANSPOSED, OperandPlan, Plan, is_spread, loop_step,
+    product_of_extents, reduces, row_length,
 )
 from kernels.loop cimport (
-    ADJACENT, CONSTANT, ELEMENT_LOOP, IRREGULAR, MAX_REPEATS, ONE_PASS_LOOP, SPREAD, VECTOR_LOOP,
-    Access, LoopKind, Spacing, contains, spacing_of, takes_dtype, takes_row,
+    ADJACENT, CONSTANT, IRREGULAR, MAX_REPEATS, SPREAD, Access, Spacing, contains, spacing_of,
+    takes_dtype, takes_row,
 )
 from kernels.table cimport find_cast_kernel, find_loop
-from machine cimport SMALLEST_PAGE
 from operands cimport FIRST_INPUT, OUT
-
-
-cdef enum:
-    MOST_SPAN = 8  # a SPANNED row has at most this many elements for each one that counts
 
 
 cdef int count_broadcast_axes(const Plan* plan, int operand, int rank) noexcept nogil:
@@ -67,7 +60,7 @@ cdef void find_constant_axes(Plan* plan) noexcept nogil:
                 repeated = i
     # A vector loop needs one input that is a vector, so one is repeated in its buffer: if possible,
     # one that is the same in every row.
-    if all_are_scalars and plan.loop_kind == VECTOR_LOOP:
+    if all_are_scalars and plan.loop.kind == VECTOR_LOOP:
         plan.operands[repeated].is_scalar, plan.operands[repeated].constant_axes = False, 0
 
 
@@ -87,7 +80,7 @@ cdef void route_operand(Plan* plan, int i) noexcept nogil:
     operand.loop_itemsize = itemsize_of(operand.loop_dtype)
 
     # Bytes are swapped in a buffer, and a reduction keeps its sums in one.
-    if operand.byte_swapped or (i == OUT and is_reduction(plan.operation)):
+    if operand.byte_swapped or (i == OUT and reduces(plan)):
         operand.needs_copy = True
     elif not can_step or is_spread(operand):  # a cast, too, takes only adjacent elements
         operand.needs_copy = spacing != ADJACENT
@@ -107,7 +100,7 @@ cdef bint is_crossed(const Plan* plan) noexcept nogil:
 
 
 cdef void name_strategy(Plan* plan) noexcept nogil:
-    if plan.loop_kind == ELEMENT_LOOP:
+    if plan.loop.kind == ELEMENT_LOOP:
         plan.strategy = STRIDED
     elif plan.is_crossed:
         plan.strategy = TRANSPOSED
@@ -136,8 +129,8 @@ cdef bint route_to_loop(Plan* plan, LoopKind kind, int row_rank) noexcept nogil:
     """
     cdef int i
     plan.loop = find_loop(plan.kernels, plan.operation, plan.compute, kind)
-    plan.loop_kind, plan.row_rank = kind, row_rank
-    if not takes_row(plan.loop, kind, row_length(plan)):
+    plan.row_rank = row_rank
+    if not takes_row(plan.loop, row_length(plan)):
         return False
     find_constant_axes(plan)
     for i in range(plan.space.operand_count):
@@ -145,52 +138,3 @@ cdef bint route_to_loop(Plan* plan, LoopKind kind, int row_rank) noexcept nogil:
     plan.is_crossed = is_crossed(plan)
     name_strategy(plan)
     return kind != ONE_PASS_LOOP or needs_one_pass(plan)
-
-
-cdef int find_gapped_input(const Plan* plan) noexcept nogil:
-    """Returns an input whose gaps all varying inputs share, or OUT if there is none."""
-    cdef const OperandPlan* operand
-    cdef const Axis* axes = &plan.space.axes[0]
-    cdef int first = OUT, axis, i
-    for i in range(FIRST_INPUT, plan.space.operand_count):
-        operand = &plan.operands[i]
-        if operand.is_scalar:
-            continue
-        if not operand.needs_copy or operand.byte_swapped or operand.cast:
-            return OUT
-        if first == OUT:
-            first = i
-        for axis in range(plan.row_rank):
-            if (operand.itemsize != plan.operands[first].itemsize
-                    or axes[axis].strides[i] != axes[axis].strides[first]):
-                return OUT
-    return first
-
-
-cdef bint route_with_gaps(Plan* plan) noexcept nogil:
-    """Turns the vector loop's routes into SPANNED ones, in which the results' buffer has the gaps.
-
-    Compacting one narrow result costs less than compacting each input. Returns False if the inputs
-    have no small gaps in common.
-    """
-    cdef OperandPlan* out = &plan.operands[OUT]
-    cdef const Axis* axes = &plan.space.axes[0]
-    cdef int first = find_gapped_input(plan), axis, i
-    cdef int64_t itemsize = plan.operands[first].itemsize, span = 1, count = 1, stride
-    if first == OUT or out.byte_swapped or out.cast or is_reduction(plan.operation):
-        return False
-    for axis in range(plan.row_rank):
-        stride = axes[axis].strides[first]
-        if stride % itemsize or not span <= stride // itemsize <= MOST_SPAN * count:
-            return False
-        if stride - span * itemsize >= SMALLEST_PAGE:  # the gap could hold a page with no element
-            return False
-        out.buffer_strides[axis] = stride // itemsize
-        span += (axes[axis].extent - 1) * (stride // itemsize)
-        count *= axes[axis].extent
-
-    plan.strategy, out.needs_copy = SPANNED, True
-    for i in range(FIRST_INPUT, plan.space.operand_count):
-        if not plan.operands[i].is_scalar:
-            plan.operands[i].needs_copy = False
-    return True

@@ -4,23 +4,24 @@ The drafts differ in the order of the axes, in how many of them make up a row, a
 Most calls need no staging, and their first draft is their last.
 """
 
-from libc.stdint cimport INT64_MAX, int64_t, uint8_t
+from libc.stdint cimport INT64_MAX, int64_t
 
-from codes cimport BOOL, count_operands, is_comparison, is_reduction, itemsize_of
+from codes cimport (
+    ELEMENT_LOOP, FILL_LOOP, ONE_PASS_LOOP, REDUCTION_LOOP, VECTOR_LOOP, LoopKind, count_operands,
+    first_loop_kind, itemsize_of,
+)
 from core.call.view cimport View
 from core.plan.axes cimport (
-    AxisOrder, IterSpace, find_memory_order, follow_operand, is_ascending, make_space,
+    Axis, AxisOrder, IterSpace, find_memory_order, follow_operand, is_ascending, make_space,
     move_axis_first,
 )
 from core.plan.costs cimport plan_cycles, streaming_cycles
 from core.plan.plan cimport (
     OperandPlan, Plan, Work, is_reduced, is_spread, is_staged, loop_step, loop_stride,
 )
-from core.plan.routes cimport route_to_loop, route_with_gaps
+from core.plan.routes cimport route_to_loop
 from core.plan.tiling cimport choose_tiles
-from kernels.loop cimport ELEMENT_LOOP, ONE_PASS_LOOP, VECTOR_LOOP, LoopArgs, one_row
-from kernels.table cimport find_loop
-from machine cimport fail_loudly
+from kernels.loop cimport LoopArgs, one_row
 from operands cimport FIRST_INPUT, OUT
 
 
@@ -37,6 +38,7 @@ cdef enum:
 cdef struct Search:
     Plan draft
     Plan* best
+    LoopKind kind  # of the loop that can take any call
     # The search stops at a plan of this many cycles. The limit rises with each draft, so that small
     # calls try few.
     int64_t good_enough
@@ -73,16 +75,14 @@ cdef void try_rows(Search* search, int row_rank) noexcept nogil:
     cdef Plan* draft = &search.draft
     if is_over(search):
         return
-    route_to_loop(draft, VECTOR_LOOP, row_rank)
+    route_to_loop(draft, search.kind, row_rank)
     if stages_an_input(draft):  # a one-pass loop may avoid that staging, so try it first
         if route_to_loop(draft, ONE_PASS_LOOP, row_rank):
             keep_if_best(search)
             if is_over(search):
                 return
-        route_to_loop(draft, VECTOR_LOOP, row_rank)
+        route_to_loop(draft, search.kind, row_rank)
     keep_if_best(search)
-    if not is_over(search) and route_with_gaps(draft):
-        keep_if_best(search)
 
 
 cdef void find_memory_orders(Plan* plan) noexcept nogil:
@@ -91,26 +91,29 @@ cdef void find_memory_orders(Plan* plan) noexcept nogil:
         find_memory_order(&plan.space, i, &plan.operands[i].memory_order)
 
 
-cdef int axes_to_fold(const Plan* plan, int64_t length) noexcept nogil:
-    """How many of the first axes make a row of this length, or else all that can be in a row.
+cdef bint can_fold(const Search* search, int axis) noexcept nogil:
+    """Whether a row can take in this axis, after those before it."""
+    cdef const Axis* axes = &search.draft.space.axes[0]
+    if search.kind == FILL_LOOP:  # it writes `out` where it lies, with one step
+        return axes[axis].strides[OUT] == axes[axis - 1].strides[OUT] * axes[axis - 1].extent
+    return is_reduced(&search.draft, axis) == is_reduced(&search.draft, 0)
 
-    A row is either reduced as a whole, or not at all.
-    """
-    cdef int64_t folded = 1
-    cdef int rank = 0
-    while (rank < plan.space.rank and folded < length
-           and is_reduced(plan, rank) == is_reduced(plan, 0)):
-        folded *= plan.space.axes[rank].extent
+
+cdef int axes_to_fold(const Search* search, int64_t length) noexcept nogil:
+    """How many of the first axes make a row of this length, or else all that can be in a row."""
+    cdef const IterSpace* space = &search.draft.space
+    cdef int64_t folded = space.axes[0].extent
+    cdef int rank = 1
+    while rank < space.rank and folded < length and can_fold(search, rank):
+        folded *= space.axes[rank].extent
         rank += 1
     return rank
 
 
 cdef void try_order(Search* search) noexcept nogil:
-    """Tries the shortest row that fills a vector step, and a long one."""
-    cdef int fewest = axes_to_fold(&search.draft, search.draft.kernels.lanes)
-    cdef int most = axes_to_fold(&search.draft, LONG_ROW)
-    if is_reduction(search.draft.operation):  # its loop takes short rows as they lie
-        fewest = 1
+    """Tries the shortest row that the loop takes without padding, and a long one."""
+    cdef int64_t shortest = search.draft.kernels.lanes if search.kind == VECTOR_LOOP else 1
+    cdef int fewest = axes_to_fold(search, shortest), most = axes_to_fold(search, LONG_ROW)
     find_memory_orders(&search.draft)
     try_rows(search, fewest)
     if most != fewest:
@@ -147,13 +150,13 @@ cdef void search_elementwise(Search* search) noexcept nogil:
         find_memory_order(&voted, operand, &order)
         if not is_ascending(&order) and follow_operand(&draft.space, operand):
             try_order(search)
-    draft.space = voted
-    if not is_over(search):
-        try_element_loop(search)
 
 
-cdef void search_reduction(Search* search) noexcept nogil:
-    """In the input's order. If its inner axes are all short, it may be better transposed."""
+cdef void search_in_leading_order(Search* search) noexcept nogil:
+    """That of a reduction's input, or of a fill's `out`.
+
+    If its inner axes are all short, it may be better transposed.
+    """
     cdef int long_axis = first_long_axis(&search.draft.space, LONG_ROW)
     try_order(search)
     if long_axis > 0:
@@ -161,19 +164,16 @@ cdef void search_reduction(Search* search) noexcept nogil:
         try_order(search)
 
 
-cdef void set_loop_args(Plan* plan) noexcept nogil:
+cdef void set_loop_args(Plan* plan, const Work* work) noexcept nogil:
     cdef LoopArgs* args = &plan.loop_args
-    cdef const OperandPlan* out = &plan.operands[OUT]
-    cdef uint8_t true = 1
     cdef int i
-    args[0] = one_row(plan.operation, plan.loop_kind, 0)
+    args[0] = one_row(plan.operation, <LoopKind>plan.loop.kind, 0)
+    args.attributes = work.attributes
     for i in range(plan.space.operand_count):
         args.steps[i], args.pitches[i] = loop_step(plan, i), loop_stride(plan, i, plan.rows_axis)
         args.dtypes[i] = plan.operands[i].loop_dtype
         if is_spread(&plan.operands[i]):
             args.spread_input = i
-    if is_comparison(plan.operation) and out.loop_itemsize > 1:
-        plan.kernels.cast[<int>BOOL][<int>out.loop_dtype](&true, &args.one, 1)
 
 
 cdef int make_plan(Plan* plan, const Work* work, int forced) noexcept nogil:
@@ -184,14 +184,12 @@ cdef int make_plan(Plan* plan, const Work* work, int forced) noexcept nogil:
     cdef Search search
     cdef Plan* draft = &search.draft
     cdef OperandPlan* operand
-    cdef bint reduces = is_reduction(work.operation)
     cdef int i
-    if find_loop(work.kernels, work.operation, work.compute, VECTOR_LOOP).run == NULL:
-        fail_loudly()  # an operator's row lists a dtype for which no loop is registered
+    search.kind = first_loop_kind(work.operation)
     draft.kernels, draft.threads = work.kernels, work.threads
     draft.operation, draft.compute = work.operation, work.compute
     make_space(&draft.space, <const View**>work.views, count_operands(work.operation),
-               FIRST_INPUT if reduces else OUT)
+               FIRST_INPUT if search.kind == REDUCTION_LOOP else OUT)
     for i in range(draft.space.operand_count):
         operand = &draft.operands[i]
         operand.dtype, operand.byte_swapped = work.views[i].dtype, work.views[i].byte_swapped
@@ -200,11 +198,11 @@ cdef int make_plan(Plan* plan, const Work* work, int forced) noexcept nogil:
     search.best, search.good_enough = plan, streaming_cycles(draft, work.count)
     search.drafts, search.forced = 0, forced
 
-    if reduces:
-        search_reduction(&search)
+    if search.kind != VECTOR_LOOP:
+        search_in_leading_order(&search)
     elif work.count < TINY_CALL and forced == CHEAPEST:
         try_element_loop(&search)
     else:
         search_elementwise(&search)
-    set_loop_args(plan)
+    set_loop_args(plan, work)
     return search.drafts

@@ -2,12 +2,12 @@
 
 from libc.stdint cimport int64_t
 
-from codes cimport is_reduction
 from core.call.view cimport divide_up, magnitude
 from core.plan.axes cimport AxisOrder
 from core.plan.buffers cimport lay_out_buffers
 from core.plan.plan cimport (
-    SPANNED, OperandPlan, Plan, is_reduced, is_staged, product_of_extents, row_length,
+    OperandPlan, Plan, is_reduced, is_staged, product_of_extents, reduces, row_length,
+    short_circuits,
 )
 from core.plan.walk cimport NO_INPUT, choose_walk
 from kernels.table cimport MAX_STEP
@@ -27,16 +27,15 @@ cdef enum:  # bytes of a tile's widest operand
 cdef enum:  # in elements
     LONGEST_RUN = 512  # of each operand, in a tile that operands cross in different directions
     SHORTEST_ROW = 128
-    LARGEST_TILE = 64 << 10
     SMALLEST_SHARE = 4096  # no tile is made smaller for the sake of threads
     ALIGNED_FROM = 512
     ALIGNMENT = 64  # a cut at a multiple of this leaves no ragged vector
 
 
 cdef enum:
-    REUSED_BUFFER_BYTES = 32 << 10  # of a staged input that is broadcast
     REDUCED_RUN_BYTES = 4 << 10  # of a reduction's input, before a tile grows in other directions
     REDUCED_TILE_BYTES = 32 << 10  # of that input, and at most as many of the sums
+    SEARCHED_ROWS = 16  # in a tile, if each may be left at its first elements
     TILES_PER_THREAD = 4
 
 
@@ -106,29 +105,6 @@ cdef void fill_tile(Plan* plan, int64_t limit, bint only_reduced) noexcept nogil
         size = others * extent
 
 
-cdef int64_t buffer_bytes(const Plan* plan, int i) noexcept nogil:
-    cdef const OperandPlan* operand = &plan.operands[i]
-    cdef int64_t size = max(operand.itemsize, operand.loop_itemsize)
-    cdef int axis
-    for axis in range(plan.space.rank):
-        if plan.space.axes[axis].strides[i] or operand.constant_axes <= axis < plan.row_rank:
-            size *= plan.tile[axis]
-    return size
-
-
-cdef void add_reusing_rows(Plan* plan, int64_t limit) noexcept nogil:
-    """Where an input is broadcast, its buffer serves more rows at no cost."""
-    cdef int64_t times
-    cdef int axis, i
-    for axis in range(plan.row_rank, plan.space.rank):
-        times = limit // tile_size(plan)
-        for i in range(FIRST_INPUT, plan.space.operand_count):
-            if is_staged(&plan.operands[i]) and plan.space.axes[axis].strides[i]:
-                times = min(times, REUSED_BUFFER_BYTES // buffer_bytes(plan, i))
-        if times > 1:
-            plan.tile[axis] = min(plan.space.axes[axis].extent, plan.tile[axis] * times)
-
-
 cdef void cut_evenly(Plan* plan) noexcept nogil:
     """Shrinks the tile until the last one along each axis is about as long as the others."""
     cdef int64_t extent, unit, units
@@ -156,15 +132,6 @@ cdef bint is_reused(const Plan* plan, int operand) noexcept nogil:
     return False
 
 
-cdef bint stages_little(const Plan* plan) noexcept nogil:
-    """Whether all that is staged is used many times."""
-    cdef int i
-    for i in range(plan.space.operand_count):
-        if is_staged(&plan.operands[i]) and not is_reused(plan, i):
-            return False
-    return True
-
-
 cdef int find_shared_input(const Plan* plan) noexcept nogil:
     """A broadcast input that is costly to fetch again: it is staged, or exceeds the L1 cache."""
     cdef const OperandPlan* operand
@@ -179,14 +146,10 @@ cdef int find_shared_input(const Plan* plan) noexcept nogil:
 
 
 cdef int64_t widest_element(const Plan* plan, bint staged_only) noexcept nogil:
-    """In bytes. A SPANNED result counts with its share of the gaps."""
+    """In bytes."""
     cdef const OperandPlan* operand
-    cdef int64_t widest = 1, inner
-    cdef int last = plan.row_rank - 1, i
-    if plan.strategy == SPANNED:
-        operand, inner = &plan.operands[OUT], product_of_extents(plan, last)
-        widest = operand.itemsize * divide_up(operand.buffer_strides[last], inner)
-        staged_only = True
+    cdef int64_t widest = 1
+    cdef int i
     for i in range(plan.space.operand_count):
         operand = &plan.operands[i]
         if is_staged(operand) or not staged_only:
@@ -239,8 +202,6 @@ cdef void shape_for_elements(Plan* plan, int shared_input) noexcept nogil:
         fill_tile(plan, min(share, CROSSED_TILE_BYTES // widest), False)
     else:
         fill_tile(plan, min(share, streaming_tile_size(plan, shared_input)), False)
-        if plan.has_staging and stages_little(plan):
-            add_reusing_rows(plan, min(share, LARGEST_TILE))
 
 
 cdef void shape_for_reduction(Plan* plan) noexcept nogil:
@@ -248,7 +209,10 @@ cdef void shape_for_reduction(Plan* plan) noexcept nogil:
     cdef const OperandPlan* source = &plan.operands[FIRST_INPUT]
     cdef int64_t limit = REDUCED_TILE_BYTES // (source.itemsize if source.needs_copy else 1)
     cdef int64_t most_sums = REDUCED_TILE_BYTES // plan.operands[OUT].itemsize, reduced = 1
+    cdef int64_t length = row_length(plan)
     cdef int axis
+    if short_circuits(plan) and is_reduced(plan, 0) and not is_staged(source):
+        limit = max(limit, length * min(largest_share(plan) // length, <int64_t>SEARCHED_ROWS))
     if plan.is_crossed:
         cover_runs(plan, min(limit, 2 * most_sums))
     else:
@@ -267,7 +231,7 @@ cdef void choose_tiles(Plan* plan) noexcept nogil:
     for i in range(plan.space.operand_count):
         plan.has_staging |= is_staged(&plan.operands[i])
     start_tile(plan)
-    if is_reduction(plan.operation):
+    if reduces(plan):
         shape_for_reduction(plan)
     else:
         shared_input = find_shared_input(plan)

@@ -1,8 +1,7 @@
 """Decides in which order a plan's tiles are taken, and how the loop goes through each."""
 
-from codes cimport is_reduction
 from core.plan.axes cimport AxisOrder
-from core.plan.plan cimport Plan, can_stop_early, is_reduced, is_staged
+from core.plan.plan cimport Plan, can_stop_early, is_reduced, is_staged, reduces
 from operands cimport OUT
 
 
@@ -56,7 +55,7 @@ cdef int longest_outer_axis(const Plan* plan, bint only_reduced) noexcept nogil:
 
 cdef int choose_rows_axis(const Plan* plan) noexcept nogil:
     """The longest, for the fewest calls of the loop."""
-    if is_reduction(plan.operation) and not is_reduced(plan, 0):  # the loop sums down the columns
+    if reduces(plan) and not is_reduced(plan, 0):  # the loop sums down the columns
         return longest_outer_axis(plan, True)
     if plan.joins_tiles:  # they are too big to take out of order
         return plan.row_rank

@@ -3,16 +3,15 @@
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
-from codes cimport DType, Operation, count_operands, is_comparison, itemsize_of
+from codes cimport (
+    ELEMENT_LOOP, ONE_PASS_LOOP, DType, LoopKind, Operation, count_operands, first_loop_kind,
+    itemsize_of,
+)
 from core.call.view cimport View, divide_up, element_count, shifted
-from core.plan.costs cimport arithmetic_bytes
 from core.plan.plan cimport Work
 from core.run.padding cimport run_loop
 from core.run.pool cimport Threading, WorkCursor, parallel_for, take_items, threads_for
-from kernels.loop cimport (
-    ADJACENT, CONSTANT, ELEMENT_LOOP, ONE_PASS_LOOP, VECTOR_LOOP, Loop, LoopArgs, LoopKind,
-    one_row, takes_dtype, takes_row,
-)
+from kernels.loop cimport ADJACENT, CONSTANT, Loop, LoopArgs, one_row, takes_dtype, takes_row
 from kernels.table cimport find_loop
 from machine cimport enter_ieee_mode, leave_ieee_mode
 from operands cimport MAX_OPERANDS, OUT
@@ -27,13 +26,13 @@ cdef inline bint use_loop(Row* row, const Work* work, LoopKind kind, int operand
     """Returns False if that loop cannot take the row."""
     cdef const Loop* loop = find_loop(work.kernels, work.operation, work.compute, kind)
     cdef int i
-    if not takes_row(loop, kind, row.count):
+    if not takes_row(loop, row.count):
         return False
     for i in range(operands):
         if not takes_dtype(&loop.access[i], <DType>row.dtypes[i],
                            ADJACENT if row.steps[i] else CONSTANT):
             return False
-    row.loop, row.loop_kind = loop, kind
+    row.loop = loop
     return True
 
 
@@ -42,7 +41,7 @@ cdef bint plan_row(Row* row, const Work* work) noexcept nogil:
 
     Returns False if no loop takes them as they are.
     """
-    cdef int operands = count_operands(work.operation), cost = arithmetic_bytes(work.compute), i
+    cdef int operands = count_operands(work.operation), i
     cdef int64_t count = work.count
     cdef const View* view
     memset(row, 0, sizeof(Row))
@@ -51,19 +50,18 @@ cdef bint plan_row(Row* row, const Work* work) noexcept nogil:
         row.data[i], row.dtypes[i] = view.data, view.dtype
         if i == OUT or element_count(view) == count:
             row.steps[i] = itemsize_of(view.dtype)
-            cost += row.steps[i]
-    row.count, row.operation, row.element_cost = count, work.operation, cost
-    # A Row has no field for LoopArgs.one, which a result that is wider than a byte needs.
-    if is_comparison(work.operation) and row.steps[OUT] > 1:
-        return False
-    return (use_loop(row, work, ELEMENT_LOOP if count < FEW_ELEMENTS else VECTOR_LOOP, operands)
+    row.count, row.attributes = count, work.attributes
+    return ((count < FEW_ELEMENTS and use_loop(row, work, ELEMENT_LOOP, operands))
+            or use_loop(row, work, first_loop_kind(work.operation), operands)
             or use_loop(row, work, ONE_PASS_LOOP, operands))
 
 
 cdef inline void run_range(const Row* row, int64_t first, int64_t stop) noexcept nogil:
-    cdef LoopArgs args = one_row(<Operation>row.operation, <LoopKind>row.loop_kind, stop - first)
+    cdef LoopArgs args = one_row(<Operation>row.loop.operation, <LoopKind>row.loop.kind,
+                                 stop - first)
     cdef char* data[MAX_OPERANDS]
     cdef int i
+    args.attributes = row.attributes
     for i in range(MAX_OPERANDS):
         data[i] = shifted(row.data[i], first * row.steps[i])
         args.steps[i], args.dtypes[i] = row.steps[i], row.dtypes[i]

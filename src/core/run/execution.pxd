@@ -10,7 +10,7 @@ from operands cimport MAX_OPERANDS
 
 
 cdef enum:
-    MAX_PLANS = 3  # one may first fill a reduction's results, and one copy them from the workspace
+    MAX_PLANS = 3  # one may first reset a reduction's results, and one copy them from the workspace
 
 
 cdef struct Execution:
@@ -18,12 +18,12 @@ cdef struct Execution:
     int64_t cycles  # roughly what it takes one thread
     Threading threading  # POOL_THREADS, unless the front end says otherwise before `execute`
     bint is_narrowed  # wide integers are compared as int16
-    uint64_t scalars[MAX_OPERANDS]  # the inputs that are cast beforehand; for OUT, a fill value
+    uint64_t scalars[MAX_OPERANDS]  # the inputs that are cast beforehand; for OUT, a constant
     bint is_one_row  # it runs as `row`, and has no plans
     Row row
     int plan_count
     int drafts  # how many the planner made for `main`
-    const Plan* main  # the plan that reads the inputs; NULL if they are empty
+    const Plan* main  # the plan that makes the results; NULL if the inputs are empty
     Plan plans[MAX_PLANS]  # they run from last to first
 
 

@@ -6,7 +6,7 @@ If they all fit int16, which each run checks anew, they are compared in 16 bits.
 
 from libc.stdint cimport int64_t
 
-from codes cimport DType, count_operands, is_comparison, is_integer, is_signed_integer, itemsize_of
+from codes cimport DType, count_operands, is_integer, is_signed_integer, itemsize_of, may_narrow
 from core.call.overlap cimport is_gapless
 from core.call.view cimport Span, View, span_of
 from core.plan.plan cimport Work
@@ -33,7 +33,7 @@ cdef bint can_narrow(const Work* work) noexcept nogil:
     cdef Span spans[MAX_OPERANDS]
     cdef const View* view
     cdef int i
-    if not (is_comparison(work.operation) and is_integer(compute) and itemsize_of(compute) > 2
+    if not (may_narrow(work.operation) and is_integer(compute) and itemsize_of(compute) > 2
             and compared >= MIN_BYTES_COMPARED):
         return False
     for i in range(FIRST_INPUT, count_operands(work.operation)):

@@ -3,16 +3,19 @@
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
-from codes cimport is_reduction
 from core.call.view cimport MAX_RANK
 from core.plan.axes cimport Axis
 from core.plan.plan cimport (
-    OperandPlan, Plan, is_staged, loop_columns, loop_stride, product_of_extents, shareable_cycles,
+    OperandPlan, Plan, is_staged, loop_columns, loop_stride, product_of_extents, reduces,
+    shareable_cycles,
 )
 from core.plan.spread cimport prepare_spread
+from core.run.accumulator cimport (
+    Accumulator, SharedReduction, aim_accumulator, are_sums_decided, flush_accumulator,
+    is_call_decided,
+)
 from core.run.padding cimport run_loop
 from core.run.pool cimport Threading, WorkCursor, parallel_for, take_items
-from core.run.sink cimport Sink, Tally, aim_sink, empty_sink, is_decided
 from core.run.staging cimport (
     Scratch, Tile, deliver_results, forget_tiles, stage_input, thread_scratch,
 )
@@ -24,7 +27,7 @@ from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
 cdef struct Job:
     const Plan* plan
     size_t plan_bytes  # without the operands that it does not have
-    Tally* tally  # NULL unless it reduces
+    SharedReduction* shared  # NULL unless it reduces
 
 
 cdef struct Walker:
@@ -32,7 +35,7 @@ cdef struct Walker:
     const Plan* plan
     Scratch* scratch  # NULL if the plan needs none
     LoopArgs args
-    Sink sink
+    Accumulator accumulator
 
 
 cdef void call_loop(const Plan* plan, const Tile* tile, int axis, char** data,
@@ -82,19 +85,21 @@ cdef void run_tile(Walker* walker, const int64_t* index, int64_t joined) noexcep
     cdef int i
     find_tile(plan, index, joined, &tile, data)
     cdef char* out = data[OUT]
+    if walker.accumulator.shared:
+        aim_accumulator(&walker.accumulator, plan, &tile, joined, out, scratch)
+        if are_sums_decided(&walker.accumulator, plan, scratch):
+            return
     for i in range(FIRST_INPUT, plan.space.operand_count):
         if is_staged(&plan.operands[i]):
             stage_input(plan, i, &tile, data[i], scratch)
             data[i] = scratch.buffers[i]
     if is_staged(&plan.operands[OUT]):
         data[OUT] = scratch.buffers[OUT]
-    if walker.sink.tally:
-        aim_sink(&walker.sink, plan, &tile, joined, out, scratch)
 
     walker.args.columns = loop_columns(plan, tile.extents)
     walker.args.rows = tile.extents[plan.rows_axis]
     call_loop(plan, &tile, plan.space.rank - 1, data, &walker.args)
-    if is_staged(&plan.operands[OUT]) and not walker.sink.tally:
+    if is_staged(&plan.operands[OUT]) and not walker.accumulator.shared:
         deliver_results(plan, &tile, out, scratch)
 
 
@@ -111,7 +116,7 @@ cdef bint run_tiles(Walker* walker, int64_t first, int64_t stop) noexcept nogil:
         if plan.joins_tiles:
             joined = min(stop - first, plan.grid[plan.walk.axes[0]] - index[0])
         run_tile(walker, index, joined)
-        if walker.sink.tally and is_decided(&walker.sink, plan, walker.scratch):
+        if is_call_decided(&walker.accumulator, plan, walker.scratch):
             return False
         first += joined
         steps = joined
@@ -132,7 +137,7 @@ cdef bint start_walker(Walker* walker, const Job* job) noexcept nogil:
     cdef const Plan* plan = job.plan
     cdef const OperandPlan* spread = &plan.operands[plan.loop_args.spread_input]
     walker.plan, walker.args, walker.scratch = plan, plan.loop_args, NULL
-    walker.sink.tally, walker.sink.target = job.tally, NULL
+    walker.accumulator.shared, walker.accumulator.target = job.shared, NULL
     if not needs_scratch(plan):
         return True
     walker.scratch = thread_scratch()
@@ -157,7 +162,7 @@ cdef void walk_tiles(const void* context, WorkCursor* cursor) noexcept nogil:
     cdef uint64_t mode = enter_ieee_mode()
     while take_items(cursor, &first, &stop) and run_tiles(&walker, first, stop):
         pass
-    empty_sink(&walker.sink, job.plan, walker.scratch)
+    flush_accumulator(&walker.accumulator, job.plan, walker.scratch)
     leave_ieee_mode(mode)
 
 
@@ -169,8 +174,8 @@ cdef bint has_memory_for(const Plan* plan) noexcept nogil:
 cdef void run_plan(const Plan* plan, Threading threading) noexcept nogil:
     """The caller has asked `has_memory_for` it."""
     cdef Job job = Job(plan, <char*>&plan.operands[plan.space.operand_count] - <char*>plan, NULL)
-    cdef Tally tally
-    if is_reduction(plan.operation):
-        pthread_mutex_init(&tally.lock, NULL)
-        job.tally, tally.is_decided = &tally, False
+    cdef SharedReduction shared
+    if reduces(plan):
+        pthread_mutex_init(&shared.lock, NULL)
+        job.shared, shared.is_decided = &shared, False
     parallel_for(walk_tiles, &job, sizeof(job), plan.tile_count, shareable_cycles(plan), threading)

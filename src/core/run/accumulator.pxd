@@ -6,24 +6,26 @@ from core.run.staging cimport Scratch, Tile
 from machine cimport pthread_mutex_t
 
 
-cdef struct Tally:
+cdef struct SharedReduction:
     # What the threads of one reduction share.
     pthread_mutex_t lock  # held while a thread adds its sums to `out`
     int64_t is_decided  # the one result is known, so no more tiles need be read
 
 
-cdef struct Sink:
+cdef struct Accumulator:
     # One thread's sums for a tile of `out`. They are in the buffer of `out`.
-    Tally* tally
+    SharedReduction* shared
     char* target  # that tile's first element; NULL if there is none
     Tile tile  # one of those that add to it
     int64_t tiles  # how many have
 
 
 cdef extern nogil:
-    void aim_sink(Sink*, const Plan*, const Tile*, int64_t tiles, char* target, Scratch*) noexcept
-    void empty_sink(Sink*, const Plan*, Scratch*) noexcept
-    bint is_decided(Sink*, const Plan*, const Scratch*) noexcept
+    void aim_accumulator(Accumulator*, const Plan*, const Tile*, int64_t tiles, char* target,
+                         Scratch*) noexcept
+    void flush_accumulator(Accumulator*, const Plan*, Scratch*) noexcept
+    bint are_sums_decided(const Accumulator*, const Plan*, const Scratch*) noexcept
+    bint is_call_decided(Accumulator*, const Plan*, const Scratch*) noexcept
 
 
 cdef inline int identity_of(Operation reduction) noexcept nogil:
