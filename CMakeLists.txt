@@ -191,3 +191,7 @@ foreach(source ${sources})
 endforeach()
 file(WRITE ${CMAKE_BINARY_DIR}/build.txt "${record}")
 install(FILES ${CMAKE_BINARY_DIR}/build.txt DESTINATION pyascend/_bindings)
+
+# ---- What lets `pyascend audit` follow a Python that ignores PYTHONPATH ----
+
+install(FILES pyascend/_cli/startup/pyascend.pth DESTINATION .)

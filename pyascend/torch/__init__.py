@@ -1,6 +1,6 @@
 """Check a PyTorch program against an Ascend chip, with no NPU.
 
-audit    tells which lines the chip would refuse, answer differently or run on its AICPU
+audit    tells which lines the chip would refuse, answer differently, run on its AICPU or wait at
 emulate  makes those lines give the chip's answers
 
 Importing this module also makes pyascend.lt and its siblings torch operators,
@@ -17,10 +17,10 @@ except ImportError as _error:
     ) from None
 
 from pyascend._namespace import public_dir as _public_dir
+from pyascend._report.finding import Finding
+from pyascend._report.report import Report
 from pyascend.torch._audit.auditor import audit
 from pyascend.torch._audit.emulator import emulate
-from pyascend.torch._audit.finding import Finding
-from pyascend.torch._audit.report import Report
 from pyascend.torch._operators import redirect as _redirect
 
 __all__ = ["Finding", "Report", "audit", "emulate"]

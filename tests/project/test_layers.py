@@ -27,8 +27,8 @@ LAYERS = {
 NAMED_TUPLE_METHODS = ("_asdict", "_fields", "_make", "_replace")
 # The modules and packages of pyascend, from the bottom up. Each imports only from earlier lines.
 PYTHON_LAYERS = [
-    ["_build", "_rules", "_namespace", "_findings"],
-    ["_bindings", "_errors"],
+    ["_build", "_rules", "_namespace"],
+    ["_bindings", "_errors", "_report"],
     ["_description", "_dtypes", "_settings", "_shapes", "_toolkit_path"],
     ["_config", "_interop"],
     ["_calls", "acl", "ascendc"],

@@ -265,18 +265,31 @@ def test_the_bodies_of_map_and_scan_are_seen():
     assert kinds(lambda: scan(lambda n, x: (n + 1, x < 300), x[0] * 0, x), A2) == {"differs"}
 
 
-def test_the_report_says_what_was_not_checked():
-    with audit(A2) as report:
-        torch.ones(2, dtype=torch.complex64).eq(1)
-        torch.ones(2).eq(1j)
-        torch.ones(2).to(torch.float8_e4m3fn).float()
-        torch.ones(10**6, 10**6, dtype=torch.uint8, device="meta").lt(300)
-    assert (report.calls, report.unchecked_calls, report.findings) == (5, 4, [])
-    for text in ("Checked 1 call ", "4 calls with complex", "1 call on meta", "calling thread"):
-        assert text in str(report)
-    assert "jit_compile" not in str(report)
-    with audit(A2, P310) as report:
-        assert f"For {P310} this models" in str(report)
+def test_a_chip_with_an_older_default_path_gets_a_note():
+    with audit(A2) as newer, audit(A2, P310) as older:
+        assert "jit_compile" not in str(newer)
+        assert f"For {P310} this models" in str(older)
+
+
+def test_each_scalar_of_a_line_gets_its_own_advice():
+    x = torch.ones(2, dtype=torch.float16)
+    (finding,) = findings(lambda: [x > bound for bound in (0.001, 0.01, 0.001)], A2)
+    advice = re.findall(r"> (\S+): the AICPU.*?scalar as (\S+)\. ", finding.message)
+    assert advice == [(str(n), str(x.new_tensor(n).item())) for n in (0.001, 0.01)]
+    assert finding.calls == 3
+    for bounds in ([0.5, 0.01], [n / 1000 for n in range(1, 99)]):  # 0.5 has no finding
+        (finding,) = findings(lambda bounds=bounds: [x > bound for bound in bounds], A2)
+        assert "gets several scalars" in finding.message
+        assert ("also has this finding with other operands" in finding.message) == (len(bounds) > 2)
+    assert "several" not in findings(lambda: [x > 0.01 for _ in range(2)], A2)[0].message
+
+
+def test_a_hazard_is_kept_though_the_call_has_no_finding():
+    with audit() as report:
+        line, _ = sys._getframe().f_lineno, torch.ones(2, dtype=torch.float16) < -(2**31)
+    assert (report.findings, report.unchecked) == ([], [])
+    assert report.notes[0].startswith(f"Hazard on {A2}, {A950}, at {__file__}:{line}: ")
+    assert "turn the scalar -2**31" in str(report)
 
 
 def test_the_report_is_short_and_worst_first():

@@ -83,17 +83,20 @@ def test_advice_on_a_threshold_gives_torchs_answers(op, dtype):
                 assert torch.equal(getattr(torch, op)(x, threshold), wanted)
 
 
-def test_an_infinite_bound_is_passed_as_a_tensor():
+def test_a_bound_that_must_be_a_tensor_keeps_the_gradient_at_a_tie():
+    def gradient(function):
+        x = torch.tensor([-torch.inf, 0, torch.nan], requires_grad=True)
+        (result := function(x)).sum().backward()
+        return result, x.grad
+
     with checks.audit(A2) as report:
-        wanted, wanted_gradient = differentiate(lambda x, bound: x.clamp(-torch.inf, bound), 5.0)
+        wanted = gradient(lambda x: x.clamp_min(-torch.inf))
     (finding,) = report.findings
-    assert "pass -inf and any other bound as 0-d float32 tensors" in finding.message
-    assert "halves the gradient of a value that equals such a bound" in finding.message
+    rewrite = re.search("`(.*)`.* 0-d float32 tensor.*gives torch's answers", finding.message)[1]
+    names = {"torch": torch, "bound": torch.tensor(-torch.inf)}
     with checks.audit(A2) as report, checks.emulate(A2):
-        low, high = torch.tensor([-torch.inf, 5.0])
-        result, gradient = differentiate(lambda x, bound: x.clamp(low, high), 5.0)
-    assert result == wanted
-    assert gradient in (wanted_gradient, [1, 0.5, 0])
+        given = gradient(lambda x: eval(rewrite, names, {"x": x, "y": x.clamp_min(-torch.inf)}))
+    torch.testing.assert_close(given, wanted, rtol=0, atol=0, equal_nan=True)
     assert report.findings == []
 
 
@@ -126,11 +129,13 @@ def test_a_forward_pass_before_the_block_has_no_line():
     assert re.search(f"ClampMinBackward.*forward call, pass {NEAREST}", finding.message)
 
 
-def test_torch_func_is_named_as_a_reason_for_no_line():
+@pytest.mark.parametrize("transform", [torch.func.grad, torch.func.jacrev, torch.func.hessian])
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_torch_func_keeps_the_origin(transform):
     with checks.audit(A2) as report:
-        torch.func.grad(floor)(torch.tensor(1.0), BOUND)
-    (finding,) = report.findings
-    assert re.search(f"outside torch.func.*pass {NEAREST}.*gives torch's answers", finding.message)
+        transform(lambda x: floor(x * 2, BOUND).exp())(torch.tensor(1.0))
+    in_backward = [finding for finding in report.findings if "forward call" in finding.message]
+    assert {f.origin for f in in_backward} == {("clamp_min", __file__, line_of(floor) + 1)}
 
 
 def test_no_answers_are_promised_where_the_forward_call_computes_with_the_scalar():

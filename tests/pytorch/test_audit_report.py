@@ -15,7 +15,7 @@ audit = checks.audit
 pytestmark = pytest.mark.native
 
 A2, P310 = "Ascend910B", "Ascend310P"
-LIBRARY = "/venv/site-packages/library/model.py"
+LIBRARY = "/venv/lib/python3.11/site-packages/library/model.py"
 
 
 def half(*shape):
@@ -65,6 +65,9 @@ def test_a_finding_is_still_a_tuple_of_seven():
     [
         (["*/library/*"], []),
         ("library/model.py", []),
+        ("library/", []),
+        ("./venv/", []),
+        (["lib/", "brary/", "library"], [1, 2]),
         ([Path(LIBRARY)], []),
         (["*/model.py:2", "other.py"], [1]),
         ([Path(__file__).name], []),
@@ -78,6 +81,16 @@ def test_what_is_ignored_is_counted(ignore, lines):
     assert (report.calls, report.ignored_calls) == (2, 2 - len(lines))
     assert ("Ignored as asked" in str(report)) == (len(lines) < 2)
     assert str(report).startswith("Nothing was checked") == (not lines)
+
+
+@pytest.mark.parametrize("pattern", ["lib", "lib/", "./lib/", "../[x]/lib", "{}/lib/"])
+def test_a_folder_that_is_here_is_ignored_and_no_namesake(tmp_path, monkeypatch, pattern):
+    (here := tmp_path / "lib" / "[x]").joinpath("lib").mkdir(parents=True)
+    monkeypatch.chdir(here)
+    with audit(A2, ignore=pattern.format(here)) as report:
+        for file in (here / "lib" / "a.py", "lib/deeper/b.py", here / "c.py"):
+            run("half(2) > 0.1", str(file))
+    assert [finding.file for finding in report.findings] == [str(here / "c.py")]
 
 
 def test_a_derivative_is_ignored_by_its_forward_line():

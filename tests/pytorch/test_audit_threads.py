@@ -1,12 +1,13 @@
-"""Both modes follow the threads that their block starts, and an audit says what it did not see."""
+"""Both modes follow the threads that their block starts or gives tasks."""
 
 import multiprocessing
 import multiprocessing.pool
-import platform
+import queue
 import subprocess
 import sys
 import threading
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -76,8 +77,8 @@ def test_one_executor_serves_several_blocks_and_keeps_no_mode():
         for _ in range(2):
             with checks.audit(A2) as report:
                 pool.submit(compare).result()
-            assert pool.submit(torch._C._len_torch_dispatch_stack).result() == 0
             pool.submit(compare).result()
+            assert pool.submit(torch._C._len_torch_dispatch_stack).result() == 0
             assert report.calls == 1
 
 
@@ -92,64 +93,66 @@ def test_a_thread_that_outlives_the_block_is_let_go():
     assert report.calls == 1
 
 
-def test_another_threads_threads_are_not_followed():
-    with multiprocessing.pool.ThreadPool(1) as stranger, checks.audit(A2) as report:
-        stranger.apply(in_a_thread, [compare])
-    assert report.calls == 0
-    assert str(report).startswith("Nothing was checked")
-    assert report.notes[0].startswith("Nothing was checked")
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda pool: pool.apply(compare),
+        lambda pool: pool.map(func=lambda _: compare(), iterable=[0]),
+        lambda pool: pool.starmap_async(compare, [()]).get(),
+        lambda pool: list(pool.imap_unordered(lambda _: compare(), [0])),
+    ],
+)
+def test_the_tasks_of_an_older_pool_are_followed(use):
+    with multiprocessing.pool.ThreadPool(1) as pool, checks.audit(A2) as report:
+        use(pool)
+    assert ([finding.kind for finding in report.findings], report.unchecked) == (["differs"], [])
+
+
+@pytest.mark.parametrize("is_used", [False, True])
+def test_an_older_thread_of_the_users_is_named_if_it_runs(is_used):
+    tasks, results = queue.SimpleQueue(), queue.SimpleQueue()
+
+    def work():
+        for task in iter(tasks.get, None):
+            results.put(task())
+
+    (worker := threading.Thread(target=work, name="worker")).start()
+    time.sleep(0.1)  # until it is idle
+    with checks.audit(A2) as report:
+        compare()
+        if is_used:
+            tasks.put(compare)
+            results.get()
+    tasks.put(None)
+    worker.join()
+    line = work.__code__.co_firstlineno + 1
+    named = [f"{__file__}:{line}: the thread 'worker'" in text for text in report.unchecked]
+    assert (report.calls, named) == (1, [True] * is_used)
 
 
 def test_an_inner_emulation_rules_only_its_own_thread():
-    inner = checks.emulate("Ascend950")
-    with checks.emulate(A2), multiprocessing.pool.ThreadPool(1) as pool:
-        pool.apply(inner.__enter__)
-        assert (compare(), pool.apply(compare)) == (True, False)
-        pool.apply(inner.__exit__, [None] * 3)
+    entered, done = threading.Event(), threading.Event()
+
+    def on_a_950():
+        with checks.emulate("Ascend950"):
+            entered.set()
+            done.wait()
+            return compare()
+
+    with checks.emulate(A2), ThreadPoolExecutor(1) as pool:
+        inner = pool.submit(on_a_950)
+        entered.wait()
+        outer = compare()
+        done.set()
+        assert (outer, inner.result()) == (True, False)
 
 
-def in_a_child_process():
-    child = multiprocessing.get_context("fork").Process(target=compare)
-    child.start()
-    child.join()
-
-
-@pytest.mark.filterwarnings("ignore:.*fork")
-@pytest.mark.parametrize(
-    "start", [in_a_child_process, lambda: subprocess.run([sys.executable, "-c", ""])]
-)
-def test_child_processes_are_mentioned_first(start):
+def test_a_thread_whose_target_is_a_librarys_has_the_line_that_started_it():
+    library = compile("PIXEL < 300", "/site-packages/library.py", "exec")
+    thread = threading.Thread(target=exec, args=(library, globals()))
     with checks.audit(A2) as report:
-        compare()
-        start()
-    assert str(report).startswith(
-        f"Child processes were not checked; the first was used at {__file__}"
-    )
-
-
-@pytest.mark.filterwarnings("ignore:.*fork")
-def test_process_pools_that_are_older_than_the_block_are_mentioned():
-    context = multiprocessing.get_context("fork")
-    with context.Pool(1) as pool, ProcessPoolExecutor(1, context) as executor:
-        for run in (pool.map, executor.map):
-            list(run(abs, [1]))
-            with checks.audit(A2) as report:
-                compare()
-                list(run(abs, [1]))
-            assert report.notes[0].startswith("Child processes were not checked")
-
-
-def test_a_librarys_own_line_is_named_if_the_user_has_none():
-    command = [sys.executable, "-c", ""]
-    library = compile(f"subprocess.run({command})", "/site-packages/library.py", "exec")
-    with checks.audit(A2) as report, ThreadPoolExecutor(1) as pool:
-        pool.submit(exec, library, {"subprocess": subprocess}).result()
-    assert "used at /site-packages/library.py:1." in str(report)
-
-
-def test_a_tool_that_a_library_runs_is_not_mentioned():
-    library = compile("subprocess.run(['uname'])", "/site-packages/library.py", "exec")
-    with checks.audit(A2) as report:
-        exec(library, {"subprocess": subprocess})
-        platform.architecture()  # as pytest-benchmark does in every run
-    assert "Child" not in str(report)
+        line, _ = sys._getframe().f_lineno, thread.start()
+        thread.join()
+    assert [(f.file, f.caller) for f in report.findings] == [
+        ("/site-packages/library.py", (__file__, line))
+    ]

@@ -44,7 +44,7 @@ def found(function, *arguments, chip=A2):
         lambda x: x.logsumexp(0),
         lambda x: torch.multinomial(x, 1),
         lambda x: torch.isin(x, 1),
-        lambda x: x.repeat_interleave(torch.tensor([1, 2]), 0),
+        lambda x: x.repeat_interleave(torch.tensor([1, 2]), 0, output_size=3),
         lambda x: x.softmax(0, dtype=torch.float32),
         lambda x: functional.scaled_dot_product_attention(x, x, x, ones(torch.bool, 2, 2)),
         lambda x: functional.one_hot(torch.zeros(2, dtype=torch.int64, device="meta"), 2),

@@ -9,9 +9,7 @@ import pytest
 torch = pytest.importorskip("torch")
 checks = pytest.importorskip("pyascend.torch")
 flex_attention = pytest.importorskip("torch.nn.attention.flex_attention").flex_attention
-COMPILES_UNDER_MODES = pytest.importorskip(
-    "pyascend.torch._audit.eager_backend"
-).COMPILES_UNDER_MODES
+TRACES_UNDER_MODES = pytest.importorskip("pyascend.torch._audit.compilation").TRACES_UNDER_MODES
 
 pytestmark = [
     pytest.mark.native,
@@ -77,7 +75,7 @@ def test_flex_attention_works_inside_and_afterwards(mode):
     torch.testing.assert_close([inside, flex_attention(x, x, x, score_mod=causal)], [wanted] * 2)
 
 
-@pytest.mark.skipif(not COMPILES_UNDER_MODES, reason="this torch cannot trace under a mode")
+@pytest.mark.skipif(not TRACES_UNDER_MODES, reason="this torch cannot trace under a mode")
 @both_modes
 def test_a_tensor_that_a_branch_captures_gets_its_gradient(mode):
     x, weights = torch.ones(2), torch.ones(2, requires_grad=True)

@@ -12,16 +12,19 @@ from typing import Any
 
 import torch
 
-from pyascend._rules.operators import OPERATORS
+from pyascend._rules.attributes import AXIS, KEEPDIMS
+from pyascend._rules.operators import OPERATORS, Operator, ShapeRule
 from pyascend.torch._audit.npu_call import CAST, NpuCall, is_hosts_data, is_plain
 
 Reader = Callable[..., NpuCall | None]  # it takes the overload's arguments
 
 
-def _elementwise(op: str, *inputs: Any, out: Any = None) -> NpuCall:
+def _elementwise(operator: Operator, *arguments: Any, out: Any = None) -> NpuCall:
+    inputs, rest = arguments[: len(operator.inputs)], arguments[len(operator.inputs) :]
     if not isinstance(inputs[0], torch.Tensor):  # only the bitwise operators, which commute
         inputs = inputs[::-1]
-    return NpuCall(op, inputs, out)
+    attributes = {each.name: value for each, value in zip(operator.attributes, rest, strict=False)}
+    return NpuCall(operator.name, inputs, out, attributes=attributes)
 
 
 def _in_place(op: str, *inputs: Any) -> NpuCall:
@@ -34,7 +37,7 @@ def _reduction(
     if dim is not None and not isinstance(dim, int) and not dim:  # it reduces nothing
         return None
     axes = None if dim is None or a.ndim == 0 else (dim,) if isinstance(dim, int) else tuple(dim)
-    return NpuCall(op, (a,), out, axes=axes, keepdims=keepdim)
+    return NpuCall(op, (a,), out, attributes={AXIS.name: axes, KEEPDIMS.name: keepdim})
 
 
 def _cast(a: Any, dtype: Any, device: Any) -> NpuCall | None:
@@ -83,14 +86,14 @@ def _isin(a: Any, b: Any, *, invert: bool = False, **options: Any) -> NpuCall:
 
 
 def _readers() -> dict[Any, Reader]:
-    by_name: dict[str, Reader] = {}
+    by_name: dict[str, Reader] = {}  # torch's names, which are ours too
     for operator in OPERATORS:
-        if operator.shape_rule >= 2:
-            continue
-        op = operator.name
-        by_name[op] = partial(_reduction if operator.reduces else _elementwise, op)
-        if operator.has_in_place:
-            by_name[f"{op}_"] = partial(_in_place, op)
+        if operator.shape_rule is ShapeRule.REDUCE:
+            by_name[operator.name] = partial(_reduction, operator.name)
+        elif operator.shape_rule is ShapeRule.BROADCAST:
+            by_name[operator.name] = partial(_elementwise, operator)
+            if operator.has_in_place:
+                by_name[f"{operator.name}_"] = partial(_in_place, operator.name)
     by_name |= {"count_nonzero": _count_nonzero, "isnan": _isnan, "isinf": _isinf}
 
     aten = torch.ops.aten
@@ -98,8 +101,9 @@ def _readers() -> dict[Any, Reader]:
         getattr(getattr(aten, name), form): reader
         for name, reader in by_name.items()
         for form in getattr(aten, name).overloads()
-        if name != "where" or form in ("self", "self_out")  # its other forms are composites
     }
+    for form in set(aten.where.overloads()) - {"self", "self_out"}:  # the others are composites
+        del readers[getattr(aten.where, form)]
     return readers | {
         aten._to_copy.default: _to_copy,
         aten.copy_.default: _copy,

@@ -1,55 +1,35 @@
-"""Watches a program's comparisons, mask operators and conversions, and holds each against chips."""
+"""Watches a program's comparisons, mask operators, conversions and waits, and judges each."""
 
 from __future__ import annotations
 
 import os
-import threading
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import replace
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
-from types import FrameType
 from typing import Any
 
 import torch
 
+from pyascend._report.events import Count, Occurrence
+from pyascend._report.places import Patterns
+from pyascend._report.report import Report, find_chips
 from pyascend._rules.dtypes import BF16
 from pyascend._rules.platforms import Platform
-from pyascend.torch._audit import messages, origins
-from pyascend.torch._audit.chip import chip_answers, examine_call, find_chip, why_refused
-from pyascend.torch._audit.composites import is_cpu_only
-from pyascend.torch._audit.eager_backend import COMPILES_UNDER_MODES, eager_kernels
-from pyascend.torch._audit.finding import Origin, Site
+from pyascend.torch._audit import messages
+from pyascend.torch._audit.block import intercepting
+from pyascend.torch._audit.call_findings import check_answers, check_call
+from pyascend.torch._audit.composites import KEPT_WHOLE_NAMES, enclosing_composite
+from pyascend.torch._audit.frames import is_called_by
+from pyascend.torch._audit.history import History
 from pyascend.torch._audit.interceptor import AtenCall, Interceptor, unseen_by_other_modes
-from pyascend.torch._audit.messages import Case
-from pyascend.torch._audit.npu_call import CAST, NpuCall, is_hosts_data
-from pyascend.torch._audit.places import (
-    Patterns,
-    calling_frame,
-    launching_frame,
-    place_of,
-    users_place,
-)
-from pyascend.torch._audit.report import Report, Sighting
-from pyascend.torch._audit.threads import following_threads
+from pyascend.torch._audit.npu_call import CAST, NpuCall, is_hosts_data, size_of
+from pyascend.torch._audit.recorder import Line, Recorder
+from pyascend.torch._audit.rewrites import Indexed
+from pyascend.torch._audit.threads import OlderThread, older_threads
+from pyascend.torch._audit.wait_findings import advise_on_sum, report_wait
+from pyascend.torch._audit.waits import Wait, host_read
 
-_DEFAULT_CHIPS = ("Ascend910B", "Ascend950")
-
-
-class _NewData(threading.local):
-    """`torch.tensor(array, dtype=...)` wraps the array and then converts it, always on the CPU."""
-
-    last: tuple[int, int, int] | None = None
-
-    @staticmethod
-    def _identify(tensor: torch.Tensor, frame: FrameType) -> tuple[int, int, int]:
-        return tensor._cdata, id(frame), frame.f_lasti
-
-    def note(self, tensor: torch.Tensor) -> None:
-        self.last = self._identify(tensor, calling_frame())
-
-    def is_converted_by(self, call: NpuCall, frame: FrameType) -> bool:
-        return call.op == CAST and self.last == self._identify(call.inputs[0], frame)
+_SUM = torch.ops.aten.sum.default
 
 
 def _needs_bf16(aten: AtenCall, call: NpuCall | None) -> bool:
@@ -63,131 +43,156 @@ def _needs_bf16(aten: AtenCall, call: NpuCall | None) -> bool:
     return not (only_moves and all(map(is_hosts_data, tensors)))
 
 
-def _with_inputs_copied(call: NpuCall) -> NpuCall:
-    inputs = (x.clone() if isinstance(x, torch.Tensor) else x for x in call.inputs)
-    return replace(call, inputs=tuple(inputs))
-
-
-def _differences(theirs: torch.Tensor, chips: torch.Tensor) -> torch.Tensor | None:
-    """Where two results differ, if they do. A NaN equals a NaN here."""
-    if torch.equal(theirs, chips):
-        return None
-    differs = (theirs != chips) & ((theirs == theirs) | (chips == chips))
-    return differs if differs.any() else None
-
-
-class _Auditor(Interceptor):
-    def __init__(self, chips: tuple[Platform, ...], ignored: Patterns, report: Report) -> None:
+class Auditor(Interceptor):
+    def __init__(self, chips: tuple[Platform, ...], recorder: Recorder, capture: bool) -> None:
         super().__init__()
-        self.chips, self.ignored, self.report = chips, ignored, report
+        self.chips, self.recorder, self.capture = chips, recorder, capture
         self.chips_without_bf16 = [chip for chip in chips if not chip.available([BF16])]
-        self.new_data = _NewData()
+        self.history = History()
+
+    def note_unseen(self, what: str) -> None:
+        self.recorder.unchecked(what)
 
     def note_child_process(self) -> None:
-        frame = launching_frame()
-        self.report._note_child_process(users_place(frame) or place_of(frame))
+        self.note_unseen("a child process, which only `python -m pyascend audit` follows")
+
+    def note_older_thread(self, thread: OlderThread, when: str) -> None:
+        what = f"the thread {thread.name!r}, which is older than the audit. Start it {when}"
+        self.recorder.unchecked(what, thread.place)
+
+    def note_host_read(self, op: str, tensor: torch.Tensor) -> None:
+        line = self.recorder.line()
+        if self._count_host_read(line) and self._count(None, line):
+            report_wait(self.recorder, host_read(op, tensor), line, self.chips, self.history)
 
     def intercept(self, aten: AtenCall) -> Any:
+        origins = self.recorder.origins
         origins.attach_waiting_note()
-        chips = self.chips
-        call = aten.on_an_npu()
+        chips, call, wait = self.chips, aten.on_an_npu(), aten.wait()
         if self.chips_without_bf16 and _needs_bf16(aten, call):
             self._refuse_bf16(aten, call)
             chips = tuple(chip for chip in chips if chip not in self.chips_without_bf16)
-        is_hidden = call is not None and is_cpu_only()
-        result = aten.run() if call is None or is_hidden else self._run_checked(aten, call, chips)
-        if aten.traits.name == "lift_fresh":
-            self.new_data.note(result)
-        origins.note_forward_call(aten, result, is_hidden)
-        return result
+        if aten.overload is _SUM and (source := self.history.selection_that_gave(aten.args[0])):
+            with unseen_by_other_modes():
+                advise_on_sum(self.recorder, source.indexed, source.sighting, chips)
 
-    def _sight(self, op: str, elements: int, frame: FrameType, forward: Any) -> Sighting | None:
-        """None if the user has asked to ignore it."""
-        place, caller = place_of(frame), users_place(frame)
-        if self.ignored.match(place, caller, forward and forward.place):
-            return None
-        origin = Origin(forward.operator, *forward.place) if forward and forward.place else None
-        return Sighting(Site(*place, op, origin), caller, elements)
+        composite = enclosing_composite(aten.overload) if call or wait else None
+        if composite in KEPT_WHOLE_NAMES:
+            self.note_unseen(f"{composite} under vmap, or of a tensor subclass")
+        if (call or wait) and not composite:
+            result = self._run_checked(aten, call, wait, chips)
+        else:
+            result = aten.run()
+            self.history.note(aten, result)
+        origins.note(aten, result, is_cpu_only=bool(composite), waits=wait is not None)
+        return result
 
     def _refuse_bf16(self, aten: AtenCall, call: NpuCall | None) -> None:
-        name = aten.traits.name
-        tensors = aten.arguments(torch.Tensor)
-        elements = max((x.numel() for x in tensors if not x._has_symbolic_sizes_strides), default=0)
-        frame = calling_frame()
-        op = name if call is None else call.op
-        if sighting := self._sight(op, elements, frame, origins.find_forward_call(frame)):
-            for chip in self.chips_without_bf16:
-                word = partial(messages.word_no_bf16, name if call is None else str(call))
-                self.report._add("refused", chip.name, sighting, word, by_line=False)
+        if (line := self.recorder.line()).is_ignored:
+            return
+        elements = max(map(size_of, aten.arguments(torch.Tensor)), default=0)
+        sighting = line.sighting(aten.traits.name if call is None else call.op, elements)
+        word = partial(messages.word_no_bf16, str(call or aten.traits.name))
+        for chip in self.chips_without_bf16:
+            occurrence = Occurrence("refused", chip.name, sighting, "", by_line=False)
+            self.recorder.finding(occurrence, word)
 
-    def _run_checked(self, aten: AtenCall, call: NpuCall, chips: tuple[Platform, ...]) -> Any:
-        frame = calling_frame()
-        forward = origins.find_forward_call(frame)
-        if (forward and forward.is_cpu_only) or self.new_data.is_converted_by(call, frame):
-            return aten.run()
-        sighting = self._sight(call.op, call.elements() if call.is_modelled else 0, frame, forward)
-        self.report._count_call(is_ignored=sighting is None, is_modelled=call.is_modelled)
-        if sighting is None or not call.is_modelled or call.shape is None:
-            return aten.run()
+    def _count_host_read(self, line: Line) -> bool:
+        """Returns whether it is a finding too."""
+        if is_called_by("torch.utils.data"):  # which draws its seeds and its order on the CPU
+            return False
+        if not line.is_ignored:
+            self.recorder.record(Count.HOST_READ)
+        return self.capture
 
+    def _count(self, call: NpuCall | None, line: Line) -> bool:
+        """Returns whether the user wants it checked."""
+        if line.is_ignored:
+            self.recorder.record(Count.IGNORED)
+        elif call is None or call.is_modelled:
+            self.recorder.record(Count.CHECKED)
+        else:
+            self.recorder.record(Count.NOT_MODELLED)
+            self.note_unseen(f"{call.part_of or call.op} with {call.unmodelled} operands")
+        return not line.is_ignored
+
+    def _is_own_call(self, call: NpuCall | None, wait: Wait | None, line: Line) -> bool:
+        """Unlike one that only the CPU makes, or one that is part of a call already reported."""
+        if (forward := line.forward) is not None:
+            is_indexing = wait is not None and wait.indexing is not None
+            return not (forward.is_cpu_only or (forward.waits and is_indexing))
+        # `torch.tensor(array, dtype=...)` wraps the array, and converts it on the CPU.
+        is_cast = call is not None and call.op == CAST
+        return not (call and is_cast and self.history.is_literal(call.inputs[0], line.frame))
+
+    def _run_checked(
+        self, aten: AtenCall, call: NpuCall | None, wait: Wait | None, chips: tuple[Platform, ...]
+    ) -> Any:
+        line = self.recorder.line()
+        if wait is not None and wait.is_read and not self._count_host_read(line):
+            wait = None
+        if not ((call or wait) and self._is_own_call(call, wait, line) and self._count(call, line)):
+            call = wait = None
+
+        cases = []
         with unseen_by_other_modes():
-            cases = [Case(call, chip, examine_call(call, chip), forward) for chip in chips]
-            accepted = [case for case in cases if self._check_verdict(case, sighting)]
-            if not (call.gives_result and call.converts_values):
-                accepted = []
-            elif accepted and not call.has_data:
-                self.report._count_call_without_data()
-                accepted = []
-            elif accepted and call.out is not None:  # the call may overwrite them
-                call = _with_inputs_copied(call)
+            if wait is not None:
+                report_wait(self.recorder, wait, line, chips, self.history)
+            if call is not None and call.is_modelled and call.shape is not None:
+                cases = check_call(self.recorder, call, line, chips)
         result = aten.run()
-        with unseen_by_other_modes():
-            for case in accepted:
-                self._check_answers(case._replace(call=call), sighting, result)
+        for case in cases:
+            with unseen_by_other_modes():
+                check_answers(self.recorder, case, line, result)
+        self.history.note(aten, result)
+        if wait and wait.op == "masked_index" and wait.indexing and wait.indexing.can_be_rewritten:
+            self.history.note_selection(
+                Indexed.of(wait.indexing), line.sighting(wait.op, 0), result
+            )
         return result
 
-    def _check_verdict(self, case: Case, sighting: Sighting) -> bool:
-        """Returns whether the chip takes the call."""
-        examination = case.examination
-        add = partial(self.report._add, chip=case.chip.name, sighting=sighting)
-        if (refusal := why_refused(case.call, examination)) is not None:
-            add("refused", word=partial(messages.word_refused, case, refusal))
-            return False
-        if examination.uses_aicpu:
-            add("aicpu", word=partial(messages.word_aicpu, case))
-        if examination.is_unlisted:
-            word = partial(messages.word_unlisted, case)
-            add("unlisted", word=word, omitted=messages.omitted_operator(case))
-        return True
 
-    def _check_answers(self, case: Case, sighting: Sighting, result: torch.Tensor) -> None:
-        answers = chip_answers(case.call, case.chip)
-        if answers is not None and (differs := _differences(result, answers)) is not None:
-            word = partial(messages.word_differs, case, differs, result, answers)
-            count = int(differs.count_nonzero())
-            self.report._add("differs", case.chip.name, sighting, word, differing_elements=count)
+class _ProcessAuditor(Auditor):
+    def note_child_process(self) -> None:
+        """It has an auditor of its own."""
+
+
+def audit_process(
+    chips: tuple[Platform, ...], recorder: Recorder, capture: bool
+) -> AbstractContextManager[None]:
+    """For a supervised process, which may end in any way. So nothing waits for the block's end."""
+    auditor = _ProcessAuditor(chips, recorder, capture)
+    for thread in older_threads():
+        auditor.note_older_thread(thread, "after importing torch")
+    return intercepting(auditor)
 
 
 @contextmanager
-def _auditing(chips: tuple[Platform, ...], ignored: Patterns) -> Iterator[Report]:
-    report = Report(chips)
-    stance = nullcontext() if COMPILES_UNDER_MODES else eager_kernels
-    with stance, following_threads(_Auditor(chips, ignored, report)):
-        yield report
+def _auditing(chips: tuple[Platform, ...], ignored: Patterns, capture: bool) -> Iterator[Report]:
+    report, older = Report(chips), older_threads()
+    auditor = Auditor(chips, Recorder(report._record, ignored), capture)
+    try:
+        with intercepting(auditor):
+            yield report
+    finally:
+        for thread in filter(OlderThread.has_run, older):
+            auditor.note_older_thread(thread, "inside the block")
 
 
 def audit(
-    *platforms: str, ignore: Iterable[str | os.PathLike[str]] = ()
+    *platforms: str, ignore: Iterable[str | os.PathLike[str]] = (), capture: bool = False
 ) -> AbstractContextManager[Report]:
-    """In a `with` block, checks torch's comparisons, mask operators and casts against these chips.
+    """In a `with` block, checks torch's comparisons, masks, casts and waits against these chips.
 
     The chips are Ascend910B and Ascend950 unless you name others. The block gives a Report, and
-    the program runs as it would without. The eager calls of this thread are seen, and those of the
-    threads that the block starts. Tensors on the meta device get every check but the one for
-    answers that differ.
+    the program runs as it would without, except that nothing is compiled. The calls of this thread
+    are seen, and those of the threads that the block starts or gives tasks. `report.unchecked`
+    names what else ran. Tensors on the meta device get every check but the one for answers.
 
-    `ignore` holds shell patterns for files, each with an optional line, such as "*/model.py:120".
-    A call whose line, caller or origin matches one is counted, and gives no finding.
+    `ignore` holds folders, and shell patterns for files with an optional line, such as
+    "*/model.py:120". A call whose line, caller or origin matches one is only counted.
+
+    `capture` says that the code is meant for graph capture. Reading a tensor's value on the host,
+    as `if mask.any():` does, is then a finding too.
     """
-    chips = tuple(dict.fromkeys(map(find_chip, platforms or _DEFAULT_CHIPS)))
-    return _auditing(chips, Patterns(ignore))
+    return _auditing(find_chips(platforms), Patterns(ignore), capture)

@@ -15,7 +15,7 @@ from pyascend._calls.signature import ONE_CALL_SIGNATURES
 from pyascend._errors import Refusal
 from pyascend._interop.torch import view
 from pyascend._rules.constants import aclnnStatus
-from pyascend._rules.platforms import CHIPS, HOST, Family, Platform, find_platform
+from pyascend._rules.platforms import Platform
 from pyascend._verdict.advice import Advice
 from pyascend._verdict.examination import Examination, examine
 from pyascend.torch._audit.npu_call import CAST, NpuCall
@@ -40,18 +40,6 @@ class _Layout(NamedTuple):
     strides: tuple[int, ...]
 
 
-def find_chip(name: str) -> Platform:
-    chip = find_platform(name)
-    if chip is HOST:
-        raise ValueError(f"Host is no chip; use one of {', '.join(chip.name for chip in CHIPS)}")
-    return chip
-
-
-def needs_jit_off(chip: Platform) -> bool:
-    """Whether torch_npu may take its older aclop path there by default, which is not modelled."""
-    return chip.family is Family.OLD
-
-
 def _layout(value: Any) -> Any:
     if not isinstance(value, torch.Tensor):
         return value
@@ -70,16 +58,14 @@ class _Result(NamedTuple):
 
     out: _Layout | None = None
     dtype: torch.dtype | None = None
-    axis: tuple[int, ...] | None = None
-    keepdims: bool = False
+    attributes: tuple[tuple[str, Any], ...] = ()
 
 
 @lru_cache(maxsize=256, typed=True)  # typed, since 1, 1.0 and True are different scalars
 def _examine(op: str, chip: str, result: _Result, *inputs: Any) -> Examination:
-    out, dtype, axis, keepdims = result
-    reduction = {"axis": axis, "keepdims": keepdims} if axis is not None or keepdims else {}
+    out, dtype, attributes = result
     operands = map(_operand, inputs)
-    return examine(op, *operands, out=_operand(out), dtype=dtype, platform=chip, **reduction)
+    return examine(op, *operands, out=_operand(out), dtype=dtype, platform=chip, **dict(attributes))
 
 
 def examine_call(call: NpuCall, chip: Platform, *, with_result_dtype: bool = True) -> Examination:
@@ -91,7 +77,7 @@ def examine_call(call: NpuCall, chip: Platform, *, with_result_dtype: bool = Tru
         out = _layout(call.out)
     elif call.out is not None or call.op == CAST or with_result_dtype:
         dtype = call.result_dtype()
-    result = _Result(out, dtype, call.axes, call.keepdims)
+    result = _Result(out, dtype, tuple(call.attributes.items()))
     return _examine(op, chip.name, result, *map(_layout, call.inputs))
 
 
@@ -104,13 +90,25 @@ def advise(call: NpuCall, chip: Platform) -> Advice | None:
     return examination.advice(in_torch=True, torch_dtype=code)
 
 
+@lru_cache(maxsize=256)
+def hazards(examination: Examination) -> list[str]:
+    return [hazard.text for hazard in examination.hazards()]
+
+
+def is_clean(call: NpuCall, chip: Platform) -> bool:
+    """Whether it would give no finding, unless for its answers."""
+    examination = examine_call(call, chip)
+    has_finding = examination.uses_aicpu or examination.is_unlisted
+    return not has_finding and why_refused(call, examination) is None
+
+
 def why_refused(call: NpuCall, examination: Examination) -> DeviceRefusal | None:
     if any(isinstance(x, int) and x >= 2**63 for x in call.inputs):
         return _NO_SUCH_SCALAR
-    if examination.device_refusal is None:
+    if not examination.device_status:
         return None
     cause = f"{examination.call.entry.label} refuses it: {examination.device_refusal}"
-    return DeviceRefusal(cause, aclnnStatus.ACLNN_ERR_PARAM_INVALID)
+    return DeviceRefusal(cause, aclnnStatus(examination.device_status))
 
 
 def chip_answers(call: NpuCall, chip: Platform) -> torch.Tensor | None:
@@ -126,7 +124,7 @@ def chip_answers(call: NpuCall, chip: Platform) -> torch.Tensor | None:
         return None
     inputs = tuple(view(x.cpu()) if isinstance(x, torch.Tensor) else x for x in call.inputs)
     platform = answering.platform.name  # another of its family, if it is unlisted
-    arguments = Arguments(inputs, None, dtype, platform, call.axes, call.keepdims)
+    arguments = Arguments(inputs, None, dtype, platform, attributes=call.attributes)
     try:
         # Not the public function, whose warning of a wrapped scalar the program never asked for.
         checked = ONE_CALL_SIGNATURES[call.op].check(arguments)

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
 
 from pyascend._errors import Refusal
+from pyascend._report.report import find_chips
 from pyascend._rules.platforms import Platform
-from pyascend.torch._audit.chip import chip_answers, examine_call, find_chip, why_refused
-from pyascend.torch._audit.composites import is_cpu_only
-from pyascend.torch._audit.eager_backend import eager_kernels
+from pyascend.torch._audit.block import intercepting
+from pyascend.torch._audit.chip import chip_answers, examine_call, why_refused
+from pyascend.torch._audit.composites import enclosing_composite
 from pyascend.torch._audit.interceptor import AtenCall, Interceptor, unseen_by_other_modes
 from pyascend.torch._audit.npu_call import CAST, NpuCall
-from pyascend.torch._audit.threads import following_threads
 
 # torch's CPU kernels lack some dtypes that a chip takes, such as uint32 for `<`. They also refuse
 # a fill value that overflows.
@@ -45,7 +44,9 @@ class _Emulator(Interceptor):
 
     def intercept(self, aten: AtenCall) -> Any:
         call = aten.on_an_npu()
-        if call is None or call.op == CAST or _nesting.is_answered or is_cpu_only():
+        if call is None or call.op == CAST or _nesting.is_answered:
+            return aten.run()
+        if enclosing_composite(aten.overload):
             return aten.run()
         with unseen_by_other_modes():
             answers = self._answers(call)
@@ -74,12 +75,6 @@ class _Emulator(Interceptor):
         return chip_answers(call, self.chip) if call.gives_result and call.has_data else None
 
 
-@contextmanager
-def _emulating(chip: Platform) -> Iterator[None]:
-    with eager_kernels, following_threads(_Emulator(chip)):
-        yield
-
-
 def emulate(platform: str) -> AbstractContextManager[None]:
     """In a `with` block, torch's comparisons and mask operators give that chip's answers.
 
@@ -88,4 +83,5 @@ def emulate(platform: str) -> AbstractContextManager[None]:
     on those that the block starts. For the 910, 310B and 310P it models
     `torch.npu.set_compile_mode(jit_compile=False)`.
     """
-    return _emulating(find_chip(platform))
+    (chip,) = find_chips([platform])
+    return intercepting(_Emulator(chip))

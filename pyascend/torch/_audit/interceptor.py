@@ -16,12 +16,15 @@ from torch.utils._python_dispatch import (
     TorchDispatchMode,
     _disable_current_modes,
     _get_current_dispatch_mode,
+    _get_current_dispatch_mode_stack,
     _pop_mode,
     _push_mode,
 )
 
 from pyascend.torch._audit.aten import READERS, Reader
+from pyascend.torch._audit.composites import KEPT_WHOLE
 from pyascend.torch._audit.npu_call import NpuCall
+from pyascend.torch._audit.waits import WAIT_READERS, Wait, WaitReader
 
 # While a mode runs, torch switches off every dispatch key above it. A kernel that calls other
 # operators needs some of them: without these, a conjugate view that it makes is read as plain.
@@ -62,25 +65,35 @@ class Traits(NamedTuple):
 
     name: str  # of its operator, without the underscore of an in-place form
     reader: Reader | None  # if it can reach one of our operators
+    wait_reader: WaitReader | None  # if it can make the host wait
     is_composite: bool  # and may hold calls that count
+    has_python_body: bool  # from torch.library
     is_view: bool
     calls_others: bool  # whether its kernel may call other operators
+
+
+def _has_python_body(overload: Any) -> bool:
+    """A Python kernel for one of torch's own operators only stands in for the CPU's."""
+    namespace, name = overload.name().split("::")
+    keys = ("CPU", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional")
+    has_one = any(f"{namespace}/{name}/{key}" in torch.library._impls for key in keys)
+    return has_one and namespace not in ("aten", "pyascend")
 
 
 @cache
 def _traits(overload: Any) -> Traits:
     name = overload.overloadpacket.__name__.removesuffix("_")
+    reader, wait_reader = READERS.get(overload), WAIT_READERS.get(overload)
     is_composite = _has_kernel(overload, DispatchKey.CompositeImplicitAutograd)
-    is_composite &= overload not in _LEFT_WHOLE
+    is_composite &= overload not in _LEFT_WHOLE and not (reader or wait_reader)
     is_one_loop = torch.Tag.pointwise in overload.tags and _has_kernel(overload, DispatchKey.CPU)
     calls_others = not (overload.is_view or (is_one_loop and overload.namespace == "aten"))
-    return Traits(name, READERS.get(overload), is_composite, overload.is_view, calls_others)
+    has_body = _has_python_body(overload)
+    return Traits(name, reader, wait_reader, is_composite, has_body, overload.is_view, calls_others)
 
 
-def _runs_as_composite(aten: AtenCall, types: tuple[type, ...]) -> bool:
+def _runs_as_composite(aten: AtenCall) -> bool:
     """Autograd takes composites apart. Without it, as in inference_mode, they arrive whole."""
-    if any(cls is not torch.Tensor for cls in types):
-        return False
     tensors = aten.arguments(torch.Tensor)
     return bool(tensors) and not any(
         tensor.is_nested or _has_kernel(aten.overload, _backend_key(tensor)) for tensor in tensors
@@ -118,6 +131,17 @@ class AtenCall(NamedTuple):
         if self.traits.reader is None or not any(map(torch.is_tensor, self.args)):
             return None
         return self.traits.reader(*self.args, **self.kwargs)
+
+    def wait(self) -> Wait | None:
+        """Why it makes the host wait for an NPU, if it does."""
+        reader = self.traits.wait_reader
+        return None if reader is None else reader(*self.args, **self.kwargs)
+
+
+def open_modes() -> list[Interceptor]:
+    """Ours, in this thread."""
+    modes = _get_current_dispatch_mode_stack()
+    return [mode for mode in modes if isinstance(mode, Interceptor) and mode.is_open]
 
 
 def unseen_by_other_modes() -> AbstractContextManager[object]:
@@ -171,8 +195,14 @@ class Interceptor(TorchDispatchMode):  # type: ignore[misc]
         """Gives the result of any aten call that is not taken apart."""
         raise NotImplementedError
 
+    def note_unseen(self, what: str) -> None:
+        """Called when the present line does something that no mode can see into."""
+
     def note_child_process(self) -> None:
-        """Called when the block starts one, or gives one work."""
+        """Called when it starts one that may run Python, or gives one work."""
+
+    def note_host_read(self, op: str, tensor: torch.Tensor) -> None:
+        """Called when it reads a tensor's values without an aten call."""
 
     def __torch_dispatch__(
         self,
@@ -188,32 +218,54 @@ class Interceptor(TorchDispatchMode):  # type: ignore[misc]
         if not self.is_open:
             _leave_closed_modes_soon()
             return aten.run()
-        if aten.traits.reader is not None:
-            if not all(cls in _UNWRAPPED_BY_TORCH for cls in types):
-                return NotImplemented  # the subclass goes first, and its plain calls come here
-        elif aten.traits.is_composite and _runs_as_composite(aten, types):
-            return self._decompose(overload, args, kwargs)
+        if types and not all(cls in _UNWRAPPED_BY_TORCH for cls in types):
+            if overload in KEPT_WHOLE:  # the subclass may know only its parts
+                return self._run_composite(aten)
+            return NotImplemented  # the subclass goes first, and its plain calls come here
+        if all(cls is torch.Tensor for cls in types):
+            if aten.traits.is_composite and _runs_as_composite(aten):
+                return self._run_composite(aten)
+            if aten.traits.has_python_body:
+                return self._run_python_body(aten)
         return self.intercept(aten)
 
     @staticmethod
     def _higher_order(operator: Any, mode: Interceptor, /, *args: Any, **kwargs: Any) -> Any:
         if operator.name() in _CONTROL_FLOW:
             args = tuple(partial(mode._within, x) if callable(x) else x for x in args)
+        elif mode.is_open:
+            mode.note_unseen(f"torch ran the inside of {operator.name()} unseen")
         return operator(*args, **kwargs)
 
     def _within(self, branch: Callable[..., Any], *args: Any) -> Any:
         with self:
             return branch(*args)
 
-    def _decompose(self, overload: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def _run_composite(self, aten: AtenCall) -> Any:
+        # Not overload.decompose(), which prefers Python versions that round otherwise.
+        kernel = partial(aten.overload._op_dk, DispatchKey.CompositeImplicitAutograd)
+        return self._run_kernel(aten, kernel)
+
+    def _run_python_body(self, aten: AtenCall) -> Any:
+        """It goes straight to the kernel, which would leave out a mode that is not ours."""
+        keys = {_backend_key(tensor) for tensor in aten.arguments(torch.Tensor)}
+        if keys <= {DispatchKey.CPU} and len(open_modes()) == torch._C._len_torch_dispatch_stack():
+            kernel = partial(aten.overload.redispatch, DispatchKeySet(DispatchKey.CPU))
+            return self._run_kernel(aten, kernel)
+        self.note_unseen(
+            f"the body of {aten.overload.name()} is seen only on plain CPU tensors, and outside "
+            "other dispatch modes"
+        )
+        return aten.run()
+
+    def _run_kernel(self, aten: AtenCall, kernel: Callable[..., Any]) -> Any:
+        """So that the calls which it makes come to this mode."""
         included, excluded = _local_keys()
         excluded = (excluded - _LAZY_TENSOR_KEYS).remove(DispatchKey.PythonTLSSnapshot)
         with torch.overrides.enable_reentrant_dispatch():  # brings back the caller's keys
             _, excluded_by_caller = _local_keys()
             for key in _WRAPPER_KEYS:
-                if not excluded_by_caller.has(key) and not _has_kernel(overload, key):
+                if not excluded_by_caller.has(key) and not _has_kernel(aten.overload, key):
                     excluded = excluded.remove(key)
             with torch._C._ForceDispatchKeyGuard(included, excluded):
-                # Not overload.decompose(), which prefers Python versions that round otherwise.
-                kernel = partial(overload._op_dk, DispatchKey.CompositeImplicitAutograd, **kwargs)
-                return self._within(kernel, *args)
+                return self._within(partial(kernel, **aten.kwargs), *aten.args)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from pyascend._rules.operators import Role
+from pyascend._rules.operators import DtypeRule, Role
 from pyascend._rules.platforms import Family, Platform
 from pyascend._rules.units import AICPU
 from pyascend._verdict.advice import Advice, word_answers
@@ -39,27 +39,38 @@ def _find_advice(case: Case) -> Advice | None:
     return advice
 
 
+def _advice_for_bound(call: NpuCall, dtype: str) -> str:
+    """Only a tensor keeps this comparison on the AI Core, but clamp must not be given one."""
+    inside = call.word(["x", "bound"])
+    return (
+        "A tensor as the bound would halve the gradient of a value that equals it. So keep the "
+        f"forward call, and use `torch.where({inside}, x, y.detach())` for its result y, with x "
+        f"its input and bound a 0-d {dtype} tensor on the device. Join the tests of two bounds "
+        "with &. That gives torch's answers."
+    )
+
+
 def _advice_for_forward_call(call: NpuCall, forward: ForwardCall, advice: Advice) -> Iterator[str]:
     """A derivative is torch's own code, so only the forward call's arguments can be changed."""
-    scalar = call.inputs[-1]
     if advice.dtype is None or advice.swaps or call.op == CAST:
         return
-    dtype = advice.dtype.numpy_name
-    steps = []
-    if any(x.is_floating_point() and dtype_name(x.dtype) != dtype for x in call.tensors):
-        steps.append(f"use {dtype} tensors")
+    scalar, dtype = call.inputs[-1], advice.dtype.numpy_name
     if advice.scalar is not None and forward.place is not None and scalar not in forward.numbers:
         yield f"The scalar is the derivative's own, and is no argument of {forward.operator}."
         return
-    risk = advice.risk
-    if isinstance(advice.scalar, np.ndarray):  # clamp takes no tensor beside a number
-        steps.append(f"pass {scalar!r} and any other bound as 0-d {dtype} tensors on the device")
-        risk = risk or "a newer torch halves the gradient of a value that equals such a bound"
-    elif advice.scalar is not None:
+    is_clamp, steps, risk = "clamp" in forward.operator.lower(), [], advice.risk
+    if any(x.is_floating_point() and dtype_name(x.dtype) != dtype for x in call.tensors):
+        steps.append(f"use {dtype} tensors")
+        risk = risk or f"the forward call then computes in {dtype}"
+    if isinstance(advice.scalar, np.ndarray):
+        if is_clamp and not risk:
+            yield _advice_for_bound(call, dtype)
+        return
+    if advice.scalar is not None:
         steps.append(f"pass {advice.scalar!r} in place of {scalar!r}")
-    # A clamp rounds its bound as the comparison does. But logit, for one, also computes 1 - eps.
-    if advice.scalar is not None and "clamp" not in forward.operator.lower():
-        risk = risk or "the forward call may also compute with that number"
+        # A clamp rounds its bound as the comparison does. But logit, for one, computes 1 - eps.
+        if not is_clamp:
+            risk = risk or "the forward call may also compute with that number"
     if steps:
         answers = word_answers(risk, of_torch=True)
         yield f"In the forward call, {' and '.join(steps)}. {answers}"
@@ -70,7 +81,7 @@ def _advice(case: Case) -> Iterator[str]:
     if forward is not None and forward.place is None:
         yield (
             f"It is part of {forward.operator}. To get the forward call's line, run the forward "
-            "pass inside the audit, and outside torch.func."
+            "pass inside the audit."
         )
     if (advice := _find_advice(case)) is None:
         return
@@ -79,8 +90,7 @@ def _advice(case: Case) -> Iterator[str]:
     if forward is not None and forward.is_builtin:
         yield from _advice_for_forward_call(call, forward, advice)
         return
-    # `isnan` has one tensor, which it compares with itself.
-    yield advice.text.replace("a and b", "a") if call.part_of == "isnan" else advice.text
+    yield advice.text.replace("a and b", "a") if call.compares_with_itself else advice.text
 
 
 # ---- Doubts: where a run on the CPU may not show what the run on an NPU has ----
@@ -97,7 +107,7 @@ def _zero_d_doubt(case: Case) -> Iterator[str]:
         doubt = "A 0-d tensor is taken to be on the NPU. One left on the CPU "
         if not all(isinstance(x, torch.Tensor) for x in call.inputs):
             yield doubt + "is computed there."
-        elif call.operator.compares and case.chip.family is Family.A950:
+        elif call.operator.dtype_rule is DtypeRule.COMPARE and case.chip.family is Family.A950:
             yield doubt + "is copied there from CANN 9.1 on, and goes as a scalar before that."
         else:
             yield doubt + "goes as a scalar."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import Any
 
@@ -11,8 +11,9 @@ import torch
 from torch._subclasses import FakeTensor
 
 from pyascend._interop.torch import is_tracing
+from pyascend._rules.attributes import AXIS, KEEPDIMS
 from pyascend._rules.dtypes import ALL
-from pyascend._rules.operators import Operator, Role
+from pyascend._rules.operators import Operator, Role, ShapeRule
 from pyascend._verdict.examination import find_operator
 
 CAST = "cast"
@@ -35,6 +36,10 @@ def is_hosts_data(tensor: torch.Tensor) -> bool:
     return is_ordinary and tensor.is_cpu and not tensor.untyped_storage().resizable()
 
 
+def size_of(tensor: torch.Tensor) -> int:
+    return 0 if tensor._has_symbolic_sizes_strides else int(tensor.numel())
+
+
 def _is_real(value: Any) -> bool:
     return not value.is_complex() if torch.is_tensor(value) else isinstance(value, int | float)
 
@@ -43,7 +48,7 @@ def dtype_name(dtype: torch.dtype) -> str:
     return str(dtype).removeprefix("torch.")
 
 
-def _word_operand(name: str, value: Any) -> str:
+def word_operand(name: str, value: Any) -> str:
     if not isinstance(value, torch.Tensor):
         return repr(value)
     return f"{name} ({'' if value.ndim else '0-d '}{dtype_name(value.dtype)})"
@@ -56,14 +61,22 @@ class NpuCall:
     out: torch.Tensor | None = None  # the tensor that is written: the first input, in place
     in_place: bool = False
     dtype: torch.dtype | None = None  # that a cast gives
-    axes: tuple[int, ...] | None = None  # that a reduction reduces; None for all
-    keepdims: bool = False
+    attributes: dict[str, Any] = field(default_factory=dict)  # by the names in the operator's row
     part_of: str | None = None  # the torch operator that makes this call, if it is another
     gives_result: bool = True  # false if that operator goes on to compute something else
 
     @property
     def operator(self) -> Operator:
         return find_operator(self.op)
+
+    @property
+    def _reduces(self) -> bool:
+        return self.operator.shape_rule is ShapeRule.REDUCE
+
+    @property
+    def compares_with_itself(self) -> bool:
+        """As for `isnan`, where the user wrote only one tensor."""
+        return self.part_of is not None and self.inputs[0] is self.inputs[-1]
 
     @property
     def tensors(self) -> list[torch.Tensor]:
@@ -75,10 +88,20 @@ class NpuCall:
         return not (is_hollow or is_tracing())
 
     @cached_property
+    def unmodelled(self) -> str | None:
+        """A word for the operands that no verdict covers, if it has such."""
+        if not all(map(_is_real, self.inputs)):
+            return "complex"
+        if not all(map(is_plain, self.tensors)):
+            return "sparse, nested, quantized or symbolic"
+        dtypes = {self.dtype, *(tensor.dtype for tensor in self.tensors)} - {None}
+        if self.op == CAST and (unknown := dtypes - _KNOWN_DTYPES):
+            return dtype_name(unknown.pop())  # such as float8, of which the Cast table says nothing
+        return None
+
+    @property
     def is_modelled(self) -> bool:
-        if self.op == CAST and not {self.inputs[0].dtype, self.dtype} <= _KNOWN_DTYPES:
-            return False  # such as float8, of which the Cast table says nothing
-        return all(map(_is_real, self.inputs)) and all(map(is_plain, self.tensors))
+        return self.unmodelled is None
 
     @property
     def _values(self) -> list[Any]:
@@ -94,18 +117,18 @@ class NpuCall:
     def _reduced_shape(self) -> tuple[int, ...] | None:
         sizes = self.inputs[0].shape
         rank = len(sizes)
-        axes = range(rank) if self.axes is None else self.axes
+        axes = self.attributes[AXIS.name] or range(rank)
         reduced = {axis % rank for axis in axes if -rank <= axis < rank}
         if len(reduced) != len(axes):
             return None
-        if self.keepdims:
+        if self.attributes[KEEPDIMS.name]:
             return tuple(1 if axis in reduced else size for axis, size in enumerate(sizes))
         return tuple(size for axis, size in enumerate(sizes) if axis not in reduced)
 
     @cached_property
     def shape(self) -> tuple[int, ...] | None:
         """Of the result. None if torch refuses the shapes, which it does on every device."""
-        if self.operator.reduces:
+        if self._reduces:
             return self._reduced_shape()
         shapes = [x.shape for x in self.inputs if isinstance(x, torch.Tensor)]
         try:
@@ -119,7 +142,7 @@ class NpuCall:
 
     def elements(self) -> int:
         """How many it handles."""
-        return math.prod(self.inputs[0].shape if self.operator.reduces else self.shape or ())
+        return math.prod(self.inputs[0].shape if self._reduces else self.shape or ())
 
     def result_dtype(self) -> torch.dtype | None:
         """That of the `out` that torch_npu passes. None if torch cannot promote the inputs."""
@@ -127,12 +150,12 @@ class NpuCall:
             return self.dtype
         if self.out is not None:
             return self.out.dtype
-        if self.operator.reduces and self.inputs[0].dtype == torch.uint8:
+        if self._reduces and self.inputs[0].dtype == torch.uint8:
             return torch.uint8
         if self.operator.result is not None:
             return torch.bool
-        if len(values := self._values) == 1 or self.op == "masked_fill":
-            return values[0].dtype
+        if self.operator.roles.count(Role.PROMOTED) == 1:
+            return self._values[0].dtype
         return self.promoted_dtype()
 
     def promoted_dtype(self) -> torch.dtype | None:
@@ -153,15 +176,13 @@ class NpuCall:
 
     def __str__(self) -> str:
         if self.dtype is not None:
-            return f"{_word_operand('a', self.inputs[0])} to {dtype_name(self.dtype)}"
+            return f"{word_operand('a', self.inputs[0])} to {dtype_name(self.dtype)}"
         names = [parameter.name for parameter in self.operator.inputs]
-        if self.part_of == "isnan":
-            names = ["a", "a"]
-        text = self.word(list(map(_word_operand, names, self.inputs)))
+        if self.compares_with_itself:
+            names = ["a"] * len(names)
+        text = self.word(list(map(word_operand, names, self.inputs)))
         if self.part_of is not None:
             return f"{text}, which an NPU runs for {self.part_of}"
         if self.out is None:
             return text
-        return (
-            f"{text}, {'in place' if self.in_place else 'into ' + _word_operand('out', self.out)}"
-        )
+        return f"{text}, {'in place' if self.in_place else 'into ' + word_operand('out', self.out)}"

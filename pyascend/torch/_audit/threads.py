@@ -1,127 +1,112 @@
-"""Carries our modes into the threads that a block starts, and notices child processes.
+"""Carries our modes into other threads, and watches the threads that they cannot reach.
 
 A dispatch mode belongs to one thread, and Python has no hook for a thread's start that knows who
-started it. So while any block is open, the functions that start threads and processes are wrapped.
+started it. So while any block is open, the functions that start threads and tasks are wrapped.
 """
 
 from __future__ import annotations
 
-import os
-import subprocess
+import _thread
+import sys
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from functools import partial, wraps
-from multiprocessing.pool import Pool, ThreadPool
-from multiprocessing.process import BaseProcess
-from typing import Any
-from unittest import mock
+import time
+from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.pool import ThreadPool
+from typing import Any, NamedTuple
 
 from torch.utils._python_dispatch import _get_current_dispatch_mode_stack, _pop_mode, _push_mode
 
-from pyascend.torch._audit.interceptor import Interceptor
-from pyascend.torch._audit.places import is_installed, launching_frame
-from pyascend.torch._audit.shared_context import SharedContext
+from pyascend._report.places import Place
+from pyascend.torch._audit import frames
+from pyascend.torch._audit.interceptor import Interceptor, open_modes
+from pyascend.torch._audit.wrapping import Function
 
-Function = Callable[..., Any]
+POOL_METHODS = ("apply_async", "_map_async", "imap", "imap_unordered")  # its others call these
 
 
-def _open_modes() -> list[Interceptor]:
-    modes = _get_current_dispatch_mode_stack()
+def _swap_our_modes(ours: list[Interceptor]) -> list[Interceptor]:
+    """Returns those that this thread had."""
+    modes = [_pop_mode() for _ in _get_current_dispatch_mode_stack()][::-1]
+    for mode in [*(mode for mode in modes if not isinstance(mode, Interceptor)), *ours]:
+        _push_mode(mode)
     return [mode for mode in modes if isinstance(mode, Interceptor) and mode.is_open]
 
 
-def _drop_our_modes() -> None:
-    modes = [_pop_mode() for _ in _get_current_dispatch_mode_stack()]
-    for mode in reversed(modes):
-        if not isinstance(mode, Interceptor):
-            _push_mode(mode)
+def _followed(task: Function) -> Function:
+    """The task, to run in another thread under the modes of this one."""
+    if not (modes := open_modes()):
+        return task
+    origin = frames.users_place(frames.calling_frame())
 
+    def run(*args: Any, **kwargs: Any) -> Any:
+        # A pool's worker has the modes of the block that started it.
+        workers_modes, frames.threads_origin.place = _swap_our_modes(modes), origin
+        try:
+            return task(*args, **kwargs)
+        finally:
+            _swap_our_modes([mode for mode in workers_modes if mode.is_open])
 
-def _run_under(modes: list[Interceptor], task: Function, /, *args: Any, **kwargs: Any) -> Any:
-    _drop_our_modes()  # a pool's worker may still have those of the block that started it
-    for mode in modes:
-        _push_mode(mode)
-    try:
-        return task(*args, **kwargs)
-    finally:
-        _drop_our_modes()
+    return run
 
 
 def _start_thread(start: Function, thread: threading.Thread) -> None:
-    if (modes := _open_modes()) and thread.ident is None:
-        run = thread.run
+    if open_modes() and thread.ident is None:
+        run = _followed(thread.run)
 
-        def run_under_modes() -> None:
+        def run_once() -> None:
             del thread.run  # or the thread would refer to itself, and be freed late
-            _run_under(modes, run)
+            run()
 
-        thread.run = run_under_modes  # type: ignore[method-assign]
+        thread.run = run_once  # type: ignore[method-assign]
     start(thread)
+
+
+def _start_bare_thread(start: Function, task: Function, /, *args: Any) -> Any:
+    return start(_followed(task), *args)
 
 
 def _submit(submit: Function, pool: Any, task: Function, /, *args: Any, **kwargs: Any) -> Any:
     """A pool's workers may be older than the block, and may outlive it."""
-    if modes := _open_modes():
-        task = partial(_run_under, modes, task)
-    return submit(pool, task, *args, **kwargs)
+    return submit(pool, _followed(task), *args, **kwargs)
 
 
-def _use_process(use: Function, /, *args: Any, **kwargs: Any) -> Any:
-    for mode in _open_modes():
-        mode.note_child_process()
-    return use(*args, **kwargs)
+def _use_pool(use: Function, pool: Any, /, func: Function, *args: Any, **kwargs: Any) -> Any:
+    return use(pool, _followed(func), *args, **kwargs)
 
 
-def _use_pool(check: Function, pool: Pool) -> Any:
-    return check(pool) if isinstance(pool, ThreadPool) else _use_process(check, pool)
+WRAPPERS: list[tuple[object, str, Function]] = [
+    (threading.Thread, "start", _start_thread),
+    (_thread, "start_new_thread", _start_bare_thread),
+    (ThreadPoolExecutor, "submit", _submit),
+    *((ThreadPool, name, _use_pool) for name in POOL_METHODS),
+]
 
 
-def _run_command(run: Function, /, *args: Any, **kwargs: Any) -> Any:
-    """Libraries run tools such as `uname` and the compiler, which hold no model."""
-    frame = launching_frame()
-    command = [x for x in (*args, kwargs.get("args")) if isinstance(x, str | bytes | list | tuple)]
-    # `platform` names Python only to ask `file` about it.
-    runs_python = "python" in repr(command) and frame.f_globals.get("__name__") != "platform"
-    if is_installed(frame.f_code.co_filename) and not runs_python:
-        return run(*args, **kwargs)
-    return _use_process(run, *args, **kwargs)
-
-
-def _patch(owner: object, name: str, wrapper: Function) -> Any:
-    original = getattr(owner, name)
-
-    @wraps(original)
-    def wrapped(*args: Any, **kwargs: Any) -> Any:
-        return wrapper(original, *args, **kwargs)
-
-    return mock.patch.object(owner, name, wrapped)
-
-
-@contextmanager
-def _wrap_starters() -> Iterator[None]:
-    with ExitStack() as patches:
-        patches.enter_context(_patch(threading.Thread, "start", _start_thread))
-        patches.enter_context(_patch(ThreadPoolExecutor, "submit", _submit))
-        patches.enter_context(_patch(BaseProcess, "start", _use_process))
-        # A pool's processes may be older than the block. Each way to use a Pool makes this check.
-        patches.enter_context(_patch(ProcessPoolExecutor, "submit", _use_process))
-        patches.enter_context(_patch(Pool, "_check_running", _use_pool))
-        patches.enter_context(_patch(os, "fork", _use_process))
-        patches.enter_context(_patch(os, "system", _run_command))
-        patches.enter_context(_patch(subprocess.Popen, "__init__", _run_command))
-        yield
-
-
-_wrapped_starters = SharedContext(_wrap_starters)
-
-
-@contextmanager
-def following_threads(mode: Interceptor) -> Iterator[None]:
-    """Enters the mode, in this thread and in those that it starts before the block ends."""
+def _cpu_time(native_id: int) -> int | None:
+    """None once the thread has ended, after which pthread_getcpuclockid could crash."""
     try:
-        with _wrapped_starters, mode:
-            yield
-    finally:
-        mode.is_open = False
+        return time.clock_gettime_ns(~native_id << 3 | 6)  # Linux's number for a thread's clock
+    except OSError:
+        return None
+
+
+class OlderThread(NamedTuple):
+    name: str
+    place: Place  # where it was when the block began
+    native_id: int
+    cpu_time: int | None
+
+    def has_run(self) -> bool:
+        return self.cpu_time is None or _cpu_time(self.native_id) != self.cpu_time
+
+
+def older_threads() -> list[OlderThread]:
+    """The other threads that are in the user's code. A library's own, such as tqdm's, are not."""
+    stacks, found = sys._current_frames(), []
+    for thread in threading.enumerate():
+        stack = frames.outwards(stacks.get(thread.ident or 0))
+        own = next(filter(frames.is_users_code, stack), None)
+        if own and thread.native_id and thread is not threading.current_thread():
+            cpu_time = _cpu_time(thread.native_id)
+            found.append(OlderThread(thread.name, frames.place_of(own), thread.native_id, cpu_time))
+    return found

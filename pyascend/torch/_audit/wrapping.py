@@ -1,12 +1,35 @@
-"""A change to the whole process that lasts for as long as any block, in any thread, needs it."""
+"""Changes to the whole process that last for as long as any block, in any thread, needs them."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import wraps
+from typing import Any
 
 import torch
+
+Function = Callable[..., Any]
+
+
+@contextmanager
+def wrapped(owner: object, name: str, wrapper: Function) -> Iterator[None]:
+    """Calls of that function go to `wrapper`, which gets the function as its first argument."""
+    original, is_inherited = getattr(owner, name), name not in vars(owner)
+
+    @wraps(original)
+    def call_wrapper(*args: Any, **kwargs: Any) -> Any:
+        return wrapper(original, *args, **kwargs)
+
+    setattr(owner, name, call_wrapper)
+    try:
+        yield
+    finally:
+        if is_inherited:
+            delattr(owner, name)
+        else:
+            setattr(owner, name, original)
 
 
 class SharedContext:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from html import escape
 from typing import NamedTuple
 
-from pyascend._findings import KINDS
-from pyascend.torch._audit.finding import Finding
-from pyascend.torch._audit.places import Place
+from pyascend._report import KINDS
+from pyascend._report.finding import Finding
+from pyascend._report.places import Place
 
 _MAX_GROUPS_OF_A_KIND = 8
 _MAX_LINES_IN_A_GROUP = 5
@@ -31,7 +31,13 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
-def _word_place(finding: Finding) -> tuple[str, ...]:
+def first_few(texts: list[str], noun: str) -> list[str]:
+    """With a count of the rest."""
+    hidden = len(texts[_MAX_LINES_IN_A_GROUP:])
+    return texts[:_MAX_LINES_IN_A_GROUP] + [f"and {count(hidden, 'more ' + noun)}"] * bool(hidden)
+
+
+def _word_place(finding: Finding) -> str:
     place = Place(finding.file, finding.line)
     amounts = f"{count(finding.calls, 'call')}, {count(finding.elements, 'element')}"
     lines = [f"{place}: {finding.op}, {amounts}"]
@@ -40,7 +46,7 @@ def _word_place(finding: Finding) -> tuple[str, ...]:
     if finding.origin is not None:
         operator, file, line = finding.origin
         lines.append(f"  in the backward pass of {operator} at {Place(file, line)}")
-    return tuple(lines)
+    return "\n".join(lines)
 
 
 def _grouped(kind: str, entries: list[Entry]) -> Iterator[_Paragraph]:
@@ -53,9 +59,7 @@ def _grouped(kind: str, entries: list[Entry]) -> Iterator[_Paragraph]:
         groups[", ".join(names), sentences].append(place)
 
     for (names_text, sentences), places in list(groups.items())[:_MAX_GROUPS_OF_A_KIND]:
-        lines = [line for place in places[:_MAX_LINES_IN_A_GROUP] for line in place]
-        if hidden := len(places[_MAX_LINES_IN_A_GROUP:]):
-            lines.append(f"and {count(hidden, 'more line')}")
+        lines = [line for place in first_few(places, "line") for line in place.split("\n")]
         yield _Paragraph(f"{kind} on {names_text}", lines, sentences)
     if rest := list(groups.values())[_MAX_GROUPS_OF_A_KIND:]:
         more = count(len({place for places in rest for place in places}), "more line")

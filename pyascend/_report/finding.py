@@ -1,35 +1,18 @@
-"""One finding of an audit, and the place in the program that it is about."""
+"""One finding of an audit, as a user gets it."""
 
 from __future__ import annotations
 
 from typing import Any, NamedTuple, Self
 
 
-class Origin(NamedTuple):
-    """The forward call behind a call in a backward pass."""
-
-    operator: str
-    file: str
-    line: int
-
-
-class Site(NamedTuple):
-    """The calls that share a finding."""
-
-    file: str
-    line: int
-    op: str
-    origin: Origin | None
-
-
 class _Fields(NamedTuple):
-    kind: str  # "refused", "differs", "aicpu" or "unlisted"
+    kind: str  # "refused", "differs", "aicpu", "waits" or "unlisted"
     platform: str
     op: str  # such as "lt", also for in-place forms and aliases; or "cast"
     file: str
     line: int
     calls: int  # how many of the line's calls it holds for
-    message: str  # about the first of them
+    message: str  # about the first of them, and the first with each other scalar or dtype
 
 
 class Finding(_Fields):

@@ -1,0 +1,89 @@
+"""Finds the source lines behind a call."""
+
+from __future__ import annotations
+
+import os
+import sys
+import sysconfig
+import threading
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import PurePath
+from types import FrameType
+
+import torch
+
+from pyascend._report.places import Place
+
+# The code that torch generates has no module, but a file name that starts with one of these.
+_GENERATED_CODE = ("<eval_with_key>", os.path.dirname(torch.__file__) + os.sep)
+_STANDARD_LIBRARY = ("<frozen ", sysconfig.get_path("stdlib") + os.sep)
+
+
+class _ThreadsOrigin(threading.local):
+    place: Place | None = None  # the user's line that started this thread, or gave it its task
+
+
+threads_origin = _ThreadsOrigin()
+
+
+def module_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
+
+
+def place_of(frame: FrameType) -> Place:
+    return Place(frame.f_code.co_filename, frame.f_lineno)
+
+
+def _is_torch_or_ours(frame: FrameType) -> bool:
+    package = module_of(frame).partition(".")[0]
+    return package in ("torch", "pyascend") or frame.f_code.co_filename.startswith(_GENERATED_CODE)
+
+
+def _is_standard(frame: FrameType) -> bool:
+    file = frame.f_code.co_filename
+    return file.startswith(_STANDARD_LIBRARY) and not _is_in_packages(file)
+
+
+@lru_cache(maxsize=1024)
+def _is_in_packages(file: str) -> bool:
+    # A tool such as pytest is launched by a script in the environment's bin.
+    is_launcher = os.path.dirname(file) == sysconfig.get_path("scripts")
+    return is_launcher or not {"site-packages", "dist-packages"}.isdisjoint(PurePath(file).parts)
+
+
+def is_users_code(frame: FrameType) -> bool:
+    file = frame.f_code.co_filename
+    if file == "<string>":  # made by a namedtuple or a dataclass, unless it is `python -c`
+        return module_of(frame) == "__main__"
+    return not (_is_in_packages(file) or _is_standard(frame) or _is_torch_or_ours(frame))
+
+
+def calling_frame() -> FrameType:
+    """The innermost frame outside torch and pyascend."""
+    frame = sys._getframe(1)
+    while frame.f_back is not None and _is_torch_or_ours(frame):
+        frame = frame.f_back
+    return frame
+
+
+def outwards(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def users_place(frame: FrameType) -> Place | None:
+    """The innermost line of the user's own code, from this frame of this thread outwards."""
+    own = next(filter(is_users_code, outwards(frame)), None)
+    return threads_origin.place if own is None else place_of(own)
+
+
+def is_called_by(*packages: str) -> bool:
+    """Whether one of these packages of torch or Python is making the present call for its user."""
+    for frame in outwards(sys._getframe(1)):
+        if module_of(frame).startswith(packages):
+            return True
+        if not (_is_torch_or_ours(frame) or _is_standard(frame)):
+            break
+    return False
