@@ -15,8 +15,11 @@ import pyascend
 from pyascend import _tables
 from pyascend._cli.main import main
 from pyascend._cli.operands import parse_operands
+from pyascend._rules.dtypes import DType
+from pyascend._rules.entry_points import ANY, EntryPoint, entry_points
+from pyascend._rules.operators import COMMON
 from pyascend._rules.platforms import CHIPS
-from pyascend._verdict import tables as device_tables
+from pyascend._rules.units import CASTS, KERNELS
 from pyascend._verdict.examination import find_operator
 
 ROOT = Path(__file__).parent.parent
@@ -68,7 +71,60 @@ def tables_page() -> Iterator[str]:
         "bool compute dtype after these checks. In place, the first input must also pass as\n"
         "`out`. A bitwise `out` may be bool only if the compute dtype is.\n"
     )
-    yield device_tables.entry_point_table() + "\n"
+    yield entry_point_table() + "\n"
+
+
+def kernel_table() -> str:
+    """The compute dtypes for which each operator runs on the AICPU, if there are any."""
+    rows = []
+    for op, kernel in KERNELS.items():
+        old = (
+            kernel.old if kernel.ascend310p is None else f"{kernel.old} (310P: {kernel.ascend310p})"
+        )
+        lists = (old, kernel.a2, kernel.a950)
+        if any(lists):
+            rows.append([op, kernel.name, *(listed or "none" for listed in lists)])
+    return _tables.markdown(["Operator", "Kernel", "On old chips", "On A2", "On the 950"], rows)
+
+
+def cast_table() -> str:
+    """The casts that run on the AI Core."""
+    rows = []
+    for source, targets in CASTS.items():
+        old = targets.old
+        if targets.ascend310p_adds:
+            old = f"{old} (310P adds {targets.ascend310p_adds})".strip()
+        rows.append([source, old, targets.a2_adds, targets.a950_adds])
+    return _tables.markdown(["From", "To, on old chips", "A2 adds", "950 adds to A2's"], rows)
+
+
+def dtypes_cell(allowed: frozenset[DType] | None) -> str:
+    if allowed is None:
+        return "the first input's"
+    if allowed == ANY:
+        return "any"
+    if len(ANY - allowed) == 1:
+        return f"not {_tables.short_names(ANY - allowed)}"
+    if allowed.issuperset(COMMON):
+        return f"common {_tables.short_names(allowed.difference(COMMON))}".strip()
+    return _tables.short_names(allowed)
+
+
+def entry_cells(entry: EntryPoint) -> _tables.Cells:
+    inputs = [dtypes_cell(allowed) for allowed in entry.inputs]
+    listed = inputs[0] if len(set(inputs)) == 1 else "; ".join(inputs)
+    return listed, dtypes_cell(entry.compute), dtypes_cell(entry.out), entry.bool_as.short_name
+
+
+def entry_point_table() -> str:
+    """The dtypes that each entry point checks."""
+    cells = {
+        name: {chip: entry_cells(entry_points(chip)[name]) for chip in CHIPS}
+        for name in entry_points(CHIPS[0])
+    }
+    return _tables.by_platform(
+        ["Entry points", "Chips", "Inputs", "Compute", "`out`", "Bool as"], cells
+    )
 
 
 def trap_table() -> str:
@@ -97,8 +153,8 @@ def aicpu_page(text: str) -> str:
     parts = {
         "check": check_output,
         "traps": trap_table,
-        "kernels": device_tables.kernel_table,
-        "casts": device_tables.cast_table,
+        "kernels": kernel_table,
+        "casts": cast_table,
     }
     return re.sub(
         r"(<!-- generated: (\w+) -->).*?(<!-- end -->)",

@@ -8,5 +8,4 @@ hazards      what is surprising in a call, and what may go wrong on the device
 answers      which dtypes and scalars give the answers of a call, on the chip or in torch
 advice       the search for a rewrite that stays on the AI Core
 examination  puts all that together, beside what pyascend's own call would do
-tables       prints the facts, for the docs
 """

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import reduce
 from itertools import combinations, product
 from typing import Any, NamedTuple
@@ -112,7 +112,8 @@ def _spellings(written: WrittenCall, wanted: Answers) -> Iterator[tuple[Advice, 
         else:
             inputs.append(written.inputs[place])
     call = written._replace(operator=identity.operator, inputs=tuple(inputs))
-    yield Advice(call, swaps=True), wanted
+    if DeviceCall(call).entry.reported_failure is None:
+        yield Advice(call, swaps=True), wanted
 
 
 def _word_spelling(call: WrittenCall, in_torch: bool) -> str:
@@ -265,9 +266,8 @@ class _Delivery:
         call = DeviceCall(advice.call._replace(out=None, new_result=None))
         if not self.in_torch:
             return answers.chips_answers(call).result
-        return answers.torchs_answers(
-            call, self.wanted.dtype if advice.dtype is None else None
-        ).result
+        promoted = self.wanted.dtype if advice.dtype is None else None
+        return answers.torchs_answers(call, promoted).result
 
     def _checked(self, advice: Advice, call: WrittenCall, dtype: DType) -> Advice | None:
         # The chip may compute in a wider dtype than torch gives the result, and then casts it.
@@ -352,14 +352,15 @@ def _search(written: WrittenCall, wanted: Answers, in_torch: bool) -> Advice | N
     is_right = not in_torch or answers.gives(DeviceCall(written), wanted)
     if is_right and delivery.unchanged(Advice(written)):
         return None
-    ways: list[Callable[[Advice], Advice | None]] = [delivery.unchanged, delivery.converted]
+    ways = (delivery.unchanged, delivery.converted, delivery.replaced)  # the last has a risk
     with_risk: Advice | None = None
     for rewrites in _with_values(written, wanted, in_torch):
         if with_risk and rewrites and rewrites[0].risk:
             break
         rewrites = [masked for advice in rewrites for masked in _with_masks(advice)]
-        for deliver, advice in product(ways if with_risk else [*ways, delivery.replaced], rewrites):
-            if (found := deliver(advice)) and found.steps:
+        for deliver, advice in product(ways[:-1] if with_risk else ways, rewrites):
+            found: Advice | None = deliver(advice)
+            if found is not None and found.steps:
                 if found.risk is None:
                     return found
                 with_risk = with_risk or found

@@ -74,8 +74,8 @@ def _sentence(text: str) -> str:
     return text if text.endswith(".") else f"{text}."
 
 
-def _word_documented(status: int, device_status: int) -> str:
-    return f"CANN documents {status} for that, but its source gives {device_status}."
+def _word_statuses(status: int, device_status: int) -> str:
+    return f"pyascend gives {status} for that, but CANN's source gives {device_status}."
 
 
 class Examination:
@@ -107,10 +107,7 @@ class Examination:
     @property
     def is_chip_unlisted(self) -> bool:
         """Whether CANN's documents omit the chip for this entry point."""
-        return self.call.chip.name in (
-            *self.call.entry.unlisted_on,
-            *self.call.operator.unlisted_on,
-        )
+        return self.call.chip.name in self.call.entry.unlisted_on + self.call.operator.unlisted_on
 
     @property
     def is_unlisted(self) -> bool:
@@ -161,7 +158,7 @@ class Examination:
         if self.device_status is None:
             yield "What the chip does with complex inputs is not modelled."
         elif self.status and self.device_status not in (0, self.status):
-            yield _word_documented(self.status, self.device_status)
+            yield _word_statuses(self.status, self.device_status)
         elif self.device_status and not self.status:
             yield "Expect it to fail on the chip, though pyascend's own call takes it."
         elif self.status and not self.device_status:
@@ -182,9 +179,7 @@ class Examination:
         if limit is None or limit < 0 or self.call.is_empty or (hits is not None and hits <= limit):
             return None
         rule = f"{own_kernels(self.call)[-1].name} runs on the AICPU above {limit:,} hits"
-        return (
-            f"{rule}, and {'the mask has no data' if hits is None else f'the mask has {hits:,}'}."
-        )
+        return f"{rule}, and the mask has {'no data' if hits is None else format(hits, ',')}."
 
     def hazards(self) -> Iterator[Hazard]:
         if self._computes:
@@ -349,5 +344,5 @@ def verdict(
     if status == NULLPTR:
         device_status = _null_status(find_operator(op), arguments.inputs, chip)
     if device_status != status:
-        why.append(_word_documented(status, device_status))
+        why.append(_word_statuses(status, device_status))
     return Verdict(chip.name, status, device_status, None, None, (), False, tuple(why), None)

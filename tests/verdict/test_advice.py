@@ -355,6 +355,12 @@ def test_for_torch_it_is_written_as_torch_takes_it():
     assert "bitwise_xor(a, 255). That gives" in for_torch("bitwise_not", zeros("u8"))
 
 
+def test_advice_never_leads_to_an_operator_that_is_reported_to_fail():
+    fill = "masked_fill", zeros("u8"), zeros("bool"), 1
+    assert "where" in for_torch(*fill, platform=P310)
+    assert for_torch(*fill, platform="Ascend310B").startswith("Cast a to int32")
+
+
 def test_pixels_reach_uint8_through_int32_and_not_through_float16():
     pixels = np.linspace(0, 255, 12288, dtype="f4")
     text = for_torch("cast", pixels, dtype="u1", platform=P310)
