@@ -19,7 +19,7 @@ cdef struct Hits:
     int64_t count  # the true elements of the mask as it was given
     Threading threading
     int rank  # the bits cover this many of the mask's leading axes
-    int64_t size  # in bits
+    int64_t size, set_bits
     int share_shift  # a share of the words, which is counted on its own, is 2 to this power
     uint64_t* words  # the bits after the last are 0
     int64_t before_share[MAX_SHARES + 1]  # how many bits are set

@@ -59,36 +59,45 @@ cdef void count_shares(const void* context, WorkCursor* cursor) noexcept nogil:
                 min(share_words, word_count(hits) - share * share_words))
 
 
+cdef bint count_in_shares(Hits* hits, const Counting* job) noexcept nogil:
+    cdef int64_t shares, share, cycles = hits.size * job.mask.itemsize // 16
+    if word_count(hits) > INLINE_WORDS:
+        hits.words = <uint64_t*>malloc(word_count(hits) * sizeof(uint64_t))
+    if hits.words == NULL or thread_scratch() == NULL:
+        return False
+    while word_count(hits) > <int64_t>MAX_SHARES << hits.share_shift:
+        hits.share_shift += 1
+    shares = (word_count(hits) - 1 >> hits.share_shift) + 1
+    if not job.mask.is_dense:
+        cycles += hits.size
+    parallel_for(count_shares, job, sizeof(Counting), shares, cycles, hits.threading)
+    for share in range(shares):
+        hits.before_share[share + 1] += hits.before_share[share]
+    hits.set_bits = hits.before_share[shares]
+    return True
+
+
 cdef bint count_hits(Hits* hits, const View* mask, bint finds_rows,
                      Threading threading) noexcept nogil:
+    cdef const FilterKernels* kernels = &active_kernels().filter
     cdef Counting job
-    cdef int64_t repeats = 1, shares, share
+    cdef int64_t repeats = 1
     cdef int rank = mask.rank
-    hits.count, hits.words, hits.threading = 0, hits.inline_words, threading
     while finds_rows and rank and (mask.shape[rank - 1] == 1 or mask.strides[rank - 1] == 0):
         rank -= 1
         repeats *= mask.shape[rank]
     job.hits, job.tested_bits = hits, tested_bits_of(mask)
     make_sequence(&job.mask, mask, rank)
-    hits.rank, hits.size = rank, element_count(&job.mask.view)
+    hits.threading, hits.rank, hits.size = threading, rank, element_count(&job.mask.view)
+    hits.words, hits.share_shift, hits.before_share[0] = hits.inline_words, SMALLEST_SHARE_SHIFT, 0
     if hits.size == 0 or repeats == 0:
-        return True
-
-    if word_count(hits) > INLINE_WORDS:
-        hits.words = <uint64_t*>malloc(word_count(hits) * sizeof(uint64_t))
-    if hits.words == NULL or thread_scratch() == NULL:
+        hits.set_bits = 0
+    elif job.mask.is_dense and hits.size < WORD_BITS << SMALLEST_SHARE_SHIFT:  # less than a share
+        kernels.to_bits[job.mask.itemsize](mask.data, hits.size, job.tested_bits, hits.words)
+        hits.set_bits = kernels.count_bits(hits.words, word_count(hits))
+    elif not count_in_shares(hits, &job):
         return False
-    hits.share_shift = SMALLEST_SHARE_SHIFT
-    while word_count(hits) > <int64_t>MAX_SHARES << hits.share_shift:
-        hits.share_shift += 1
-    shares = (word_count(hits) - 1 >> hits.share_shift) + 1
-    parallel_for(count_shares, &job, sizeof(job), shares,
-                 hits.size * job.mask.itemsize // 16 + (0 if job.mask.is_dense else hits.size),
-                 threading)
-    hits.before_share[0] = 0
-    for share in range(shares):
-        hits.before_share[share + 1] += hits.before_share[share]
-    hits.count = hits.before_share[shares] * repeats
+    hits.count = hits.set_bits * repeats
     return True
 
 

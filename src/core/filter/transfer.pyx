@@ -21,13 +21,14 @@ from core.run.dispatch cimport active_kernels
 from core.run.pool cimport WorkCursor, parallel_for, take_items
 from core.run.staging cimport Scratch, thread_scratch
 from kernels.filter_table cimport (
-    BLOCK_WORDS, WORD_BITS, FilterKernels, LaneKernel, ListedRows,
+    BLOCK_WORDS, OVERRUN, WORD_BITS, FilterKernels, LaneKernel, ListedRows,
 )
 
 
 cdef enum:
     LONG_ROW = SMALLEST_CAPACITY // WORD_BITS  # elements; a word of shorter rows can be staged
     LONG_LINE = 64  # rows
+    TINY = 256  # elements
 
 
 cdef struct Job:
@@ -35,7 +36,7 @@ cdef struct Job:
     bint gathers
     DType dtype  # of the side that is written
     bint casts  # a gather does so, and then reads everything through its Reader
-    char* out  # of a gather
+    char* packed  # where the result of a gather starts, or the values of a scatter
     int64_t row_length, row_bytes  # the bytes are those of the side that is written
     Sequence array, values  # only a scatter has values
     # The rest is for short rows. Each is some parts of adjacent elements.
@@ -53,7 +54,7 @@ cdef bint start_job_reader(Reader* reader, const Job* job) noexcept nogil:
 cdef inline void finish_gather(const Job* job, int64_t first, int64_t count) noexcept nogil:
     cdef int64_t itemsize = job.array.itemsize
     if job.gathers and job.array.view.byte_swapped and not job.casts:
-        active_kernels().swap_bytes[itemsize](job.out + first * itemsize, count)
+        active_kernels().swap_bytes[itemsize](job.packed + first * itemsize, count)
 
 
 cdef void move_run(const Job* job, Reader* reader, int64_t spread, int64_t packed,
@@ -66,9 +67,9 @@ cdef void move_run(const Job* job, Reader* reader, int64_t spread, int64_t packe
         if not job.gathers:
             copy_range(&job.array, spread, count, read(reader, packed, count), False, scratch)
         elif job.casts:
-            memcpy(job.out + packed * itemsize, read(reader, spread, count), count * itemsize)
+            memcpy(job.packed + packed * itemsize, read(reader, spread, count), count * itemsize)
         else:
-            copy_range(&job.array, spread, count, job.out + packed * itemsize, True, scratch)
+            copy_range(&job.array, spread, count, job.packed + packed * itemsize, True, scratch)
         finish_gather(job, packed, count)
         spread += count
         packed += count
@@ -205,7 +206,7 @@ cdef void move_block(const Job* job, Reader* reader, const Block* block) noexcep
         move_run(job, reader, spread, first, count)
         return
     cdef char* packed = (
-        job.out + block.before * job.row_bytes if job.gathers else read(reader, first, count))
+        job.packed + block.before * job.row_bytes if job.gathers else read(reader, first, count))
     if job.casts or (not job.array.is_dense and pays_to_stage(job, block)):
         move_adjacent_rows(job, block, read(reader, spread, block.size * length), packed, indices)
     elif job.array.is_dense:
@@ -231,19 +232,41 @@ cdef void move_short_rows(const void* context, WorkCursor* cursor) noexcept nogi
 
 # ---- Both directions ----
 
+cdef inline bint is_plain(const View* view, DType dtype) noexcept nogil:
+    return view.rank == 1 and view.dtype == dtype and not view.byte_swapped
+
+
+cdef bint move_if_tiny(const Job* job) noexcept nogil:
+    """As one list. Handing out blocks would take longer than the work."""
+    cdef const Hits* hits = job.hits
+    cdef const View* array = &job.array.view
+    cdef int64_t indices[TINY + OVERRUN]
+    if not (hits.size * job.row_length <= TINY and is_plain(array, job.dtype)
+            and (job.array.is_dense or job.row_length == 1)
+            and (job.gathers or job.values.is_dense and is_plain(&job.values.view, job.dtype))):
+        return False
+    active_kernels().filter.list_hits(hits.words, divide_up(hits.size, WORD_BITS), hits.set_bits, 0,
+                                      indices)
+    cdef ListedRows rows = ListedRows(
+        array.data, job.packed, &indices[0], hits.set_bits, job.row_bytes,
+        job.row_length * array.strides[0], job.row_bytes, job.array.is_dense)
+    move_listed(job, &rows)
+    return True
+
+
 cdef bint run_job(Job* job, const View* array) noexcept nogil:
     cdef const Hits* hits = job.hits
     cdef int axis
     job.row_length = 1
     for axis in range(hits.rank, array.rank):
         job.row_length *= array.shape[axis]
-    if hits.count == 0 or job.row_length == 0:
+    job.row_bytes = job.row_length * itemsize_of(job.dtype)
+    make_sequence(&job.array, array, array.rank)
+    if hits.count == 0 or job.row_length == 0 or move_if_tiny(job):
         return True
     if thread_scratch() == NULL:
         return False
-    job.row_bytes = job.row_length * itemsize_of(job.dtype)
-    make_sequence(&job.array, array, array.rank)
-    cdef int64_t cycles = hits.size // 8 + hits_before(hits, hits.size) * (1 + job.row_bytes // 8)
+    cdef int64_t cycles = hits.size // 8 + hits.set_bits * (1 + job.row_bytes // 8)
     if job.row_length >= LONG_ROW:
         parallel_for(move_long_rows, job, sizeof(Job), hits.size * job.row_length, cycles,
                      hits.threading)
@@ -256,7 +279,7 @@ cdef bint run_job(Job* job, const View* array) noexcept nogil:
 
 cdef bint gather(const Hits* hits, const View* source, char* out, DType dtype) noexcept nogil:
     cdef Job job
-    job.hits, job.gathers, job.out = hits, True, out
+    job.hits, job.gathers, job.packed = hits, True, out
     job.dtype, job.casts = dtype, dtype != source.dtype
     return run_job(&job, source)
 
@@ -264,5 +287,6 @@ cdef bint gather(const Hits* hits, const View* source, char* out, DType dtype) n
 cdef bint scatter(const Hits* hits, const View* target, const View* values) noexcept nogil:
     cdef Job job
     job.hits, job.gathers, job.dtype, job.casts = hits, False, target.dtype, False
+    job.packed = values.data
     make_sequence(&job.values, values, values.rank)
     return run_job(&job, target)
