@@ -17,6 +17,7 @@ Row = dict[str, float]
 Table = dict[str, Row]
 EXTRA = "extra memory, KiB"
 CLOSEST_RACES = 5
+RACES = {"peers": "Comparisons", "masks": "Using a mask", "filters": "Filtering by a mask"}
 BRIEF_TABLES = ("front ends", "ascendc", "c", "torch")
 
 
@@ -102,7 +103,7 @@ def races(title: str, table: Table, brief: bool) -> Iterator[str]:
 def sections(tables: dict[str, Table], brief: bool) -> Iterator[str]:
     """A brief report, for the manual, has only the figures that a user would decide by."""
     yield setup()
-    for name, title in [("peers", "Comparisons"), ("masks", "Using a mask")]:
+    for name, title in RACES.items():
         if name in tables:
             yield from races(title, tables[name], brief)
     if steps := tables.get("steps"):
