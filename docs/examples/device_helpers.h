@@ -37,6 +37,17 @@ DeviceTensor upload(const std::vector<T> &values, const std::vector<int64_t> &sh
     return result;
 }
 
+using SecondPhase = aclnnStatus (*)(void *, uint64_t, aclOpExecutor *, aclrtStream);
+
+// Runs an operator with the workspace that its first phase asked for, and waits for it.
+inline void run(SecondPhase phase, uint64_t size, aclOpExecutor *executor, aclrtStream stream) {
+    void *workspace = nullptr;
+    if (size > 0) check(aclrtMalloc(&workspace, size, ACL_MEM_MALLOC_HUGE_FIRST));
+    check(phase(workspace, size, executor, stream));
+    check(aclrtSynchronizeStream(stream));
+    if (size > 0) check(aclrtFree(workspace));
+}
+
 template <typename T>
 void print(const DeviceTensor &source, size_t count) {
     std::vector<T> values(count);

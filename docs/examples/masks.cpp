@@ -6,17 +6,6 @@
 #include "aclnnop/aclnn_masked_fill_scalar.h"
 #include "device_helpers.h"
 
-using SecondPhase = aclnnStatus (*)(void *, uint64_t, aclOpExecutor *, aclrtStream);
-
-// Runs an operator with the workspace that its first phase asked for, and waits for it.
-static void run(SecondPhase phase, uint64_t size, aclOpExecutor *executor, aclrtStream stream) {
-    void *workspace = nullptr;
-    if (size > 0) check(aclrtMalloc(&workspace, size, ACL_MEM_MALLOC_HUGE_FIRST));
-    check(phase(workspace, size, executor, stream));
-    check(aclrtSynchronizeStream(stream));
-    if (size > 0) check(aclrtFree(workspace));
-}
-
 int main() {
     aclrtStream stream;
     check(aclInit(nullptr));

@@ -17,7 +17,7 @@ from pyascend._dtypes import to_numpy
 from pyascend._rules import dtypes
 from pyascend._rules.aclnn_forms import FORMS, Form
 from pyascend._rules.attributes import AttributeType
-from pyascend._rules.dtypes import BOOL, F64, FLOATS, I32, I64, INPUTS, INTEGERS, U8, DType
+from pyascend._rules.dtypes import BOOL, F32, F64, FLOATS, I32, I64, INPUTS, INTEGERS, U8, DType
 from pyascend._rules.operators import Role, ShapeRule
 
 Shape = tuple[int, ...]
@@ -74,6 +74,9 @@ class Tensor(NamedTuple):
         strides = tuple(stride * size for stride in self.strides)
         return np.ndarray(self.shape, self.storage.dtype, self.storage, self.offset * size, strides)
 
+    def with_dense_shape(self, shape: Shape) -> Tensor:
+        return self._replace(shape=shape, strides=_strides(shape, "contiguous"))
+
     def __str__(self) -> str:
         text = f"{self.dtype.numpy_name} {self.shape}"
         if self.offset or not self.view().flags.c_contiguous:
@@ -98,6 +101,11 @@ class Case(NamedTuple):
     @property
     def form(self) -> Form:
         return _BY_LABEL[self.function]
+
+    @property
+    def compacts(self) -> bool:
+        """Whether its result's shape depends on the data."""
+        return self.form.operator.shape_rule is ShapeRule.COMPACT
 
     @property
     def written(self) -> Tensor:
@@ -145,8 +153,8 @@ class _Maker:
         self.random = Random(seed)
         self.arrays = np.random.default_rng(self.random.getrandbits(64))
 
-    def tensor(self, dtype: DType, shape: Shape, values: NDArray[Any]) -> Tensor:
-        layout = self.random.choice(_LAYOUTS)
+    def tensor(self, dtype: DType, shape: Shape, values: NDArray[Any], layout: str = "") -> Tensor:
+        layout = layout or self.random.choice(_LAYOUTS)
         strides, offset = _strides(shape, layout), 3 if layout == "stepped" else 0
         reach = sum(max(size - 1, 0) * stride for size, stride in zip(shape, strides, strict=True))
         return Tensor(dtype, shape, strides, offset, self.arrays.choice(values, offset + reach + 1))
@@ -213,13 +221,8 @@ class _Maker:
         )
         if form.in_place:
             return Case(form.label, inputs, None, attributes)
-        sizes = [operand.shape for operand in inputs if isinstance(operand, Tensor)]
-        try:
-            shape = np.broadcast_shapes(*sizes)
-        except ValueError:
-            shape = sizes[0]
         result = x if form.operator.result is None else form.operator.result
-        return Case(form.label, inputs, self.out(result, shape), attributes)
+        return Case(form.label, inputs, self.out(result, _broadcast_shape(inputs)), attributes)
 
     def reduction(self, form: Form, dtype: DType, shape: Shape, dim: Shape | None = None) -> Case:
         rank, keepdim = len(shape), self.random.random() < 0.5
@@ -231,6 +234,39 @@ class _Maker:
         kept = tuple(1 if gone else size for size, gone in sizes if keepdim or not gone)
         out = self.out(self.random.choice((BOOL, U8)), kept)
         return Case(form.label, (self.truths(dtype, shape),), out, (dim, keepdim))
+
+    def compaction(self, form: Form, x: DType, shapes: tuple[Shape, Shape] | None) -> Case:
+        """With a contiguous `out` that has room for every element, as CANN's documents ask."""
+        first, second = shapes or self.shapes(in_place=False)
+        inputs: tuple[Tensor, ...]
+        if Role.MASK in form.operator.roles:
+            inputs = self.tensor(x, first, _edge_values(x)), self.mask(second)
+            dtype = x if self.random.random() < 0.7 else self.random.choice((F32, F64))
+            room: Shape = (math.prod(_broadcast_shape(inputs)),)
+        else:
+            inputs = (self.truths(x, first or (1,)),)  # what a chip makes of rank 0 is not known
+            dtype, room = I64, (math.prod(first), len(inputs[0].shape))
+            room = room[::-1] if form.operator.splits_result else room
+        out = self.tensor(dtype, room, _cast(np.array([77]), dtype), "contiguous")
+        return Case(form.label, inputs, out)
+
+    def expansion(self, form: Form, x: DType, shapes: tuple[Shape, Shape] | None) -> Case:
+        """With a source that is long enough for any mask, since a chip does not check that."""
+        first, second = shapes or self.shapes(in_place=True)
+        dtype = x if self.random.random() < 0.9 else self.random.choice(INPUTS)
+        length = self.random.choice([first, (math.prod(first) + 3,)])
+        source = self.tensor(dtype, length, _edge_values(dtype))
+        target = self.tensor(x, first, _edge_values(x))
+        return Case(form.label, (target, self.mask(second), source), None)
+
+
+def _broadcast_shape(inputs: tuple[Tensor | Scalar, ...]) -> Shape:
+    """Or the first tensor's, if they have none."""
+    shapes = [operand.shape for operand in inputs if isinstance(operand, Tensor)]
+    try:
+        return np.broadcast_shapes(*shapes)
+    except ValueError:
+        return shapes[0]
 
 
 def _mixed(edges: NDArray[Any], shared: NDArray[Any]) -> NDArray[Any]:
@@ -256,7 +292,20 @@ def _elementwise(maker: _Maker, form: Form) -> Iterator[Case]:
         yield maker.case(form, I32, I32, shapes)
 
 
-_CASES = {ShapeRule.BROADCAST: _elementwise, ShapeRule.REDUCE: _reductions}
+def _filters(maker: _Maker, form: Form) -> Iterator[Case]:
+    make = maker.compaction if form.operator.shape_rule is ShapeRule.COMPACT else maker.expansion
+    for dtype, _ in product(INPUTS, range(2 * _REPEATS)):
+        yield make(form, dtype, None)
+    for shapes in _ODD_SHAPES:
+        yield make(form, I32, shapes)
+
+
+_CASES = {
+    ShapeRule.BROADCAST: _elementwise,
+    ShapeRule.REDUCE: _reductions,
+    ShapeRule.COMPACT: _filters,
+    ShapeRule.EXPAND: _filters,
+}
 
 
 def make_cases(seed: int) -> Iterator[Case]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pyascend._bindings.call import CheckedCall
 from pyascend._conform.cases import Case, Scalar
 from pyascend._conform.library import Outcome
 from pyascend._rules.constants import aclnnStatus
@@ -33,16 +34,29 @@ class Expectation:
         self.written = case.written._replace(storage=case.written.storage.copy())
         name, target = case.form.operator.name, self.written.view()
         inputs = [x.value if isinstance(x, Scalar) else x.view() for x in case.inputs]
-        named = {
+        named: dict[str, Any] = {
             attribute.name: None if value == () else value
             for attribute, value in zip(case.form.operator.attributes, case.attributes, strict=True)
         }
         if case.out is None:
-            self.found = examine(f"{name}_", target, *inputs[1:], platform=chip.name, **named)
+            name, inputs[0] = f"{name}_", target
+        elif case.compacts:  # no one-call function takes such an `out`
+            named["dtype"] = target.dtype
         else:
-            self.found = examine(name, *inputs, out=target, platform=chip.name, **named)
+            named["out"] = target
+        self.found = examine(name, *inputs, platform=chip.name, **named)
+        self.result = self.written  # the part of it that has a known value
         if self.found.answering_call is not None:
-            self.found.answering_call.run()
+            self._answer(self.found.answering_call.counted())
+
+    def _answer(self, call: CheckedCall) -> None:
+        if not self.case.compacts:
+            call.run()
+        elif not call.is_empty:  # for which CANN leaves `out` as it is
+            values = call.allocate()
+            call.run()
+            self.result = self.written.with_dense_shape(call.shape)
+            self.result.view()[...] = values
 
     def is_known_difference(self, outcome: Outcome) -> bool:
         """Whether the library gave pyascend's own status, where CANN's source has another."""
@@ -82,7 +96,7 @@ class Expectation:
             return "it wrote outside the result's elements"
         if self.found.answering_call is None:  # pyascend does not compute it
             return None
-        actual, expected = self.written._replace(storage=storage).view(), self.written.view()
+        actual, expected = self.result._replace(storage=storage).view(), self.result.view()
         wrong = np.argwhere(_differing(actual, expected))
         if not len(wrong):
             return None
@@ -99,4 +113,6 @@ class Expectation:
             return outcome.failure + said
         if outcome.status not in (self.found.device_status, self.found.status):
             return f"status {outcome.status}, not {self.found.device_status}{said}"
+        if self.found.answering_call is not None and outcome.shape not in (None, self.result.shape):
+            return f"it gave out the shape {outcome.shape}, not {self.result.shape}"
         return None if outcome.storage is None else self._wrong_answer(outcome.storage)

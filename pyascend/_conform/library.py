@@ -5,14 +5,25 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from ctypes import byref, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, c_void_p
+from ctypes import (
+    POINTER,
+    byref,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int64,
+    c_size_t,
+    c_uint64,
+    c_void_p,
+)
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyascend._conform.cases import Case, Scalar, Tensor
+from pyascend._conform.cases import Case, Scalar, Shape, Tensor
 from pyascend._rules.aclnn_forms import Takes
 from pyascend._rules.constants import (
     aclDataType,
@@ -44,6 +55,7 @@ _RUNTIME: dict[str, tuple[Any, ...]] = {
 _DIMS = (c_void_p, c_uint64)  # sizes, and their number
 _HANDLES: dict[str, tuple[Any, ...]] = {
     "aclCreateTensor": (c_void_p, *_DIMS, c_int, c_void_p, c_int64, c_int, *_DIMS, c_void_p),
+    "aclGetViewShape": (c_int, c_void_p, c_void_p, c_void_p),
     "aclDestroyTensor": (c_int, c_void_p),
     "aclCreateScalar": (c_void_p, c_void_p, c_int),
     "aclDestroyScalar": (c_int, c_void_p),
@@ -61,6 +73,7 @@ class Outcome(NamedTuple):
     message: str = ""  # the library's own, for a refusal
     failure: str | None = None  # what else kept it from giving a result
     storage: NDArray[Any] | None = None  # all of the written tensor's, afterwards
+    shape: Shape | None = None  # and its shape, where that depends on the data
     has_run_failed: bool = False  # in the second phase, or in the wait for it
     ends_function: bool = False  # it crashed or is missing, so more calls would tell no more
 
@@ -178,6 +191,11 @@ class Libraries:
         self._require("aclrtMemcpy", storage.ctypes, like.nbytes, memory, like.nbytes, kind)
         return storage
 
+    def _view_shape(self, tensor: c_void_p) -> Shape:
+        sizes, rank = POINTER(c_int64)(), c_uint64()
+        self._require("aclGetViewShape", tensor, byref(sizes), byref(rank))
+        return tuple(sizes[: rank.value])  # only C++ could free those few bytes
+
     def run(self, case: Case, library: ctypes.CDLL) -> Outcome:
         """Both phases, from one of `operator_libraries`."""
         try:
@@ -201,4 +219,5 @@ class Libraries:
             if status := status or self._functions["aclrtSynchronizeStream"](self._stream):
                 failure = f"the second phase failed with {status}"
                 return Outcome(0, self._recent_message(), failure, has_run_failed=True)
-            return Outcome(storage=self._copy_back(written, case.written.storage))
+            shape = self._view_shape(arguments[-1]) if case.compacts else None
+            return Outcome(storage=self._copy_back(written, case.written.storage), shape=shape)

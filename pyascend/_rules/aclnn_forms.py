@@ -147,4 +147,10 @@ FORMS = (
     _masked_fill("Tensor", Takes.INPUT),
     _out_form("any", "Any", "any")._replace(options=CallOption.REPEATS_AXES),
     _out_form("all", "All", "all"),
+    _out_form("masked_select", "MaskedSelect", "masked_select", mask=Takes.INPUT),
+    _out_form("argwhere", "Nonzero", "nonzero"),
+    _out_form("nonzero", "NonzeroV2", "nonzero_v2"),
+    _in_place_form(
+        "masked_scatter", "MaskedScatter", "masked_scatter", mask=Takes.INPUT, source=Takes.INPUT
+    ),
 )

@@ -17,6 +17,7 @@ from pyascend._errors import Refusal
 from pyascend._interop.basics import Use
 from pyascend._interop.reading import read
 from pyascend._rules.aclnn_forms import Form, Takes
+from pyascend._rules.operators import ShapeRule
 from pyascend.acl._handles import OperandHandle, read_int_array
 from pyascend.acl._memory import is_freed, refreshed
 from pyascend.acl._status import null
@@ -53,7 +54,7 @@ class EntryPoint(OpSignature):
             options=form.options,
             axes_name="dim",
         )
-        self.form = form
+        self.form, self.compacts = form, form.operator.shape_rule is ShapeRule.COMPACT
         self.operand_uses = dict(zip(self.input_names, self.uses, strict=True))
         self.operand_uses[self.out_name] = Use.WRITTEN
 
@@ -100,15 +101,26 @@ class EntryPoint(OpSignature):
         self._check_not_freed(operands)
         return call
 
+    def _check_has_data(self, call: CheckedCall) -> None:
+        if call.has_memory:
+            return
+        for operand, name in zip(self.operands_of(call), self.operand_uses, strict=True):
+            if not operand.has_memory and 0 not in operand.shape:
+                raise null(f"{name} has no data yet; give it an address first")
+
     def check_again(self, call: CheckedCall) -> CheckedCall:
         """For the second phase: the call on its operands as they are now."""
-        operands = dict(zip(self.operand_uses, self.operands_of(call), strict=True))
-        for name, operand in operands.items():
-            if not (operand.has_memory or call.is_empty):
-                raise null(f"{name} has no data yet; give it an address first")
-        self._check_not_freed([*operands.values()])
-        now = [refreshed(operands[name], name, use) for name, use in self.operand_uses.items()]
-        call = self.check_on(call, now)
-        if not call.has_memory:  # an empty operand has been resized, or has results all the same
-            raise null("an operand has no data yet; give it an address first")
+        operands = self.operands_of(call)
+        self._check_has_data(call)
+        self._check_not_freed(operands)
+        slots = zip(operands, self.operand_uses.items(), strict=True)
+        call = self.check_on(call, [refreshed(operand, *slot) for operand, slot in slots])
+        self._check_has_data(call)  # an empty operand may have been resized
         return call
+
+    def finds_shape(self, call: CheckedCall) -> bool:
+        """Whether the second phase gives `out` a shape that depends on the data.
+
+        With an empty input or an empty `out`, CANN launches nothing, and leaves the shape alone.
+        """
+        return self.compacts and not call.is_empty and 0 not in call.out.shape

@@ -11,6 +11,7 @@ from pyascend._bindings.operand import Operand
 from pyascend._errors import Refusal
 from pyascend._interop.basics import Use
 from pyascend._interop.reading import note_write, read
+from pyascend._rules.constants import aclnnStatus
 from pyascend.acl._device import check_stream
 from pyascend.acl._memory import region_of
 from pyascend.acl._status import byte_count, instance, integer, null, returns_aclnn_status
@@ -74,7 +75,7 @@ class aclOpExecutor:
     def _launch(self, entry: EntryPoint, workspace: object, size: object, stream: object) -> None:
         if entry is not self._entry:
             raise Refusal(f"the executor belongs to another operator, {self._entry.label}")
-        call, _ = self._held()
+        call, passed = self._held()
         if workspace is None and self._size:
             raise null(f"workspace is None, but {self._size} bytes are needed")
         is_plain = is_ready(call)
@@ -87,6 +88,11 @@ class aclOpExecutor:
             check_stream(stream)
         if entry.takes_value and call.has_value_tensor:
             entry.check_fill_value(call)
+        if entry.compacts and not entry.finds_shape(call):
+            self._held(use_up=not self._repeatable)
+            return
+        if call.is_filter:
+            call = entry.counted(call)
 
         held = None if self._repeatable else self._held(use_up=True)
         if not is_plain:  # only then can another library own it
@@ -99,6 +105,8 @@ class aclOpExecutor:
             if held is not None:
                 self._live.append(held)
             raise
+        if entry.compacts and isinstance(out := passed[-1], aclTensor):
+            out._shrink(call.shape)
 
     def __repr__(self) -> str:
         return f"<aclOpExecutor for {self._entry.label}{'' if self._live else ', spent'}>"
@@ -115,7 +123,10 @@ def checked(executor: object, **others: object) -> aclOpExecutor:
 def aclSetAclOpExecutorRepeatable(executor: aclOpExecutor | None) -> None:
     """Let the executor run any number of times, until `aclDestroyAclOpExecutor`."""
     executor = checked(executor)
-    executor._held()  # refuses a spent one
+    call, _ = executor._held()
+    if executor._entry.finds_shape(call):
+        cause = "its result's size depends on the data, so the executor can run only once"
+        raise Refusal(cause, aclnnStatus.ACLNN_ERR_INNER)
     executor._repeatable = True
 
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from pyascend._bindings.executor import check_if_plain
 from pyascend._errors import Refusal
-from pyascend._rules.aclnn_forms import Form
+from pyascend._rules.aclnn_forms import Form, Takes
 from pyascend._rules.constants import aclnnStatus
+from pyascend._rules.operators import ShapeRule
 from pyascend.acl._status import report
 from pyascend.aclnn._entry_point import EntryPoint
 from pyascend.aclnn._executor import aclOpExecutor, checked
@@ -69,7 +70,11 @@ def _second_phase(entry: EntryPoint) -> Callable[..., int]:
 
 def _remark(form: Form) -> str:
     remark = f", where `{form.input_names[-1]}` is a {'scalar' if form.takes_scalar else 'tensor'}"
-    return remark + (". An empty `dim` means every axis" if "dim" in form.parameters else "")
+    if form.operator.shape_rule is ShapeRule.COMPACT:
+        remark += ".\nThe second phase gives an aclTensor `out` the result's shape"
+    if Takes.AXES in form.parameters.values():
+        remark += ".\nAn empty `dim` means every axis"
+    return remark
 
 
 def phases_of(form: Form) -> Iterator[Callable[..., Any]]:

@@ -49,3 +49,4 @@ cdef extern from "aclnn/opdev/op_errno.h" nogil:
         ACLNN_ERR_PARAM_NULLPTR
         ACLNN_ERR_PARAM_INVALID
         ACLNN_ERR_RUNTIME_ERROR
+        ACLNN_ERR_INNER

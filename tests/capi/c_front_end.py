@@ -17,7 +17,9 @@ library.aclGetRecentErrMsg.restype = library.aclrtGetSocName.restype = c_char_p
 
 
 def word(value):
-    """A pointer, or a 64-bit integer."""
+    """A pointer, a 64-bit integer or a double."""
+    if isinstance(value, float):
+        return ctypes.c_double(value)
     return c_void_p(value.ctypes.data if isinstance(value, np.ndarray) else value)
 
 
@@ -38,6 +40,20 @@ def aclCreateScalar(value, dataType):
 
 def aclCreateIntArray(values):
     return library.aclCreateIntArray(int64s(values), c_uint64(len(values or ())))
+
+
+def _array_getter(function):
+    def get(tensor):
+        values, count = ctypes.POINTER(c_int64)(), c_uint64()
+        status = function(word(tensor), byref(values), byref(count))
+        return status, None if status else tuple(values[: count.value])
+
+    return get
+
+
+aclGetViewShape = _array_getter(library.aclGetViewShape)
+aclGetStorageShape = _array_getter(library.aclGetStorageShape)
+aclGetViewStrides = _array_getter(library.aclGetViewStrides)
 
 
 def aclGetRecentErrMsg():

@@ -22,7 +22,7 @@ python_front_end = SimpleNamespace(
 )
 FRONT_ENDS = (python_front_end, c_front_end)
 DATA_TYPES = {dtype.short_name: int(data_type) for data_type, dtype in DTYPES.items()}
-MASK_FORMS = [
+OTHER_FORMS = [
     form for form in FORMS if form.operator.name not in model.OPERATORS or "Out" in form.label
 ]
 BLOCK = 1024  # bytes
@@ -186,10 +186,18 @@ class Program:
 
 
 class MaskProgram(Program):
-    """The same steps, on the operators that use a mask."""
+    """The same steps, on all the other operators."""
 
-    def new_operand(self, name, shape, dtype):
-        rng = self.rng
+    def new_argument(self, form, name, shape, dtype):
+        rng, takes = self.rng, form.parameters[name]
+        if takes is Takes.SCALAR:
+            return self.new_scalar(rng.choice(model.INPUTS))
+        if not takes.is_handle:
+            return rng.choice([False, True] if takes is Takes.FLAG else [0.0, 1e-5, 0.5, 2.0, -1.0])
+        if name == "out" and form.operator.result is not None:
+            dtype = form.operator.result.short_name
+        if name == "out" and form.operator.shape_rule is ShapeRule.COMPACT:
+            shape = (math.prod(shape) * rng.choice([1, 1, 3]),)
         if self.rarely(0.15):
             dtype = rng.choice(model.INPUTS)
         elif name in ("mask", "condition"):
@@ -216,18 +224,17 @@ class MaskProgram(Program):
 
     def first_phase(self):
         rng = self.rng
-        form, dtype = rng.choice(MASK_FORMS), rng.choice(["bool", "i8", "i32", "i64", "f16", "f32"])
+        form, dtype = (
+            rng.choice(OTHER_FORMS),
+            rng.choice(["bool", "i8", "i32", "i64", "f16", "f32"]),
+        )
         shape = tuple(rng.choice([0, 1, 2, 2, 3, 3]) for _ in range(rng.randint(0, 3)))
         if form.operator.shape_rule is ShapeRule.REDUCE:
             arguments = self.reduction_arguments(shape, dtype)
-            operands = [arguments[0], arguments[-1]]
         else:
-            arguments = operands = [
-                self.new_scalar(rng.choice(model.INPUTS))
-                if takes is Takes.SCALAR
-                else self.new_operand(name, shape, dtype)
-                for name, takes in form.parameters.items()
-            ]
+            arguments = [self.new_argument(form, name, shape, dtype) for name in form.parameters]
+        named = zip(form.parameters, arguments, strict=True)
+        operands = [argument for name, argument in named if name not in form.attribute_names]
         size, executor = self.call(f"{form.label}GetWorkspaceSize", *arguments)
         self.log.append(("workspace", size, None))
         if executor is not None:

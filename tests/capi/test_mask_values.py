@@ -4,12 +4,17 @@ from functools import partial
 
 import numpy as np
 import pytest
-from test_front_ends_agree import DATA_TYPES, FRONT_ENDS, MASK_FORMS, choose_platform  # noqa: F401
+from test_front_ends_agree import DATA_TYPES, FRONT_ENDS, OTHER_FORMS, choose_platform  # noqa: F401
 
 import pyascend
 from reference import mask_model, model, properties
 
-ENTRY_POINTS = {form.label for form in MASK_FORMS if "Out" not in form.label}
+ENTRY_POINTS = {
+    form.label
+    for form in OTHER_FORMS
+    if form.operator.name in (*mask_model.ELEMENTWISE, *mask_model.REDUCTIONS)
+    and "Out" not in form.label
+}
 
 
 def entry_point(call):

@@ -19,6 +19,8 @@ EXAMPLES = {
     "lt_tensor": "1 1 1 1 1 0 0 0\n",
     "inplace_lt_tensor": "1 0 0 0 0 0 0 0\n",
     "masks": "0.9 0 0.7 0 0 0 0 0\n0 1\n",
+    "filters": "shape 3: 0.9 0.7 0.8\nshape 3 2: 0 0 0 2 1 3\nshape 2 3: 0 0 1 0 2 3\n"
+    "1 0.2 2 0.1 0.4 0.3 0.5 3\n",
 }
 
 

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ import pyascend
 from pyascend._conform.cases import Case, Scalar, Tensor, make_cases
 from pyascend._conform.comparison import Expectation
 from pyascend._conform.library import Libraries, Outcome
+from pyascend._conform.report import _Report
 from pyascend._rules.aclnn_forms import FORMS
 from pyascend._rules.dtypes import BOOL, F16, I64
 from pyascend._rules.platforms import find_platform
@@ -85,12 +87,15 @@ def test_a_write_between_the_results_is_found():
     assert "outside" in expected.departure(Outcome(storage=storage))
 
 
+def f16_below(scalar):
+    x = Tensor(F16, (2,), (1,), 0, np.array([-1, 0], "f2"))
+    out = Tensor(BOOL, (2,), (1,), 0, np.zeros(3, bool))
+    return Case("aclnnLtScalar", (x, Scalar(I64, np.int64(scalar))), out)
+
+
 def test_a_hazard_explains_only_its_own_effect():
     def expectation(scalar):
-        x = Tensor(F16, (2,), (1,), 0, np.array([-1, 0], "f2"))
-        out = Tensor(BOOL, (2,), (1,), 0, np.zeros(3, bool))
-        case = Case("aclnnLtScalar", (x, Scalar(I64, np.int64(scalar))), out)
-        return Expectation(case, find_platform("Ascend910B"))
+        return Expectation(f16_below(scalar), find_platform("Ascend910B"))
 
     expected, as_on_the_chip = expectation(-(2**31)), Outcome(storage=np.array([1, 0, 0], bool))
     assert "1 of 2 results differ" in expected.departure(as_on_the_chip)
@@ -98,6 +103,31 @@ def test_a_hazard_explains_only_its_own_effect():
     assert expectation(-5).hazard_behind(as_on_the_chip) is None
     for other in (Outcome(561103), Outcome(storage=np.ones(3, bool)), Outcome(ends_function=True)):
         assert expected.hazard_behind(other) is None
+
+
+def test_a_hazard_that_comes_true_is_counted_apart(capsys):
+    as_on_the_chip = Outcome(storage=np.array([1, 0, 0], bool))
+    worker = SimpleNamespace(library_names=["libopapi.so"], run=lambda *_: as_on_the_chip)
+    report = _Report(worker, find_platform("Ascend910B"))
+    report.run(f16_below(-(2**31)))
+    report.print_summary()
+    printed = capsys.readouterr().out
+    assert re.search(r"came true:\n.*-0.5.*\n +1 of the calls, such as aclnnLtScalar", printed)
+    assert "Departures: 0." in printed
+
+
+def test_a_filter_is_held_to_its_shape_and_its_hits_but_not_to_the_rest_of_out():
+    x = Tensor(I64, (3,), (1,), 0, np.array([4, 0, 5]))
+    out = Tensor(I64, (3, 1), (1, 1), 0, np.full(4, 77))
+    expected = Expectation(Case("aclnnNonzero", (x,), out), find_platform("Ascend950"))
+
+    def departure(storage, shape=(2, 1)):
+        return expected.departure(Outcome(storage=np.array(storage), shape=shape))
+
+    assert departure([0, 2, 77, 77]) is departure([0, 2, -1, 77]) is None
+    assert departure([0, 2, 77, 77], (3, 1)) == "it gave out the shape (3, 1), not (2, 1)"
+    assert "1 of 2 results differ" in departure([0, 1, 77, 77])
+    assert "outside" in departure([0, 2, 77, -1])
 
 
 def test_a_failure_around_the_operator_is_a_departure_of_that_call():

@@ -5,6 +5,7 @@ from libc.stdint cimport int64_t
 from capi.acl cimport aclnnStatus, aclOpExecutor, aclTensor
 from capi.ascendcl.blocks cimport Pointer
 from capi.nnopbase.tensors cimport Scalar
+from codes cimport COMPACT_SHAPE
 from core.call.check cimport Call
 from operands cimport MAX_OPERANDS
 
@@ -42,6 +43,14 @@ cdef extern from "aclnn/aclnn_base.h" nogil:
 cdef extern nogil:
     aclnnStatus find_executor(const aclOpExecutor* handle, Executor** found) noexcept
     void mark_spent(const aclOpExecutor* handle) noexcept
+
+
+cdef inline bint finds_shape(const Call* call) noexcept nogil:
+    """Whether the second phase gives `out` a shape that depends on the data.
+
+    With an empty input or an empty `out`, CANN launches nothing, and leaves the shape alone.
+    """
+    return call.shape_rule == COMPACT_SHAPE and call.count > 0 and call.result_count > 0
 
 
 cdef inline void point_at_own_scalar(Executor* executor) noexcept nogil:

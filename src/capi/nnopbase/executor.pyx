@@ -3,8 +3,8 @@
 from libc.string cimport memcmp
 
 from capi.acl cimport (
-    ACLNN_ERR_PARAM_INVALID, ACLNN_ERR_PARAM_NULLPTR, ACLNN_SUCCESS, aclnnStatus, aclOpExecutor,
-    aclTensor,
+    ACLNN_ERR_INNER, ACLNN_ERR_PARAM_INVALID, ACLNN_ERR_PARAM_NULLPTR, ACLNN_SUCCESS, aclnnStatus,
+    aclOpExecutor, aclTensor,
 )
 from capi.ascendcl.blocks cimport locate
 from capi.ascendcl.entry cimport enter, leave
@@ -43,9 +43,13 @@ cdef aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor* executor) noexcept
     cdef Executor* found
     enter("aclSetAclOpExecutorRepeatable")
     cdef aclnnStatus status = find_executor(executor, &found)
-    if status == ACLNN_SUCCESS:
-        found.is_repeatable = True
-    return leave(status)
+    if status != ACLNN_SUCCESS:
+        return leave(status)
+    if finds_shape(&found.call):
+        return leave(refuse(ACLNN_ERR_INNER, "its result's size depends on the data, so the "
+                            "executor can run only once"))
+    found.is_repeatable = True
+    return leave(ACLNN_SUCCESS)
 
 
 cdef aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor) noexcept nogil:

@@ -1,6 +1,6 @@
 """The second phase: checks what may have changed since the first, and has the core run the call."""
 
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport free, malloc
 
 from capi.acl cimport (
@@ -11,18 +11,24 @@ from capi.ascendcl.blocks cimport Block, Pointer, is_freed, locate, pin, unpin
 from capi.ascendcl.entry cimport enter, leave, lock, unlock
 from capi.ascendcl.errors cimport refuse
 from capi.ascendcl.streams cimport check_stream
+from capi.nnopbase.descriptions cimport shrink_tensor
 from capi.nnopbase.executor cimport (
-    Executor, OpSignature, find_executor, mark_spent, point_at_own_scalar,
+    Executor, OpSignature, find_executor, finds_shape, mark_spent, point_at_own_scalar,
 )
 from capi.nnopbase.messages cimport refuse_fault, wording_for
 from capi.nnopbase.tensors cimport room_of
-from codes cimport NO_FAULT, RUNS_AT_ONCE, Fault
-from core.call.check cimport Call, check_call, has_value_tensor, is_accessed
+from codes cimport COMPACT_SHAPE, NO_FAULT, RUNS_AT_ONCE, Fault
+from core.call.check cimport (
+    Call, check_call, has_value_tensor, is_accessed, is_filter, result_shape,
+)
 from core.call.messages cimport Wording
 from core.call.text cimport MESSAGE_BYTES, Text, empty_text
+from core.call.view cimport MAX_RANK
 from core.call.workspace cimport Workspace, check_workspace
+from core.filter.call cimport Filter, count_filter, release_filter, run_filter
 from core.run.execution cimport Execution, execute, plan_call
-from operands cimport MAX_OPERANDS
+from core.run.pool cimport POOL_THREADS
+from operands cimport MAX_OPERANDS, OUT
 
 
 cdef aclnnStatus check_owner(const Executor* executor, const OpSignature* caller) noexcept nogil:
@@ -88,53 +94,74 @@ cdef bint run_call(const Call* call, char* workspace) noexcept nogil:
     return execute(&execution)
 
 
-cdef bint run_executor(const Executor* executor, char* workspace) noexcept nogil:
+cdef bint count_and_filter(Call* call, Fault* fault) noexcept nogil:
+    """The number of hits may bring a fault to light, and then nothing is written."""
+    cdef Filter filter
+    cdef bint has_memory = count_filter(&filter, call, POOL_THREADS)
+    if has_memory:
+        fault[0] = filter.fault
+        has_memory = filter.fault != NO_FAULT or run_filter(&filter, call)
+    release_filter(&filter)
+    return has_memory
+
+
+cdef bint run_executor(Executor* executor, char* workspace, Fault* fault) noexcept nogil:
+    if executor.call.shape_rule == COMPACT_SHAPE and not finds_shape(&executor.call):
+        return True
+    if is_filter(&executor.call):
+        return count_and_filter(&executor.call, fault)
     if executor.workspace_size or not executor.call.workspace_size:
         return run_call(&executor.call, workspace)
     # The overlap came with an address that was set later, so the program could not provide for it.
     workspace = <char*>malloc(executor.call.workspace_size)
-    cdef bint has_run = workspace != NULL and run_call(&executor.call, workspace)
+    cdef bint has_memory = workspace != NULL and run_call(&executor.call, workspace)
     free(workspace)
-    return has_run
+    return has_memory
 
 
-cdef bint run_unlocked(const Executor* executor, const Pointer* workspace) noexcept nogil:
+cdef aclnnStatus run_unlocked(Executor* executor, const Pointer* workspace) noexcept nogil:
     """Other threads may free its memory meanwhile, so that is pinned."""
     cdef Block* blocks[MAX_OPERANDS]
     cdef Block* workspace_block = pin(workspace)
+    cdef Fault fault = NO_FAULT
     cdef int i
     for i in range(executor.call.operand_count):
         blocks[i] = pin(&executor.storages[i])
     unlock()
-    cdef bint has_run = run_executor(executor, workspace.address)
+    cdef bint has_memory = run_executor(executor, workspace.address, &fault)
     lock()
     for i in range(executor.call.operand_count):
         unpin(blocks[i])
     unpin(workspace_block)
-    return has_run
+    if not has_memory:
+        return refuse(ACLNN_ERR_RUNTIME_ERROR, "out of memory")
+    return ACLNN_SUCCESS if fault == NO_FAULT else refuse_fault(executor, fault)
 
 
-cdef bint run_repeatable(const Executor* executor, const Pointer* workspace) noexcept nogil:
+cdef aclnnStatus run_repeatable(const Executor* executor, const Pointer* workspace) noexcept nogil:
     """Runs a copy, as other threads may move or destroy the executor meanwhile."""
     cdef Executor copy = executor[0]
     point_at_own_scalar(&copy)
     return run_unlocked(&copy, workspace)
 
 
-cdef bint run_once(const aclOpExecutor* handle, Executor* executor,
-                   const Pointer* workspace) noexcept nogil:
+cdef aclnnStatus run_once(const aclOpExecutor* handle, Executor* executor,
+                          const Pointer* workspace) noexcept nogil:
+    cdef int64_t shape[MAX_RANK]
     executor.is_claimed = True  # no other thread can get at it now
-    cdef bint has_run = run_unlocked(executor, workspace)
+    cdef aclnnStatus status = run_unlocked(executor, workspace)
     executor.is_claimed = False
-    if has_run:
-        mark_spent(handle)
-    return has_run
+    if status != ACLNN_SUCCESS:
+        return status
+    if finds_shape(&executor.call):
+        shrink_tensor(executor.arguments[OUT], shape, result_shape(&executor.call, shape))
+    mark_spent(handle)
+    return ACLNN_SUCCESS
 
 
 cdef aclnnStatus second_phase(const OpSignature* signature, void* address, uint64_t workspaceSize,
                               aclOpExecutor* handle, aclrtStream stream) noexcept nogil:
     cdef Executor* executor
-    cdef bint has_run
     enter(signature.second_phase)
     cdef Pointer workspace = locate(address)
     cdef aclnnStatus status = (
@@ -145,7 +172,5 @@ cdef aclnnStatus second_phase(const OpSignature* signature, void* address, uint6
     if status != ACLNN_SUCCESS:
         return leave(status)
     if executor.is_repeatable:
-        has_run = run_repeatable(executor, &workspace)
-    else:
-        has_run = run_once(handle, executor, &workspace)
-    return leave(ACLNN_SUCCESS if has_run else refuse(ACLNN_ERR_RUNTIME_ERROR, "out of memory"))
+        return leave(run_repeatable(executor, &workspace))
+    return leave(run_once(handle, executor, &workspace))

@@ -116,7 +116,7 @@ cdef Fault bound_hits(Call* call, const OperatorRow* row) noexcept nogil:
     """Until a filter has counted them, its result is as large as it can be."""
     call.mask_rank = call.operands[call.mask_input].view.rank if row.mask_leads else call.rank
     count_elements(call.shape, call.mask_rank, &call.hits)
-    if row.splits_result and call.rank == 0:
+    if row.splits_result and call.rank == 0 and call.out_mode != GIVEN_OUT:
         return blame(call, FIRST_INPUT, NO_AXES)
     if call.mask_rank == 0 and call.rank == MAX_RANK:  # a[mask] would have one axis more
         return blame(call, call.mask_input, MASK_SHAPE)
