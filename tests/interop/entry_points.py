@@ -10,6 +10,25 @@ from pyascend import acl, aclnn
 from reference.samples import failed
 
 
+class OnlyDLPack:
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+KINDS = {  # the module that each kind of array needs, and how to make one of one axis
+    "list": ("builtins", lambda _, x: x.tolist()),
+    "buffer": ("builtins", lambda _, x: memoryview(x)),
+    "DLPack": ("builtins", lambda _, x: OnlyDLPack(x)),
+    "torch": ("torch", lambda torch, x: torch.from_numpy(x)),
+    "JAX": ("jax.numpy", lambda jnp, x: jnp.asarray(x)),
+    "pandas": ("pandas", lambda pd, x: pd.Series(x)),
+    "nullable pandas": ("pandas", lambda pd, x: pd.Series(x).convert_dtypes()),
+    "Polars": ("polars", lambda pl, x: pl.Series(x)),
+    "Arrow": ("pyarrow", lambda pa, x: pa.chunked_array([x[:1], x[1:]])),
+    "xarray": ("xarray", lambda xr, x: xr.DataArray(x, dims="x")),
+}
+
+
 def described(data):
     """An aclTensor for the first byte of `data`."""
     return acl.aclCreateTensor([1], acl.ACL_UINT8, None, 0, acl.ACL_FORMAT_ND, None, data)

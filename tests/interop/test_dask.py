@@ -126,7 +126,7 @@ def test_different_calls_do_not_share_tasks():
 def test_errors_come_at_once():
     x = never_computed(6, "i4")
     for b, options, message in [
-        (never_computed(6, "u4"), {}, "no compute dtype"),
+        (never_computed(6, "u8"), {}, "no compute dtype"),
         (np.ones(5), {}, "do not broadcast"),
         (1, {"platform": "Ascend310P"}, "do not list Lt"),
         (1, {"out": np.ones(6)}, "lazy result"),

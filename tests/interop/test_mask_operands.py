@@ -5,22 +5,12 @@ from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
-from entry_points import raises
+from entry_points import KINDS, raises
 
 import pyascend
 from reference.samples import run_python
 
 MASK = np.array([True, False])
-KINDS = {  # the module that each kind of array needs, and how to make one
-    "list": ("builtins", lambda _, x: x.tolist()),
-    "buffer": ("builtins", lambda _, x: memoryview(x)),
-    "torch": ("torch", lambda torch, x: torch.from_numpy(x)),
-    "JAX": ("jax.numpy", lambda jnp, x: jnp.asarray(x)),
-    "pandas": ("pandas", lambda pd, x: pd.Series(x).convert_dtypes()),
-    "Polars": ("polars", lambda pl, x: pl.Series(x)),
-    "Arrow": ("pyarrow", lambda pa, x: pa.chunked_array([x[:1], x[1:]])),
-    "xarray": ("xarray", lambda xr, x: xr.DataArray(x, dims="x")),
-}
 
 
 @pytest.mark.parametrize("kind", KINDS)
