@@ -7,7 +7,7 @@ from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
 from . import promotion
-from .attributes import AXIS, KEEPDIMS, Attribute
+from .attributes import ATOL, AXIS, EQUAL_NAN, KEEPDIMS, RTOL, Attribute
 from .dtypes import (
     ALL,
     BF16,
@@ -261,7 +261,7 @@ def _any_or_all(operation: Operation) -> Operator:
         cann_name=word.title(),
         formula=f"{word}({{0}})",
         operation=operation,
-        inputs=(Parameter("a", Role.TRUTH, _LOGICAL),),
+        inputs=(Parameter("a", Role.TRUTH, _USUAL),),
         dtype_rule=DtypeRule.TRUTH,
         shape_rule=ShapeRule.REDUCE,
         attributes=(AXIS, KEEPDIMS),
@@ -274,8 +274,8 @@ def _any_or_all(operation: Operation) -> Operator:
 
 COMMON = (BOOL, I8, U8, I16, I32, I64, F16, F32, F64)  # every comparison takes these everywhere
 _ORDERED = _available(INPUTS)
-_LOGICAL = _listing(COMMON, a2=(BF16,), a950=(BF16,), host=INPUTS)
-_LOGICAL_WITH_BF16 = _listing((*COMMON, BF16), host=INPUTS)
+_USUAL = _listing(COMMON, a2=(BF16,), a950=(BF16,), host=INPUTS)
+_ALWAYS_WITH_BF16 = _listing((*COMMON, BF16), host=INPUTS)
 _INVERTIBLE = _listing((BOOL, U8, *SIGNED), a950=WIDE_UNSIGNED, host=WIDE_UNSIGNED)
 _FILLED = (BOOL, I8, I32, I64, F16, F32)
 
@@ -335,6 +335,13 @@ def _expansion(name: str, cann_name: str, source_name: str, dtypes: Listing) -> 
     )
 
 
+_NOT_EQUAL = _comparison(
+    "ne",
+    "!=",
+    Operation.NOT_EQUAL,
+    _listing(COMMON, a2=(BF16,), a950=(BF16, U64), host=INPUTS),
+    promotion.not_equal_before_950,
+)
 _FILTER_MASK = Parameter("mask", Role.MASK, _listing((BOOL, U8)))
 _SELECTABLE = _listing(COMMON, a2=(BF16,), a950=INPUTS, host=INPUTS)
 _INDEXABLE = _without_bf16_on_910((*COMMON, BF16)) | {HOST: INPUTS}
@@ -383,13 +390,7 @@ OPERATORS = (  # the core knows an operator by its index here
         _listing(COMMON, old=(U32, U64), a2=(BF16,), a950=(BF16, U64), host=INPUTS),
         promotion.equal_before_950,
     ),
-    _comparison(
-        "ne",
-        "!=",
-        Operation.NOT_EQUAL,
-        _listing(COMMON, a2=(BF16,), a950=(BF16, U64), host=INPUTS),
-        promotion.not_equal_before_950,
-    ),
+    _NOT_EQUAL,
     _bitwise(
         Operation.OR, "|", _listing(BOOL_AND_INTEGERS), promotion.bitwise_or_before_950
     )._replace(unlisted_on=("Ascend310B",)),
@@ -412,15 +413,15 @@ OPERATORS = (  # the core knows an operator by its index here
         symbol="~",
         keywords=("out", "platform"),
     ),
-    _logical(Operation.AND, _LOGICAL_WITH_BF16, out_dtypes=_listing(ALL)),
+    _logical(Operation.AND, _ALWAYS_WITH_BF16, out_dtypes=_listing(ALL)),
     _logical(
         Operation.OR,
-        _LOGICAL,
+        _USUAL,
         out_dtypes=_listing((*COMMON, *COMPLEX), a2=(BF16,), a950=ALL, host=ALL),
     ),
     _logical(
         Operation.XOR,
-        _LOGICAL,
+        _USUAL,
         out_dtypes=_listing((*COMMON, *COMPLEX), a2=(BF16,), a950=(BF16,), host=ALL),
     ),
     Operator(
@@ -428,7 +429,7 @@ OPERATORS = (  # the core knows an operator by its index here
         cann_name="LogicalNot",
         formula="not {0}",
         operation=Operation.NOT,
-        inputs=(Parameter("a", Role.TRUTH, _LOGICAL_WITH_BF16),),
+        inputs=(Parameter("a", Role.TRUTH, _ALWAYS_WITH_BF16),),
         dtype_rule=DtypeRule.TRUTH,
         result=BOOL,
         out_dtypes=_listing((*COMMON, BF16), host=ALL),
@@ -477,13 +478,64 @@ OPERATORS = (  # the core knows an operator by its index here
         keywords=(),
         has_in_place=False,
     ),
+    _NOT_EQUAL._replace(
+        name="isnan",
+        formula="{0} != {0}",
+        same_as="ne",
+        kernel_order=(0, 0),
+        inputs=_NOT_EQUAL.inputs[:1],
+        dtype_rule=DtypeRule.FIRST,
+        result_for_integers=False,
+        symbol="",
+        has_in_place=False,
+    ),
+    Operator(
+        name="isinf",
+        cann_name="IsInf",
+        formula="abs({0}) == inf",
+        operation=Operation.IS_INF,
+        inputs=(
+            Parameter(
+                "a", Role.PROMOTED, _listing((F16, F32), a2=(BF16,), a950=(BF16,), host=INPUTS)
+            ),
+        ),
+        result=BOOL,
+        result_for_integers=False,
+        out_dtypes=_listing((BOOL,), host=ALL),
+        unlisted_on=("Ascend910", "Ascend310B"),
+        has_in_place=False,
+    ),
+    Operator(
+        name="isfinite",
+        cann_name="IsFinite",
+        formula="abs({0}) < inf",
+        operation=Operation.IS_FINITE,
+        inputs=(Parameter("a", Role.PROMOTED, _USUAL),),
+        result=BOOL,
+        result_for_integers=True,
+        out_dtypes=_listing((BOOL,), host=ALL),
+        has_in_place=False,
+    ),
+    Operator(
+        name="isclose",
+        cann_name="IsClose",
+        formula="abs({0} - {1}) <= atol + rtol * abs({1})",
+        operation=Operation.IS_CLOSE,
+        inputs=_pair(Role.PROMOTED, _USUAL),
+        dtype_rule=DtypeRule.APPROXIMATE,
+        attributes=(RTOL, ATOL, EQUAL_NAN),
+        result=BOOL,
+        out_dtypes=_listing((BOOL,), host=ALL),
+        keywords=("out", "platform"),
+        has_in_place=False,
+    ),
     # CANN has no entry point for a[mask]: torch_npu runs NonzeroV2, and then Index or IndexPutImpl.
     _compaction("masked_index", "Index", "{0}[{1}]", _INDEXABLE)._replace(mask_leads=True),
     _expansion("masked_assign", "IndexPutImpl", "values", _INDEXABLE)._replace(
         mask_leads=True, has_new_result=False
     ),
     _compaction("masked_select", "MaskedSelect", "the elements of {0} where {1}", _SELECTABLE),
-    _expansion("masked_scatter", "MaskedScatter", "source", _LOGICAL),
+    _expansion("masked_scatter", "MaskedScatter", "source", _USUAL),
     _coordinates("nonzero", "NonzeroV2", _available(INPUTS))._replace(splits_result=True),
     _coordinates("argwhere", "Nonzero", _SELECTABLE),
 )
