@@ -18,10 +18,11 @@ from pyascend._errors import Refusal
 from pyascend._interop import torch
 from pyascend._interop.basics import Use
 from pyascend._rules.dtypes import FLOATS, INTEGERS, PRECISION, holds
+from pyascend._rules.loops import Operation
 from pyascend._rules.operators import Role, ShapeRule
 from pyascend._rules.platforms import HOST
 from pyascend._settings import get_isa
-from pyascend._verdict.examination import Verdict, refuse_out_in_place, verdict
+from pyascend._verdict.examination import WHY_IT_WAITS, Verdict, refuse_out_in_place, verdict
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall
@@ -64,7 +65,7 @@ def _cast_note(call: CheckedCall, operand: Operand, role: Role) -> str:
     if compute not in FLOATS:
         return cast
     if operand.is_scalar:
-        return f"{cast} {float(cast_scalar(operand, to_numpy(compute)))!r}"
+        return f"{cast} {float(cast_scalar(operand, to_numpy(call.promoted_dtype)))!r}"
     if dtype in INTEGERS and not holds(compute, dtype):
         return f"{cast}, which rounds integers beyond {2 ** PRECISION[compute]}"
     return cast
@@ -87,7 +88,7 @@ def _note(call: CheckedCall, strategy: str) -> str | None:
 
 def _kernel_lines(call: CheckedCall, decision: dict[str, Any]) -> dict[str, str]:
     tiles = "with no tiles" if decision["tile"] is None else f"in tiles of {decision['tile']}"
-    kernel = f"{call.operator.operation.name.lower()}, {decision['form']}"
+    kernel = f"{Operation(decision['loop'][0]).name.lower()}, {decision['form']}"
     if call.operator.kernel_order == (1, 0):
         kernel += ", operands swapped"
     routes = zip(
@@ -131,6 +132,8 @@ def _device_lines(device: Verdict) -> Iterator[tuple[str, object]]:
         yield "chip status", device.device_status
     for stage in device.stages:
         yield "chip stage", stage
+    if device.waits:
+        yield "chip waits", WHY_IT_WAITS
     for note in device.notes:
         yield "chip note", note
     if device.advice:

@@ -89,7 +89,7 @@ def _define_overload(signature: OpSignature, form: str, scalar_places: tuple[int
 
 def define_operators() -> None:
     for operator in OPERATORS:
-        if operator.shape_rule >= 2:
+        if operator.shape_rule >= 2 or len(operator.attributes) > 2:
             continue
         for scalar_places, form in overload_names(operator).items():
             _define_overload(ONE_CALL_SIGNATURES[operator.name], form, scalar_places)
