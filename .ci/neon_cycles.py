@@ -12,10 +12,9 @@ import sys
 from collections.abc import Iterator
 
 LANES = 32  # elements in one turn of a comparison's loop
-# Cython numbers the specialisations of a fused function in this order.
-ITEMSIZES = {"bool": 1, "i8": 1, "u8": 1, "i16": 2, "u16": 2, "i32": 4, "u32": 4, "i64": 8}
+ITEMSIZES = {"boolean": 1, "i8": 1, "u8": 1, "i16": 2, "u16": 2, "i32": 4, "u32": 4, "i64": 8}
 ITEMSIZES |= {"u64": 8, "f16": 2, "bf16": 2, "f32": 4, "f64": 8}
-MOVER_ITEMSIZES = (1, 2, 4, 8)
+MOVER_ITEMSIZES = (1, 2, 4, 8)  # Cython numbers a fused function's specialisations in this order
 BRANCH = re.compile(r"(?:b|b\.\w+|bl|cbn?z|tbn?z|ret)\b(?:.*\b([0-9a-f]+) <)?")
 
 Loop = list[str]
@@ -52,22 +51,25 @@ def cycles(loop: Loop, cpu: str) -> float:
     return int(figures["Total Cycles"]) / int(figures["Iterations"])
 
 
-def find_loop(folder: str, module: str, index: int, name: str, loaded: int, stored: int) -> Loop:
-    symbol = f"__pyx_fuse_{index}__pyx_f_7kernels_{len(module)}{module}_{name}"
+def find_loop(
+    folder: str, module: str, name: str, loaded: int, stored: int, fused: str = ""
+) -> Loop:
+    symbol = f"{fused}__pyx_f_7kernels_{len(module)}{module}_{name}"
     for loop in inner_loops(f"{folder}/c/{module}/{module}.c.o", symbol):
         if (vector_bytes(loop, "ld"), vector_bytes(loop, "st")) == (loaded, stored):
             return loop
-    sys.exit(f"specialisation {index} of {name} has no NEON loop")
+    sys.exit(f"{symbol} has no NEON loop")
 
 
 def main(folder: str, cpu: str = "tsv110") -> None:
     print(f"Cycles for each element, as llvm-mca models them for {cpu}; not measured")
-    for index, (dtype, itemsize) in enumerate(ITEMSIZES.items()):
-        loop = find_loop(folder, "vector_loops", index, "less", 2 * LANES * itemsize, LANES)
+    for dtype, itemsize in ITEMSIZES.items():
+        loop = find_loop(folder, "vector_loops", f"less_{dtype}", 2 * LANES * itemsize, LANES)
         print(f"  Less       {dtype:8} {cycles(loop, cpu) / LANES:5.2f}")
     for index, itemsize in enumerate(MOVER_ITEMSIZES):
         side = 16 // itemsize
-        loop = find_loop(folder, "kernels", index, "move_transpose", 16 * side, 16 * side)
+        fused = f"__pyx_fuse_{index}"
+        loop = find_loop(folder, "kernels", "move_transpose", 16 * side, 16 * side, fused)
         print(f"  transpose  {itemsize}-byte   {cycles(loop, cpu) / side**2:5.2f}")
 
 

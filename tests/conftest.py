@@ -18,23 +18,31 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 
+ON_REQUEST = {  # markers of the tests that run only with the option of the same name
+    "heavy": "needs gigabytes or many seconds",
+    "downloads": "downloads a model",
+}
+
+
 def pytest_configure(config):
-    config.addinivalue_line("markers", "heavy: needs gigabytes or many seconds; run with --heavy")
+    for marker, meaning in ON_REQUEST.items():
+        config.addinivalue_line("markers", f"{marker}: {meaning}; run with --{marker}")
     config.addinivalue_line("markers", "subprocess: starts another Python")
     config.addinivalue_line("markers", "native: meaningless under a sanitizer or an emulator")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--heavy", action="store_true", help="also run the tests marked heavy")
+    for marker in ON_REQUEST:
+        parser.addoption(f"--{marker}", action="store_true", help=f"add the tests marked {marker}")
     parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
     parser.addoption("--cases", type=int, default=1500, help="seeded cases per property and ISA")
 
 
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--heavy"):
-        heavy = [item for item in items if item.get_closest_marker("heavy")]
-        config.hook.pytest_deselected(items=heavy)
-        items[:] = [item for item in items if item not in heavy]
+    for marker in ON_REQUEST:
+        if not config.getoption(f"--{marker}"):
+            config.hook.pytest_deselected(items=[x for x in items if x.get_closest_marker(marker)])
+            items[:] = [x for x in items if not x.get_closest_marker(marker)]
 
 
 def pytest_sessionfinish(session):

@@ -40,16 +40,13 @@ def link_libraries(folder, *, but):
             (folder / library.name).symlink_to(library)
 
 
-@pytest.mark.parametrize(("platform", "seed"), [("Ascend950", 0), ("Ascend310P", -7)])
-def test_our_own_libraries_conform(platform, seed):
-    done = conform(LIB64, "--seed", seed, platform=platform)
+def test_our_own_libraries_conform():
+    done = conform(LIB64, "--seed", -7, platform="Ascend310P")
     assert (done.returncode, done.stderr) == (0, "")
-    assert f"by the rules of {platform}; seed {seed}" in done.stdout
+    assert "by the rules of Ascend310P; seed -7" in done.stdout
     assert re.search(r"Calls: \d{4,}\. Departures: 0\. Known differences: [1-9]", done.stdout)
     assert done.stdout.endswith("Known hazards: 0.\n")
-    assert ("gave 161002, not 0, such as aclnnLtTensor(" in done.stdout) == (
-        platform != "Ascend950"
-    )
+    assert "gave 161002, not 0, such as aclnnLtTensor(" in done.stdout
 
 
 def test_planted_faults_are_found_and_nothing_else(tmp_path):

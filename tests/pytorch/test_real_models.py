@@ -66,6 +66,7 @@ def generate(request, transformers):
     return tokens
 
 
+@pytest.mark.downloads
 def test_an_audit_sees_every_call_and_changes_no_token(generate):
     with CallCounter() as counter:
         wanted = generate()
@@ -84,6 +85,7 @@ def test_an_audit_sees_every_call_and_changes_no_token(generate):
     assert without_autograd.calls == report.calls
 
 
+@pytest.mark.downloads
 def test_emulation_gives_the_same_tokens_where_nothing_differs(generate):
     wanted = generate()
     with checks.emulate("Ascend910B"):
