@@ -77,7 +77,7 @@ class Hazard(NamedTuple):
 
     sentence: str
     chip: str
-    place: Place
+    site: Site
 
 
 class Unchecked(NamedTuple):

@@ -17,7 +17,6 @@ from pyascend._report.events import (
     Occurrence,
     SeveralScalars,
     Site,
-    Unchecked,
 )
 from pyascend._report.finding import Finding
 from pyascend._report.formatting import Entry, Page, count, first_few
@@ -63,7 +62,7 @@ class _Totals:
             elif occurrence.sentences:
                 self.variants[occurrence.variant] = occurrence.sentences
 
-    def entry(self, has_several_scalars: bool) -> Entry:
+    def entry(self, has_several_scalars: bool, hazards: list[str]) -> Entry:
         kind, chip, ((file, line, op, origin), caller, _), *_ = self.first
         sentences = [each for variant in self.variants.values() for each in variant]
         if self.differing_elements:
@@ -75,6 +74,7 @@ class _Totals:
                 "The line gets several scalars, and advice holds only for the one that it follows: "
                 "change each where it is chosen."
             )
+        sentences += hazards
         finding = Finding(kind, chip, op, file, line, self.calls, " ".join(sentences))._replace(
             elements=self.elements, caller=caller and tuple(caller), origin=origin and tuple(origin)
         )
@@ -94,7 +94,9 @@ class Report:
         self._older_chips = [chip.name for chip in chips if chip.family is Family.OLD]
         self._counts: Counter[Count] = Counter()
         self._totals: dict[tuple[str, str, Site | None], _Totals] = {}
-        self._remarks: dict[Event, None] = {}  # the other events, each once, in order
+        self._with_several_scalars: set[Site] = set()
+        self._hazards: dict[tuple[str, Site | None], list[str]] = {}  # by chip and site
+        self._unchecked: dict[str, None] = {}  # each once, in order
 
     def _record(self, event: Event) -> None:
         with _lock:
@@ -102,8 +104,14 @@ class Report:
                 self._counts[event] += 1
             elif isinstance(event, Occurrence):
                 self._totals.setdefault(event.finding_key, _Totals(event)).add(event)
+            elif isinstance(event, SeveralScalars):
+                self._with_several_scalars.add(event.site)
+            elif isinstance(event, Hazard):
+                hazards = self._hazards.setdefault((event.chip, event.site), [])
+                if event.sentence not in hazards:
+                    hazards.append(event.sentence)
             else:
-                self._remarks[event] = None
+                self._unchecked[event.sentence] = None
 
     @property
     def calls(self) -> int:
@@ -128,8 +136,10 @@ class Report:
     def _entries(self) -> list[Entry]:
         with _lock:
             entries = [
-                totals.entry(site is not None and SeveralScalars(site) in self._remarks)
-                for (_, _, site), totals in self._totals.items()
+                totals.entry(
+                    site in self._with_several_scalars, self._hazards.get((chip, site), [])
+                )
+                for (_, chip, site), totals in self._totals.items()
             ]
         return sorted(entries, key=_rank)
 
@@ -141,22 +151,25 @@ class Report:
     @property
     def unchecked(self) -> list[str]:
         """A sentence on each thing that ran unseen, or could not be judged."""
-        sentences = [x.sentence for x in list(self._remarks) if isinstance(x, Unchecked)]
+        sentences = list(self._unchecked)
         if self._counts[Count.CHECKED]:
             return sentences
         why = "The audit saw no comparison, mask operator or conversion"
         why += " that it models and was not told to ignore." if self.calls else "."
-        but = " but the use of bfloat16" if self._totals else ""
+        but = " but the use of bfloat16" if any(site is None for *_, site in self._totals) else ""
         return [f"Nothing was checked{but}. {why}", *sentences]
 
-    def _hazards(self) -> list[str]:
-        """One note for the lines that share their chips and their hazard."""
+    def _hazard_notes(self) -> list[str]:
+        """For the lines whose findings do not show them. Lines with the same one share a note."""
         chips, places = defaultdict(list), defaultdict(list)
-        for hazard in list(self._remarks):
-            if isinstance(hazard, Hazard):
-                chips[hazard.sentence, hazard.place].append(hazard.chip)
+        with _lock:
+            shown = {key[1:] for key, totals in self._totals.items() if not totals.first.omitted}
+            for (chip, site), sentences in self._hazards.items():
+                if site is not None and (chip, site) not in shown:
+                    for sentence in sentences:
+                        chips[sentence, site.place].append(chip)
         for (sentence, place), names in chips.items():
-            places[sentence, ", ".join(names)].append(str(place))
+            places[sentence, ", ".join(dict.fromkeys(names))].append(str(place))
         return [
             f"Hazard on {names}, at {', '.join(first_few(lines, 'line'))}: {sentence}"
             for (sentence, names), lines in places.items()
@@ -185,7 +198,7 @@ class Report:
     @property
     def notes(self) -> list[str]:
         """All that the report says besides its findings, the gravest first."""
-        return self.unchecked + self._hazards() + self._limits()
+        return self.unchecked + self._hazard_notes() + self._limits()
 
     def _page(self) -> Page:
         entries = self._entries()
@@ -196,7 +209,7 @@ class Report:
             f"{', '.join(self.platforms)}. Findings: {found or 'none'}."
         )
         opening = [*first_few(self.unchecked, "unchecked item"), summary]
-        return Page(opening, entries, self._hazards() + self._limits())
+        return Page(opening, entries, self._hazard_notes() + self._limits())
 
     def __str__(self) -> str:
         return self._page().as_text()

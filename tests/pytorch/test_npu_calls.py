@@ -38,9 +38,6 @@ def found(function, *arguments, chip=A2):
 @pytest.mark.parametrize(
     "function",
     [
-        lambda x: torch.isclose(x, x),
-        lambda x: torch.allclose(x, x),
-        torch.isfinite,
         lambda x: x.logsumexp(0),
         lambda x: torch.multinomial(x, 1),
         lambda x: torch.isin(x, 1),
@@ -63,13 +60,88 @@ def test_nor_does_its_derivative():
 
 def test_the_same_calls_count_when_the_program_makes_them():
     x = ones(torch.float64)
-    assert found(lambda: (x.isfinite(), x.abs() != torch.inf, x.isfinite())) == [("aicpu", "ne")]
+    assert found(lambda: x.softmax(0, dtype=torch.float32)) == []
+    assert found(lambda: x.float().softmax(0)) == [("aicpu", "cast")]
 
 
-def test_emulation_leaves_such_an_operator_to_torch():
-    x = ones(torch.bfloat16)
-    with checks.emulate("Ascend910"):  # which refuses the comparisons that the CPU makes
-        assert torch.isclose(x, x).tolist() == x.isfinite().tolist() == [True, True]
+MASK = torch.tensor([True, False])
+MANY = torch.ones(101, dtype=torch.bool)
+
+
+def assign(x, mask, value):
+    x[mask] = value
+
+
+@in_each_grad_mode
+@pytest.mark.parametrize(
+    ("function", "dtype", "kind", "op"),
+    [
+        (torch.isfinite, torch.float64, "aicpu", "isfinite"),
+        (torch.isfinite, torch.uint16, "refused", "isfinite"),
+        (lambda x: x.isclose(x, atol=1), torch.int64, "aicpu", "isclose"),
+        (lambda x: x.allclose(x), torch.int64, "aicpu", "isclose"),
+        (lambda x: x.equal(x), torch.int64, "aicpu", "equal"),
+        (torch.nonzero, torch.int64, "aicpu", "nonzero"),
+        (torch.where, torch.int32, "aicpu", "nonzero"),
+        (lambda x: x[MASK], torch.int16, "aicpu", "masked_index"),
+        (lambda x: x[None][:, MASK], torch.float64, "aicpu", "masked_index"),
+        (lambda x: x[MASK], torch.uint16, "refused", "masked_index"),
+        (lambda x: assign(x, MASK, 0), torch.int16, "aicpu", "masked_assign"),
+        (lambda x: x.masked_select(MASK[:1]), torch.int16, "aicpu", "masked_select"),
+        (lambda x: x.masked_scatter(MASK, x), torch.float64, "aicpu", "masked_scatter"),
+        (lambda x: x.masked_scatter_(MASK, ~x), torch.bool, "aicpu", "masked_scatter"),
+    ],
+)
+def test_filters_and_tests_of_floats_are_judged_whole(function, dtype, kind, op, context):
+    with context():
+        report = audited(function, ones(dtype))
+    assert [(f.kind, f.op) for f in report.findings if f.kind != "waits"] == [(kind, op)]
+    assert (report.calls - (dtype == torch.bool), report.unchecked) == (1, [])
+    refusal = pytest.raises(pyascend.AclnnError, match=f"on {A2}")
+    with refusal if kind == "refused" else contextlib.nullcontext(), checks.emulate(A2):
+        emulated = function(ones(dtype))
+    if kind != "refused":
+        torch.testing.assert_close(emulated, function(ones(dtype)))
+
+
+def test_the_hits_can_choose_the_unit():
+    x = ones(torch.int64, 101)
+    assert found(assign, x, ~MANY, 0) == [("waits", "masked_assign")]
+    aicpu, _ = audited(assign, x, MANY, 0).findings
+    assert "above 100 hits, and the mask has 101" in aicpu.message
+    assert "above 100 hits" in audited(assign, x.to("meta"), MANY.to("meta"), 0).unchecked[0]
+
+
+def test_the_crash_of_a_310p_is_named_for_a_tensor_only():
+    x = ones(torch.float32)
+    for value, crashes in ((x[:1] + 1, True), (0, False)):
+        findings = audited(assign, x, MASK, value, chip="Ascend310P").findings
+        assert [("507018" in finding.message) for finding in findings] == [crashes] * 2
+
+
+def test_only_masked_scatter_in_place_keeps_a_smaller_mask():
+    x = ones(torch.float32, 2, 2)
+    assert found(lambda: x.masked_scatter(MASK, x)) == []
+    assert found(lambda: x.masked_scatter_(MASK, x + 1)) == [("aicpu", "masked_scatter")]
+
+
+def test_a_chip_tests_closeness_in_float32():
+    a = torch.tensor([2**24], dtype=torch.int32)
+    assert found(torch.isclose, a, a + 1, 0, 0, chip=A950) == [("differs", "isclose")]
+    with checks.emulate(A950):
+        assert a.isclose(a + 1, 0, 0)
+        assert torch.tensor(torch.nan).isclose(torch.tensor(torch.nan), equal_nan=True)
+
+
+def test_the_rewrite_of_equal_has_no_finding():
+    a = ones(torch.int64)
+    (finding,) = audited(torch.equal, a, a).findings
+    rewrite = re.search("`(.*)`", finding.message)[1]
+    for b in (a, a + 1, a[:1]):
+        with checks.audit(A2) as report:
+            assert eval(rewrite, {"a": a, "b": b}) == (b is a)
+        assert report.findings == []
+    assert found(torch.equal, a, a[:1]) == found(torch.equal, a, a, chip=A950) == []
 
 
 @in_each_grad_mode
@@ -100,9 +172,6 @@ def test_isnan_is_refused_where_ne_is():
     with pytest.raises(pyascend.AclnnError, match="isnan"), checks.emulate(A2):
         x.isnan()
     assert audited(torch.isinf, x).calls == 0
-
-
-MASK = torch.tensor([True, False])
 
 
 @in_each_grad_mode
@@ -262,3 +331,29 @@ def test_emulated_selections_keep_their_gradients():
     with checks.emulate(A2):
         (torch.where(MASK, 2 * x, x) + x.masked_fill(MASK, 0)).sum().backward()
     assert x.grad.tolist() == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("line", "rewrite", "advice"),
+    [
+        ("x.to(torch.uint8)", "x.int().to(torch.uint8)", "First cast a to int32"),
+        (
+            "pixels & 240",
+            "(pixels.int() & torch.tensor(240, dtype=torch.int32)).to(torch.uint8)",
+            "cast the result back to uint8",
+        ),
+    ],
+)
+def test_advice_for_images_on_a_310p_changes_no_pixel(line, rewrite, advice):
+    x = torch.rand(12_288, generator=torch.Generator().manual_seed(0)) * 255
+    names = {"torch": torch, "x": x, "pixels": x.to(torch.uint8)}
+    (finding,) = audited(eval, line, names, chip="Ascend310P").findings
+    assert re.search(f"{advice}.*gives torch's answers", finding.message)
+    assert found(eval, rewrite, names, chip="Ascend310P") == []
+    torch.testing.assert_close(eval(rewrite, names), eval(line, names), rtol=0, atol=0)
+
+
+def test_a_float64_table_is_not_promised_its_answers_in_float32():
+    (finding,) = audited(torch.Tensor.float, ones(torch.float64)).findings
+    assert "gives torch's answers" not in finding.message
+    assert "convert it on the CPU" in finding.message

@@ -7,23 +7,27 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import torch
 
 from pyascend._rules.attributes import AXIS, KEEPDIMS
-from pyascend._rules.operators import OPERATORS, Operator, ShapeRule
-from pyascend.torch._audit.npu_call import CAST, NpuCall, is_hosts_data, is_plain
+from pyascend._rules.operators import BY_NAME, OPERATORS, Operator, ShapeRule
+from pyascend.torch._audit.mask_index import find_mask_index
+from pyascend.torch._audit.npu_call import CAST, NpuCall, is_hosts_data, is_plain, stand_in
 
 Reader = Callable[..., NpuCall | None]  # it takes the overload's arguments
 
 
-def _elementwise(operator: Operator, *arguments: Any, out: Any = None) -> NpuCall:
+def _elementwise(operator: Operator, *arguments: Any, out: Any = None) -> NpuCall | None:
     inputs, rest = arguments[: len(operator.inputs)], arguments[len(operator.inputs) :]
     if not isinstance(inputs[0], torch.Tensor):  # only the bitwise operators, which commute
         inputs = inputs[::-1]
     attributes = {each.name: value for each, value in zip(operator.attributes, rest, strict=False)}
+    if not all(value >= 0 for value in attributes.values()):
+        return None  # torch refuses such a tolerance on every device
     return NpuCall(operator.name, inputs, out, attributes=attributes)
 
 
@@ -79,10 +83,53 @@ def _count_nonzero(a: Any, dim: Any = None, *, out: Any = None) -> NpuCall:
 def _isin(a: Any, b: Any, *, invert: bool = False, **options: Any) -> NpuCall:
     """Each element is compared with each member of the set."""
     if is_plain(a) and is_plain(b):
-        with torch._C._DisableTorchDispatch():
-            a = torch.empty((*a.shape, 1), dtype=a.dtype, device="meta")
-            b = torch.empty(b.numel(), dtype=b.dtype, device="meta")
+        a, b = stand_in((*a.shape, 1), a.dtype), stand_in([b.numel()], b.dtype)
     return NpuCall("ne" if invert else "eq", (a, b), part_of="isin", gives_result=False)
+
+
+def _allclose(*arguments: Any) -> NpuCall | None:
+    call = _elementwise(BY_NAME["isclose"], *arguments)
+    return call and replace(call, part_of="allclose", gives_result=False)
+
+
+# ---- Filters. They only move values, so a chip that takes one gives torch's result. ----
+
+
+def _nonzero(a: Any, *, out: Any = None) -> NpuCall | None:
+    call = NpuCall("argwhere", (a,), gives_result=False, torch_name="nonzero")
+    return call if a.ndim else None  # the host reads a 0-d tensor itself
+
+
+def _masked_select(a: Any, mask: Any, *rest: Any, out: Any = None) -> NpuCall:
+    return NpuCall("masked_select", (a, mask), gives_result=False)
+
+
+def _masked_scatter_(a: Any, mask: Any, source: Any) -> NpuCall:
+    return NpuCall("masked_scatter", (a, mask, source), a, in_place=True, gives_result=False)
+
+
+def _masked_scatter(a: Any, mask: Any, source: Any, *, out: Any = None) -> NpuCall:
+    """torch broadcasts both, and then writes into a copy."""
+    call = NpuCall("masked_scatter", (a, mask, source), gives_result=False)
+    if not call.is_modelled or call.shape is None:
+        return call
+    return replace(call, inputs=(*(stand_in(call.shape, x.dtype) for x in (a, mask)), source))
+
+
+def _index(a: Any, indices: Any, *, out: Any = None) -> NpuCall | None:
+    if (index := find_mask_index(a, indices)) is None:
+        return None
+    inputs = index.with_mask_first(), index.mask
+    return NpuCall("masked_index", inputs, gives_result=False, hits=index.count_hits())
+
+
+def _index_put(a: Any, indices: Any, values: Any, *rest: Any, **options: Any) -> NpuCall | None:
+    if (call := _index(a, indices)) is None:
+        return None
+    # The values' shape decides nothing. torch has made a scalar into a 0-d tensor that is no view.
+    is_scalar = values.ndim == 0 and values._base is None
+    inputs = *call.inputs, False if is_scalar else stand_in([1], values.dtype)
+    return replace(call, op="masked_assign", inputs=inputs, out=inputs[0], in_place=True)
 
 
 def _readers() -> dict[Any, Reader]:
@@ -95,6 +142,10 @@ def _readers() -> dict[Any, Reader]:
             if operator.has_in_place:
                 by_name[f"{operator.name}_"] = partial(_in_place, operator.name)
     by_name |= {"count_nonzero": _count_nonzero, "isnan": _isnan, "isinf": _isinf}
+    by_name |= {"nonzero": _nonzero, "allclose": _allclose}
+    by_name |= {"masked_select": _masked_select, "masked_scatter_backward": _masked_select}
+    by_name |= {"masked_scatter": _masked_scatter, "masked_scatter_": _masked_scatter_}
+    by_name |= dict.fromkeys(["index_put", "index_put_", "_index_put_impl_"], _index_put)
 
     aten = torch.ops.aten
     readers = {
@@ -107,6 +158,8 @@ def _readers() -> dict[Any, Reader]:
     return readers | {
         aten._to_copy.default: _to_copy,
         aten.copy_.default: _copy,
+        aten.index.Tensor: _index,
+        aten.index.Tensor_out: _index,
         aten.isin.Tensor_Tensor: _isin,
         aten.isin.Tensor_Tensor_out: _isin,
     }

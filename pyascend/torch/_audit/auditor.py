@@ -17,7 +17,7 @@ from pyascend._rules.dtypes import BF16
 from pyascend._rules.platforms import Platform
 from pyascend.torch._audit import messages
 from pyascend.torch._audit.block import intercepting
-from pyascend.torch._audit.call_findings import check_answers, check_call
+from pyascend.torch._audit.call_findings import check_answers, check_call, check_equal
 from pyascend.torch._audit.composites import KEPT_WHOLE_NAMES, enclosing_composite
 from pyascend.torch._audit.frames import is_called_by
 from pyascend.torch._audit.history import History
@@ -29,7 +29,7 @@ from pyascend.torch._audit.threads import OlderThread, older_threads
 from pyascend.torch._audit.wait_findings import advise_on_sum, report_wait
 from pyascend.torch._audit.waits import Wait, host_read
 
-_SUM = torch.ops.aten.sum.default
+_EQUAL, _SUM = torch.ops.aten.equal.default, torch.ops.aten.sum.default
 
 
 def _needs_bf16(aten: AtenCall, call: NpuCall | None) -> bool:
@@ -69,6 +69,8 @@ class Auditor(Interceptor):
         origins = self.recorder.origins
         origins.attach_waiting_note()
         chips, call, wait = self.chips, aten.on_an_npu(), aten.wait()
+        if aten.overload is _EQUAL:
+            call = NpuCall("eq", aten.args, torch_name="equal")
         if self.chips_without_bf16 and _needs_bf16(aten, call):
             self._refuse_bf16(aten, call)
             chips = tuple(chip for chip in chips if chip not in self.chips_without_bf16)
@@ -91,7 +93,7 @@ class Auditor(Interceptor):
         if (line := self.recorder.line()).is_ignored:
             return
         elements = max(map(size_of, aten.arguments(torch.Tensor)), default=0)
-        sighting = line.sighting(aten.traits.name if call is None else call.op, elements)
+        sighting = line.sighting(aten.traits.name if call is None else call.name, elements)
         word = partial(messages.word_no_bf16, str(call or aten.traits.name))
         for chip in self.chips_without_bf16:
             occurrence = Occurrence("refused", chip.name, sighting, "", by_line=False)
@@ -113,7 +115,7 @@ class Auditor(Interceptor):
             self.recorder.record(Count.CHECKED)
         else:
             self.recorder.record(Count.NOT_MODELLED)
-            self.note_unseen(f"{call.part_of or call.op} with {call.unmodelled} operands")
+            self.note_unseen(f"{call.part_of or call.name} with {call.unmodelled} operands")
         return not line.is_ignored
 
     def _is_own_call(self, call: NpuCall | None, wait: Wait | None, line: Line) -> bool:
@@ -139,7 +141,10 @@ class Auditor(Interceptor):
             if wait is not None:
                 report_wait(self.recorder, wait, line, chips, self.history)
             if call is not None and call.is_modelled and call.shape is not None:
-                cases = check_call(self.recorder, call, line, chips)
+                if aten.overload is _EQUAL:
+                    check_equal(self.recorder, call, line, chips)
+                else:
+                    cases = check_call(self.recorder, call, line, chips)
         result = aten.run()
         for case in cases:
             with unseen_by_other_modes():

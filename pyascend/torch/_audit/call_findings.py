@@ -11,7 +11,14 @@ import torch
 from pyascend._report.events import Hazard, Occurrence, Sighting
 from pyascend._rules.platforms import Platform
 from pyascend.torch._audit import messages
-from pyascend.torch._audit.chip import advise, chip_answers, examine_call, hazards, why_refused
+from pyascend.torch._audit.chip import (
+    advise,
+    chip_answers,
+    equal_uses_aicpu,
+    examine_call,
+    hazards,
+    why_refused,
+)
 from pyascend.torch._audit.messages import Case
 from pyascend.torch._audit.npu_call import NpuCall
 from pyascend.torch._audit.recorder import Line, Recorder
@@ -45,8 +52,10 @@ def _check_verdict(recorder: Recorder, case: Case, sighting: Sighting) -> bool:
         add("aicpu", messages.word_aicpu)
     if examination.is_unlisted:
         add("unlisted", messages.word_unlisted, messages.omitted_operator(case))
+    if call.hits is None and examination.hit_condition:
+        recorder.unchecked(examination.hit_condition.removesuffix("."))
     for sentence in hazards(examination):
-        recorder.once(Hazard(sentence, chip.name, sighting.site.place))
+        recorder.once(Hazard(sentence, chip.name, sighting.site))
     return True
 
 
@@ -54,25 +63,34 @@ def check_call(
     recorder: Recorder, call: NpuCall, line: Line, chips: tuple[Platform, ...]
 ) -> list[Case]:
     """Before torch runs it. Returns the cases for `check_answers`."""
-    sighting = line.sighting(call.op, call.elements())
+    sighting = line.sighting(call.name, call.elements())
     recorder.scalars(sighting.site, [x for x in call.inputs if not isinstance(x, torch.Tensor)])
     cases = [Case(call, chip, examine_call(call, chip), line.forward) for chip in chips]
     accepted = [case for case in cases if _check_verdict(recorder, case, sighting)]
-    if not (accepted and call.gives_result and call.converts_values):
+    if not (accepted and call.gives_result and call.may_differ):
         return []
     if not call.has_data:
         if any(advise(call, case.chip) for case in accepted):  # or else no data would differ
-            recorder.unchecked(f"the answers of {call.op}, since meta tensors have no data")
+            recorder.unchecked(f"the answers of {call.name}, since meta tensors have no data")
         return []
     if call.out is not None:  # the call may overwrite its inputs
         call = _with_inputs_copied(call)
     return [case._replace(call=call) for case in accepted]
 
 
+def check_equal(recorder: Recorder, call: NpuCall, line: Line, chips: tuple[Platform, ...]) -> None:
+    """`torch.equal`, for which there is no verdict. `call` is `==` on its operands."""
+    for chip in chips:
+        if equal_uses_aicpu(call, chip):
+            sighting = line.sighting(call.name, call.elements())
+            occurrence = Occurrence("aicpu", chip.name, sighting, str(call))
+            recorder.finding(occurrence, partial(messages.word_equal_on_aicpu, call, chip))
+
+
 def check_answers(recorder: Recorder, case: Case, line: Line, result: torch.Tensor) -> None:
     call, chip = case.call, case.chip
     answers = chip_answers(call, chip)
     if answers is not None and (differs := _differences(result, answers)) is not None:
-        sighting, count = line.sighting(call.op, call.elements()), int(differs.count_nonzero())
+        sighting, count = line.sighting(call.name, call.elements()), int(differs.count_nonzero())
         occurrence = Occurrence("differs", chip.name, sighting, str(call), differing_elements=count)
         recorder.finding(occurrence, partial(messages.word_differs, case, differs, result, answers))

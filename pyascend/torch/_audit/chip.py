@@ -15,7 +15,7 @@ from pyascend._calls.signature import ONE_CALL_SIGNATURES
 from pyascend._errors import Refusal
 from pyascend._interop.torch import view
 from pyascend._rules.constants import aclnnStatus
-from pyascend._rules.platforms import Platform
+from pyascend._rules.platforms import Family, Platform
 from pyascend._verdict.advice import Advice
 from pyascend._verdict.examination import Examination, examine
 from pyascend.torch._audit.npu_call import CAST, NpuCall
@@ -29,6 +29,11 @@ class DeviceRefusal(NamedTuple):
 _NO_SUCH_SCALAR = DeviceRefusal(
     "torch_npu has no conversion for an int from 2**63, so CANN probably gets a null scalar",
     aclnnStatus.ACLNN_ERR_PARAM_NULLPTR,
+)
+
+_EQUAL_ON_AI_CORE = (  # the dtypes of TensorEqual's kernel before the 950
+    *(torch.bool, torch.int8, torch.uint8, torch.int32),
+    *(torch.float16, torch.bfloat16, torch.float32),
 )
 
 
@@ -59,13 +64,15 @@ class _Result(NamedTuple):
     out: _Layout | None = None
     dtype: torch.dtype | None = None
     attributes: tuple[tuple[str, Any], ...] = ()
+    hits: int | None = None
 
 
 @lru_cache(maxsize=256, typed=True)  # typed, since 1, 1.0 and True are different scalars
 def _examine(op: str, chip: str, result: _Result, *inputs: Any) -> Examination:
-    out, dtype, attributes = result
+    out, dtype, attributes, hits = result
     operands = map(_operand, inputs)
-    return examine(op, *operands, out=_operand(out), dtype=dtype, platform=chip, **dict(attributes))
+    named = {"out": _operand(out), "dtype": dtype, "hits": hits, **dict(attributes)}
+    return examine(op, *operands, platform=chip, **named)
 
 
 def examine_call(call: NpuCall, chip: Platform, *, with_result_dtype: bool = True) -> Examination:
@@ -77,7 +84,7 @@ def examine_call(call: NpuCall, chip: Platform, *, with_result_dtype: bool = Tru
         out = _layout(call.out)
     elif call.out is not None or call.op == CAST or with_result_dtype:
         dtype = call.result_dtype()
-    result = _Result(out, dtype, tuple(call.attributes.items()))
+    result = _Result(out, dtype, tuple(call.attributes.items()), call.hits)
     return _examine(op, chip.name, result, *map(_layout, call.inputs))
 
 
@@ -98,8 +105,16 @@ def hazards(examination: Examination) -> list[str]:
 def is_clean(call: NpuCall, chip: Platform) -> bool:
     """Whether it would give no finding, unless for its answers."""
     examination = examine_call(call, chip)
-    has_finding = examination.uses_aicpu or examination.is_unlisted
+    has_finding = examination.uses_aicpu or examination.is_unlisted or examination.waits
     return not has_finding and why_refused(call, examination) is None
+
+
+def equal_uses_aicpu(call: NpuCall, chip: Platform) -> bool:
+    """Whether `torch.equal` of that call's operands does. Other shapes need no kernel."""
+    a, b = call.inputs
+    is_launched = a.shape == b.shape and a.numel() > 0
+    is_slow = chip.family is not Family.A950 and call.promoted_dtype() not in _EQUAL_ON_AI_CORE
+    return is_launched and is_slow
 
 
 def why_refused(call: NpuCall, examination: Examination) -> DeviceRefusal | None:

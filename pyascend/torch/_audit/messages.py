@@ -13,8 +13,8 @@ from pyascend._rules.platforms import Family, Platform
 from pyascend._rules.units import AICPU
 from pyascend._verdict.advice import Advice, word_answers
 from pyascend._verdict.examination import Examination
-from pyascend.torch._audit.chip import DeviceRefusal, advise
-from pyascend.torch._audit.npu_call import CAST, NpuCall, dtype_name, is_hosts_data
+from pyascend.torch._audit.chip import DeviceRefusal, advise, is_clean
+from pyascend.torch._audit.npu_call import CAST, NpuCall, dtype_name, is_hosts_data, stand_in
 from pyascend.torch._audit.origins import ForwardCall
 
 
@@ -83,6 +83,8 @@ def _advice(case: Case) -> Iterator[str]:
             f"It is part of {forward.operator}. To get the forward call's line, run the forward "
             "pass inside the audit."
         )
+    if call.operator.mask_leads and call.in_place:
+        return  # its `waits` finding has the rewrite
     if (advice := _find_advice(case)) is None:
         return
     if call.part_of is not None and (advice.scalar is not None or advice.swaps):
@@ -91,6 +93,8 @@ def _advice(case: Case) -> Iterator[str]:
         yield from _advice_for_forward_call(call, forward, advice)
         return
     yield advice.text.replace("a and b", "a") if call.compares_with_itself else advice.text
+    if call.op == CAST and advice.risk is not None:
+        yield "If a is made only once, as a table is, make and convert it on the CPU instead."
 
 
 # ---- Doubts: where a run on the CPU may not show what the run on an NPU has ----
@@ -144,7 +148,18 @@ def word_no_bf16(first_call: str) -> list[str]:
 def word_aicpu(case: Case) -> list[str]:
     stages = [stage for stage in case.examination.stages if stage.unit == AICPU]
     listed = " and ".join(f"{stage.name} {stage.detail}" for stage in stages)
-    return [f"{case.call}: the AICPU runs {listed}.", *_advice(case), *_doubts(case)]
+    condition = filter(None, [case.examination.hit_condition])
+    return [f"{case.call}: the AICPU runs {listed}.", *condition, *_advice(case), *_doubts(case)]
+
+
+def word_equal_on_aicpu(call: NpuCall, chip: Platform) -> list[str]:
+    sentences = [f"{call}: the AICPU runs TensorEqual."]
+    a, b = call.inputs
+    reduction = NpuCall("all", (stand_in(a.shape, torch.bool),))
+    if a.dtype == b.dtype and is_clean(call, chip) and is_clean(reduction, chip):
+        rewrite = "a.shape == b.shape and bool((a == b).all())"
+        sentences.append(f"Write it as `{rewrite}`. That gives torch's answers.")
+    return sentences
 
 
 def omitted_operator(case: Case) -> str | None:
@@ -169,9 +184,12 @@ def word_differs(
         x.expand(theirs.shape)[index].item() if isinstance(x, torch.Tensor) else x
         for x in call.inputs
     )
-    example, dtype = call.word(list(map(repr, values))), case.examination.dtypes.compute
+    example = call.word(list(map(repr, values)))
+    how = f"computes in {case.examination.dtypes.compute.numpy_name}"
+    if call.operator.dtype_rule is DtypeRule.APPROXIMATE:
+        how = "rounds otherwise"
     found = (
-        f"{call}: for {example} torch gives {theirs[index].item()}, but the chip computes in "
-        f"{dtype.numpy_name} and gives {chips[index].item()}."
+        f"{call}: for {example} torch gives {theirs[index].item()}, but the chip {how} and "
+        f"gives {chips[index].item()}."
     )
     return [found, *_advice(case), *_doubts(case)]

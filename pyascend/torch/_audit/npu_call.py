@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import Any
@@ -13,7 +14,7 @@ from torch._subclasses import FakeTensor
 from pyascend._interop.torch import is_tracing
 from pyascend._rules.attributes import AXIS, KEEPDIMS
 from pyascend._rules.dtypes import ALL
-from pyascend._rules.operators import Operator, Role, ShapeRule
+from pyascend._rules.operators import DtypeRule, Operator, Role, ShapeRule
 from pyascend._verdict.examination import find_operator
 
 CAST = "cast"
@@ -34,6 +35,16 @@ def is_hosts_data(tensor: torch.Tensor) -> bool:
     """
     is_ordinary = type(tensor) in (torch.Tensor, torch.nn.Parameter) and is_plain(tensor)
     return is_ordinary and tensor.is_cpu and not tensor.untyped_storage().resizable()
+
+
+def has_data(tensor: torch.Tensor) -> bool:
+    return not (isinstance(tensor, FakeTensor) or tensor.is_meta or is_tracing())
+
+
+def stand_in(shape: Sequence[int], dtype: torch.dtype) -> torch.Tensor:
+    """A contiguous tensor with no data, which no mode sees being made."""
+    with torch._C._DisableTorchDispatch():
+        return torch.empty(tuple(shape), dtype=dtype, device="meta")
 
 
 def size_of(tensor: torch.Tensor) -> int:
@@ -64,10 +75,17 @@ class NpuCall:
     attributes: dict[str, Any] = field(default_factory=dict)  # by the names in the operator's row
     part_of: str | None = None  # the torch operator that makes this call, if it is another
     gives_result: bool = True  # false if that operator goes on to compute something else
+    hits: int | None = None  # of the mask in `a[mask]`, if it has data
+    torch_name: str | None = None  # where torch's name for the operator is not ours
+
+    @property
+    def name(self) -> str:
+        """As a finding gives it."""
+        return self.torch_name or self.op
 
     @property
     def operator(self) -> Operator:
-        return find_operator(self.op)
+        return find_operator(f"{self.op}_" if self.in_place else self.op)
 
     @property
     def _reduces(self) -> bool:
@@ -84,8 +102,7 @@ class NpuCall:
 
     @property
     def has_data(self) -> bool:
-        is_hollow = any(isinstance(x, FakeTensor) or x.is_meta for x in self.tensors)
-        return not (is_hollow or is_tracing())
+        return all(map(has_data, self.tensors))
 
     @cached_property
     def unmodelled(self) -> str | None:
@@ -95,8 +112,8 @@ class NpuCall:
         if not all(map(is_plain, self.tensors)):
             return "sparse, nested, quantized or symbolic"
         dtypes = {self.dtype, *(tensor.dtype for tensor in self.tensors)} - {None}
-        if self.op == CAST and (unknown := dtypes - _KNOWN_DTYPES):
-            return dtype_name(unknown.pop())  # such as float8, of which the Cast table says nothing
+        if unknown := dtypes - _KNOWN_DTYPES:
+            return dtype_name(unknown.pop())  # such as float8, of which CANN's tables say nothing
         return None
 
     @property
@@ -110,27 +127,33 @@ class NpuCall:
         return [value for value, role in pairs if role in (Role.PROMOTED, Role.VALUE)]
 
     @property
-    def converts_values(self) -> bool:
-        """Whether a scalar or two dtypes meet. Only then can a chip's answers leave torch's."""
+    def may_differ(self) -> bool:
+        """A chip's answers can leave torch's only if it rounds, or a scalar or two dtypes meet."""
+        if self.operator.dtype_rule is DtypeRule.APPROXIMATE:
+            return True
         return len({getattr(value, "dtype", None) for value in self._values}) > 1
 
     def _reduced_shape(self) -> tuple[int, ...] | None:
         sizes = self.inputs[0].shape
         rank = len(sizes)
-        axes = self.attributes[AXIS.name] or range(rank)
+        axes = self.attributes.get(AXIS.name) or range(rank)
         reduced = {axis % rank for axis in axes if -rank <= axis < rank}
         if len(reduced) != len(axes):
             return None
-        if self.attributes[KEEPDIMS.name]:
+        if self.attributes.get(KEEPDIMS.name):
             return tuple(1 if axis in reduced else size for axis, size in enumerate(sizes))
         return tuple(size for axis, size in enumerate(sizes) if axis not in reduced)
 
     @cached_property
     def shape(self) -> tuple[int, ...] | None:
-        """Of the result. None if torch refuses the shapes, which it does on every device."""
+        """Of the result, or of what a filter filters. None if torch refuses the shapes."""
         if self._reduces:
             return self._reduced_shape()
-        shapes = [x.shape for x in self.inputs if isinstance(x, torch.Tensor)]
+        pairs = zip(self.inputs, self.operator.roles, strict=True)
+        shapes = [x.shape for x, role in pairs if torch.is_tensor(x) and role is not Role.SOURCE]
+        if self.operator.mask_leads:
+            data, mask = shapes
+            return tuple(data) if data[: len(mask)] == mask else None
         try:
             result = tuple(reduce(torch._C._infer_size, shapes))
         except RuntimeError:
@@ -148,6 +171,8 @@ class NpuCall:
         """That of the `out` that torch_npu passes. None if torch cannot promote the inputs."""
         if self.op == CAST:
             return self.dtype
+        if self.operator.shape_rule in (ShapeRule.COMPACT, ShapeRule.EXPAND):
+            return None  # it is not the caller's to choose
         if self.out is not None:
             return self.out.dtype
         if self._reduces and self.inputs[0].dtype == torch.uint8:
@@ -169,14 +194,16 @@ class NpuCall:
 
     def word(self, operands: list[str]) -> str:
         """The call as Python, with these words for its inputs."""
-        symbol = self.operator.symbol
+        symbol = None if self.torch_name else self.operator.symbol
         if not symbol:
-            return f"{self.op}({', '.join(operands)})"
+            return f"{self.name}({', '.join(operands)})"
         return f" {symbol} ".join(operands) if len(operands) == 2 else symbol + operands[0]
 
     def __str__(self) -> str:
         if self.dtype is not None:
             return f"{word_operand('a', self.inputs[0])} to {dtype_name(self.dtype)}"
+        if self.operator.mask_leads:
+            return f"a[mask]{' = value' * self.in_place}, with {word_operand('a', self.inputs[0])}"
         names = [parameter.name for parameter in self.operator.inputs]
         if self.compares_with_itself:
             names = ["a"] * len(names)

@@ -12,8 +12,8 @@ import torch
 
 from pyascend._rules.platforms import Platform
 from pyascend.torch._audit.chip import is_clean
-from pyascend.torch._audit.npu_call import NpuCall, dtype_name
-from pyascend.torch._audit.waits import MaskIndex
+from pyascend.torch._audit.mask_index import MaskIndex
+from pyascend.torch._audit.npu_call import NpuCall, dtype_name, has_data, stand_in
 
 
 class Indexed(NamedTuple):
@@ -41,14 +41,14 @@ class Indexed(NamedTuple):
         return f"{name}[...{', None' * self.added_axes}]" if self.added_axes else name
 
     def new_mask(self) -> torch.Tensor:
-        return _meta(self.mask_shape, torch.bool)
+        return stand_in(self.mask_shape, torch.bool)
 
     def mask_calls(self) -> list[NpuCall]:
-        mask = _meta(self.mask_shape, self.mask_dtype)
+        mask = stand_in(self.mask_shape, self.mask_dtype)
         return [] if self.mask_dtype == torch.bool else [NpuCall("ne", (mask, 0))]
 
     def where(self) -> NpuCall:
-        a = _meta(self.shape, self.dtype)
+        a = stand_in(self.shape, self.dtype)
         return NpuCall("where", (self.new_mask(), a, a))
 
 
@@ -56,10 +56,6 @@ class _Rewrite(NamedTuple):
     code: str
     calls: list[NpuCall]  # that it makes, and its derivative too
     remark: str = ""
-
-
-def _meta(shape: tuple[int, ...], dtype: torch.dtype) -> torch.Tensor:
-    return torch.empty(shape, dtype=dtype, device="meta")
 
 
 def _word(line: str, rewrites: list[_Rewrite], indexed: Indexed, chip: Platform) -> str:
@@ -78,7 +74,7 @@ def _by_where(indexed: Indexed, values: str) -> _Rewrite:
 
 def for_scalar(index: MaskIndex, value: torch.Tensor, chip: Platform) -> str:
     """`a[mask] = 2.5`. torch has already made the scalar a tensor of the dtype of `a`."""
-    indexed, number = Indexed.of(index), 0 if value.is_meta else value.item()
+    indexed, number = Indexed.of(index), value.item() if has_data(value) else 0
     # An assignment of -1e9 in float16 stores an infinity, whereas a fill would refuse it.
     scalar = f'float("{number}")' if math.isinf(number) else "value"
     fill = NpuCall("masked_fill", (index.a, indexed.new_mask(), number), index.a, in_place=True)
@@ -103,16 +99,36 @@ def for_sum(indexed: Indexed, chip: Platform) -> list[str]:
     return [_word(f"{indexed.text.format('a')}.sum()", [rewrite], indexed, chip)]
 
 
+def _for_each_hit(index: MaskIndex, values: torch.Tensor, hits: int | None, chip: Platform) -> str:
+    """masked_scatter_ uses its source up in order, and never broadcasts it."""
+    must_wait = "The line must wait, since value has an entry for each hit"
+    if index.axis != 0 or values.shape != (hits, *index.row_shape):
+        return f"{must_wait}, but not in the shape that masked_scatter_ needs."
+    if torch.is_grad_enabled() and values.requires_grad:
+        return f"{must_wait}: masked_scatter_ would only move the wait to the backward pass."
+    a, indexed, rewrites = index.a, Indexed.of(index), []
+    zeroing = NpuCall("masked_fill", (stand_in(a.shape, a.dtype), indexed.new_mask(), 0))
+    derivative = [zeroing] if a.requires_grad else []
+    for text, mask in (("", indexed.new_mask()), (".expand_as(a)", stand_in(a.shape, torch.bool))):
+        scatter = NpuCall("masked_scatter", (a, mask, values), a, in_place=True)
+        code = f"a.masked_scatter_({indexed.mask}{text}, value)"
+        rewrites.append(_Rewrite(code, [scatter, *derivative]))
+    return _word("it", rewrites, indexed, chip)
+
+
 def for_tensor(index: MaskIndex, values: torch.Tensor, chip: Platform) -> str:
     """`a[mask] = values`."""
     indexed = Indexed.of(index)
-    hits = None if index.mask.is_meta else int(index.mask.count_nonzero())
+    hits = index.count_hits()
     if values.ndim > len(index.row_shape):
-        return "The line must wait: value has an entry for each element that the mask picks."
+        return _for_each_hit(index, values, hits, chip)
     # The assignment has dropped any leading axis of size 1, which leaves a view.
     if hits in (1, None) and (values._base is not None or values.is_inference()):
         return (
-            "The line must wait if value has an entry for each element that the mask picks. This "
-            "call does not show whether it has: run it with a mask that picks several."
+            "The line must wait if value has an entry for each hit. To learn whether it has, the "
+            "audit needs a mask with several hits."
         )
-    return _word("it", [_by_where(indexed, "value")], indexed, chip)
+    value = "value"
+    if values.ndim == 0 and not values.is_cpu:  # where a scalar leaves no trace
+        value = "torch.as_tensor(value, dtype=a.dtype, device=a.device)"
+    return _word("it", [_by_where(indexed, value)], indexed, chip)

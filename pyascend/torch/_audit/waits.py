@@ -2,40 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import torch
 
-from pyascend.torch._audit.npu_call import is_plain, word_operand
-
-
-class MaskIndex(NamedTuple):
-    """`a[mask]`, `a[:, mask]` and the like."""
-
-    a: torch.Tensor
-    mask: torch.Tensor  # the first, if there are several
-    axis: int  # of `a`, at which the mask starts
-    is_alone: bool  # no other tensor indexes `a`
-
-    @property
-    def row_shape(self) -> tuple[int, ...]:
-        """Of the axes that follow the mask's."""
-        return tuple(self.a.shape[self.axis + self.mask.ndim :])
-
-    @property
-    def can_be_rewritten(self) -> bool:
-        return self.is_alone and is_plain(self.a) and not self.a.is_complex()
-
-    def word(self, a: str) -> str:
-        return f"{a}[{':, ' * self.axis}mask{'' if self.is_alone else ', ...'}]"
-
-
-def find_mask_index(a: torch.Tensor, indices: Sequence[Any]) -> MaskIndex | None:
-    for axis, index in enumerate(indices):
-        if index is not None and index.dtype in (torch.bool, torch.uint8):
-            return MaskIndex(a, index, axis, sum(x is not None for x in indices) == 1)
-    return None
+from pyascend.torch._audit.mask_index import MaskIndex, find_mask_index
+from pyascend.torch._audit.npu_call import word_operand
 
 
 class Wait(NamedTuple):
