@@ -15,6 +15,7 @@ from bench.mask_workloads import STEPS, MaskWork, mask_workloads
 from bench.peers import Runner, as_torch
 
 SHARED_NAMES = "where any all count_nonzero logical_or logical_xor logical_not bitwise_not"
+SHARED_NAMES += " isnan isinf isfinite isclose"
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import pyascend
+from pyascend import aclnn
 from reference import generate, model
 from reference.guard_pages import guarded, guarded_copy
 from reference.properties import seeded
@@ -130,6 +131,34 @@ def test_any_layout(isa, holds, cases):
 @PROPERTIES
 def test_any_layout_on_several_threads(isa, holds, cases):
     seeded(holds, f"large {isa}", max(cases // 300, 3), LARGE)
+
+
+def select_with_a_cast(rng):
+    """Only aclnn's MaskedSelect has one. It truncates a float, as NumPy does."""
+    shape = generate.shape(rng, [300, 40_000])
+    source, target = rng.sample(["bool", "u8", "i16", "i64", "f16", "f32", "f64"], 2)
+    a, mask = laid_out(rng, shape, source)[0], any_mask(rng, generate.broadcastable(rng, shape))
+    a[...] = values("u8", shape, 3) / 4
+    wanted = a[np.broadcast_to(is_set(mask), shape)].astype(model.DTYPE[target])
+    assert_same(select_as(a, mask, wanted.dtype)[: wanted.size], wanted)
+
+
+def select_as(a, mask, dtype):
+    out = guarded_copy(np.ones(a.size, dtype), True)
+    status, size, executor = aclnn.aclnnMaskedSelectGetWorkspaceSize(a, mask, out)
+    assert (status, aclnn.aclnnMaskedSelect(None, size, executor)) == (0, 0)
+    return out
+
+
+def test_a_cast_on_the_way(isa, cases):
+    seeded(select_with_a_cast, isa, max(cases // 20, 40))
+
+
+def test_a_float_that_an_integer_cannot_hold_wraps_or_is_0():
+    a = np.array([-2.9, 300.5, 2.0**63, 2.0**64, -np.inf, np.nan])
+    assert select_as(a, np.array(True), np.uint8).tolist() == [254, 44, 0, 0, 0, 0]
+    assert select_as(a, np.array(True), np.int64).tolist() == [-2, 300, -(2**63), 0, 0, 0]
+    assert select_as(a / 1000, np.array(True), bool).all()
 
 
 def check_all_filters(a, mask):
