@@ -4,64 +4,23 @@ import random
 
 import numpy as np
 import pytest
-from test_front_ends_agree import DATA_TYPES, FRONT_ENDS, choose_platform  # noqa: F401
-from test_mask_values import TwoPhases, fits_a_tensor
+from front_ends import DATA_TYPES, placed
 
 from pyascend import acl, aclnn
 from reference import generate, model
 from reference.samples import assert_same, values
 
-pytestmark = pytest.mark.usefixtures("choose_platform")
-
 X = np.array([[0, 1, 2], [3, 0, 5]], np.int32)
 MASK = X > 1
 
 
-class FrontEnd(TwoPhases):
-    def plan(self, name, *operands):
-        """The executor, and the handles of the operands, which may be arrays."""
-        handles = [self.tensor(x) if isinstance(x, np.ndarray) else x for x in operands]
-        status, size, executor = getattr(self.api, f"aclnn{name}GetWorkspaceSize")(*handles)
-        assert (status, size) == (0, 0), self.api.aclGetRecentErrMsg()
-        return executor, handles
-
-    def launch(self, name, executor):
-        return getattr(self.api, f"aclnn{name}")(None, 0, executor, None)
-
-    def run(self, name, *operands):
-        """Returns the last operand's handle."""
-        executor, handles = self.plan(name, *operands)
-        assert self.launch(name, executor) == 0, self.api.aclGetRecentErrMsg()
-        return handles[-1]
-
-    def shape(self, tensor):
-        return self.api.aclGetViewShape(tensor)[1]
-
-    def says(self, cause):
-        return cause in self.api.aclGetRecentErrMsg()
-
-    def check_compaction(self, name, inputs, room, expected):
-        out = np.full(room, 77, expected.dtype)
-        tensor = self.run(name, *inputs, out)
-        assert self.shape(tensor) == self.api.aclGetStorageShape(tensor)[1] == expected.shape
-        assert self.api.aclGetViewStrides(tensor)[1] == (*expected.shape[1:], 1)
-        assert_same(out.ravel()[: expected.size], expected.ravel())
-        assert (out.ravel()[expected.size :] == np.full(1, 77, out.dtype)).all()
-
-
-@pytest.fixture(params=FRONT_ENDS, ids=["Python", "C"])
-def front(request):
-    return FrontEnd(request.param)
-
-
-def placed(rng, array):
-    """The same values in a random layout."""
-    while True:
-        where = generate.placement(rng, array.shape, model.name_of(array))
-        view = where.over(np.zeros(where.size, np.uint8))
-        if fits_a_tensor(view):
-            view.view(f"V{view.itemsize}")[...] = array.view(f"V{view.itemsize}")
-            return view
+def check_compaction(front, name, inputs, room, expected):
+    out = np.full(room, 77, expected.dtype)
+    tensor = front.run(name, *inputs, out)
+    assert front.shape(tensor) == front.api.aclGetStorageShape(tensor)[1] == expected.shape
+    assert front.api.aclGetViewStrides(tensor)[1] == (*expected.shape[1:], 1)
+    assert_same(out.ravel()[: expected.size], expected.ravel())
+    assert (out.ravel()[expected.size :] == np.full(1, 77, out.dtype)).all()
 
 
 def test_seeded_calls(front, cases):
@@ -73,11 +32,11 @@ def test_seeded_calls(front, cases):
         chosen = np.random.default_rng(seed).random(generate.broadcastable(rng, shape))
         mask = np.array(chosen < rng.choice([0, 0.1, 0.5, 1]), rng.choice([bool, np.uint8]))
         mask, wide = placed(rng, mask), np.broadcast_to(mask != 0, shape)
-        front.check_compaction("MaskedSelect", (a, mask), a.size, a[wide])
+        check_compaction(front, "MaskedSelect", (a, mask), a.size, a[wide])
 
         rows = np.argwhere(a.astype(np.float64))
-        front.check_compaction("Nonzero", (a,), (a.size, a.ndim), rows)
-        front.check_compaction("NonzeroV2", (a,), (a.ndim, a.size), rows.T)
+        check_compaction(front, "Nonzero", (a,), (a.size, a.ndim), rows)
+        check_compaction(front, "NonzeroV2", (a,), (a.ndim, a.size), rows.T)
 
         source = placed(rng, values(name, (2, a.size // 2 + 1), seed + 99))
         expected = a.copy()
@@ -88,7 +47,7 @@ def test_seeded_calls(front, cases):
 
 def test_masked_select_broadcasts_both_ways_and_casts(front):
     column, mask = np.array([[1.75], [-2.5]], np.float32), np.array([True, False, True])
-    front.check_compaction("MaskedSelect", (column, mask), 6, np.array([1, 1, -2, -2], np.int16))
+    check_compaction(front, "MaskedSelect", (column, mask), 6, np.array([1, 1, -2, -2], np.int16))
 
 
 def test_out_may_be_an_input(front):
@@ -101,9 +60,9 @@ def test_out_may_be_an_input(front):
 
 def test_rank_0(front):
     one = np.array(5, np.int32)
-    front.check_compaction("MaskedSelect", (one, np.array(True)), 1, one.reshape(1))
-    front.check_compaction("Nonzero", (one,), (), np.argwhere(one))
-    front.check_compaction("NonzeroV2", (one,), (), np.argwhere(one).T)
+    check_compaction(front, "MaskedSelect", (one, np.array(True)), 1, one.reshape(1))
+    check_compaction(front, "Nonzero", (one,), (), np.argwhere(one))
+    check_compaction(front, "NonzeroV2", (one,), (), np.argwhere(one).T)
 
 
 @pytest.mark.parametrize(("name", "shape"), [("Nonzero", (4, 2)), ("NonzeroV2", (2, 4))])

@@ -3,25 +3,18 @@
 import math
 import random
 from collections import Counter
-from types import SimpleNamespace
 
 import c_front_end
 import numpy as np
 import pytest
+from front_ends import DATA_TYPES, FRONT_ENDS
 
 import pyascend
-from pyascend import acl, aclnn
 from pyascend._rules.aclnn_forms import FORMS, Takes
-from pyascend._rules.constants import DTYPES
 from pyascend._rules.operators import ShapeRule
 from reference import generate, model
 from reference.samples import edge_values, values
 
-python_front_end = SimpleNamespace(
-    **{name: getattr(module, name) for module in (acl, aclnn) for name in module.__all__}
-)
-FRONT_ENDS = (python_front_end, c_front_end)
-DATA_TYPES = {dtype.short_name: int(data_type) for data_type, dtype in DTYPES.items()}
 OTHER_FORMS = [
     form for form in FORMS if form.operator.name not in model.OPERATORS or "Out" in form.label
 ]
@@ -31,19 +24,6 @@ Host HOST Ascend950 ascend950pr_9599 Ascend950DT Ascend950X Ascend910_93 Ascend9
 Ascend910_939 Ascend910B Ascend910B2C Ascend910B4-1 Ascend910B5 Ascend910 Ascend910ProB
 Ascend310B4 Ascend310P3 Ascend310 xHost Host. Ascend910BB
 """
-
-
-@pytest.fixture
-def choose_platform(monkeypatch, device):
-    def choose(name):
-        monkeypatch.setenv("PYASCEND_PLATFORM", name)
-        c_front_end.aclFinalize()
-        return c_front_end.aclInit(None)
-
-    assert choose("Host") == 0
-    yield choose
-    assert choose("Host") == 0
-    assert c_front_end.aclFinalize() == 0
 
 
 @pytest.mark.parametrize("name", NAMES.split())

@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 import pytest
-from test_front_ends_agree import DATA_TYPES, FRONT_ENDS, OTHER_FORMS, choose_platform  # noqa: F401
+from front_ends import DATA_TYPES, FRONT_ENDS, FrontEnd, fits_a_tensor
+from test_front_ends_agree import OTHER_FORMS
 
 import pyascend
 from reference import mask_model, model, properties
@@ -24,31 +25,12 @@ def entry_point(call):
     return f"aclnn{'Inplace' * call.is_in_place}{name}"
 
 
-def fits_a_tensor(array):
-    if model.is_scalar(array):
-        return False
-    return array.dtype.isnative and not any(stride % array.itemsize for stride in array.strides)
-
-
-class TwoPhases:
+class TwoPhases(FrontEnd):
     """Runs a call as `properties.one_call` does, but through aclnn if that can express it."""
 
     def __init__(self, api):
-        self.api, self.reached = api, set()
-
-    def tensor(self, array):
-        """Over the bytes from the array's lowest element to its highest."""
-        item, data_type = array.itemsize, DATA_TYPES[model.name_of(array)]
-        strides = [stride // item for stride in array.strides]
-        reaches = [max(n - 1, 0) * stride for n, stride in zip(array.shape, strides, strict=True)]
-        lowest = array[(*(slice(None, None, -1 if stride < 0 else 1) for stride in strides), ...)]
-        span = np.lib.stride_tricks.as_strided(
-            lowest.view(f"V{item}"), [sum(map(abs, reaches)) + 1], [item]
-        )
-        offset = -sum(reach for reach in reaches if reach < 0)
-        return self.api.aclCreateTensor(
-            array.shape, data_type, strides, offset, 2, None, span.view(np.uint8)
-        )
+        super().__init__(api)
+        self.reached = set()
 
     def operand(self, value):
         if not model.is_scalar(value):

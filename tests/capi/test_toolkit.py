@@ -129,6 +129,12 @@ def test_the_examples(name, tmp_path):
     assert run(build(DOCS / "examples" / f"{name}.cpp", tmp_path)) == EXAMPLES[name]
 
 
+@pytest.mark.subprocess
+def test_the_tests_of_floats_have_canns_headers_and_types(tmp_path):
+    program = build(PROGRAMS / "floats.cpp", tmp_path, f"-I{DOCS / 'examples'}")
+    assert run(program).splitlines() == ["1 1 0 0", "0 0 1 0", "0 1 1 0", "0 1 1 1"]
+
+
 def run_block_with(words, folder, page="c.md"):
     """Runs the page's block of commands that has these words, as from the checkout."""
     page = (DOCS / page).read_text("utf-8")
