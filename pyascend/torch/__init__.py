@@ -19,11 +19,12 @@ except ImportError as _error:
 from pyascend._namespace import public_dir as _public_dir
 from pyascend._report.finding import Finding
 from pyascend._report.report import Report
+from pyascend.torch._accelerate.acceleration import Acceleration, accelerate
 from pyascend.torch._audit.auditor import audit
 from pyascend.torch._audit.emulator import emulate
 from pyascend.torch._operators import redirect as _redirect
 
-__all__ = ["Finding", "Report", "audit", "emulate"]
+__all__ = ["Acceleration", "Finding", "Report", "accelerate", "audit", "emulate"]
 __dir__ = _public_dir(globals())
 
 _redirect.install()

@@ -1,0 +1,173 @@
+"""A kernel for torch's dispatcher: it runs an aten operator in the core, or hands the call back.
+
+It sits below autograd, which has already done whatever concerns gradients and version counters.
+"""
+
+cimport cython
+from libc.stdint cimport int64_t, uint16_t, uint64_t
+
+from codes cimport AS_TORCH, F32, IN_PLACE, NO_FAULT, RUNS_AT_ONCE
+from core.call.check cimport GIVEN_OUT, NEW_RESULT, Call, OperandInfo, check_call, is_filter
+from core.call.rules cimport HOST, OPERATOR_ROWS, OperatorRow, has_dtype
+from core.call.view cimport View
+from core.filter.call cimport Filter, release_filter
+from core.run.execution cimport Execution, plan_call
+from core.run.pool cimport TORCH_THREADS
+from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
+from pyascend._bindings.aten_rules cimport Layout, agrees_with_torch, lay_out_as_torch
+from pyascend._bindings.call cimport count_hits, read_attribute, run_counted, run_execution
+from pyascend._bindings.operand cimport read_plain
+from pyascend._bindings.torch_tensors cimport (
+    is_plain_tensor, mark_written, may_have_gradient, new_tensor, read_plain_tensor, runs_eagerly,
+)
+
+import sys
+
+from pyascend._rules.operators import OPERATORS
+
+
+cdef enum:
+    LONG_INDEXING = 1 << 17  # elements
+
+
+cdef inline bint is_number(object value) noexcept:
+    return isinstance(value, (int, float, complex))
+
+
+cdef bint read_input(object value, OperandInfo* info, uint64_t* bits) except -1:
+    if is_plain_tensor(value):
+        return read_plain_tensor(value, info, False)
+    return is_number(value) and read_plain(value, info, bits)
+
+
+cdef bint is_long_indexing(object tensor, list indices) except -1:
+    """Roughly, as if each index picked an entry of the first axis."""
+    if not is_plain_tensor(tensor):
+        return False
+    cdef double entries = 0
+    for index in indices:
+        if is_plain_tensor(index):
+            entries = max(entries, <double>index.numel())
+    cdef double most = entries * <double>tensor.numel()
+    return most >= LONG_INDEXING and tensor.ndim and most >= LONG_INDEXING * tensor.shape[0]
+
+
+cdef object new_coordinates(const Call* call, Filter* filter):
+    """torch's have a row for each hit, but lie in memory as ours do, axis by axis."""
+    cdef View view = call.operands[OUT].view
+    cdef int axis
+    view.shape[0], view.shape[1] = call.hits, call.rank
+    view.strides[0], view.strides[1] = sizeof(int64_t), call.hits * sizeof(int64_t)
+    result = new_tensor(&view)
+    for axis in range(call.rank):
+        filter.columns[axis] = <int64_t*>view.data + axis * call.hits
+    return result
+
+
+@cython.final
+cdef class AtenKernel:
+    """For one overload. pyascend/torch/_accelerate/overloads.py explains the fields."""
+
+    cdef readonly int64_t calls_run, calls_left
+    cdef object overload, torch_kernel, has_function_mode
+    cdef int op
+    cdef bint in_place, is_above_autograd
+    cdef uint16_t dtypes
+    cdef Layout layout
+    cdef tuple tensor_places, defaults
+
+    def __init__(self, overload, torch_kernel):
+        self.overload, self.torch_kernel = overload, torch_kernel
+        self.has_function_mode = sys.modules["torch"]._C._is_torch_function_mode_enabled
+        self.op, self.in_place = OPERATORS.index(overload.operator), overload.in_place
+        self.is_above_autograd, self.layout = overload.is_above_autograd, overload.layout
+        self.dtypes = sum([1 << dtype for dtype in overload.dtypes])
+        self.tensor_places = overload.tensor_places
+        self.defaults = tuple([attribute.default for attribute in overload.operator.attributes])
+
+    def __call__(self, *arguments):
+        try:
+            result = self.run(arguments)
+        except MemoryError:  # with nothing written; torch will say so in its own way
+            result = None
+        if result is not None:
+            self.calls_run += 1
+            return result
+        self.calls_left += 1
+        if OPERATOR_ROWS[self.op].mask_leads and is_long_indexing(arguments[0], arguments[1]):
+            return self.overload.index_without_gil(*arguments)
+        for place in self.tensor_places:
+            if is_number(arguments[place]):
+                return self.torch_kernel(*self.overload.with_tensors(arguments))
+        return self.torch_kernel(*arguments)
+
+    cdef bint read_call(self, Call* call, uint64_t* scalars, tuple arguments) except -1:
+        """aten has the row's inputs and then its attributes. It leaves out any last defaults."""
+        cdef const OperatorRow* row = &OPERATOR_ROWS[self.op]
+        cdef int count = row.operand_count - FIRST_INPUT, i
+        if len(arguments) > count + row.attribute_count:
+            return False
+        for i in range(count):
+            value = arguments[i]
+            if type(value) is list and len(<list>value) == 1:  # of indices
+                value = (<list>value)[0]
+            if self.is_above_autograd and is_plain_tensor(value):
+                if may_have_gradient(value) or value.is_nested:
+                    return False
+            if not read_input(value, &call.operands[FIRST_INPUT + i], &scalars[i]):
+                return False
+        for i in range(row.attribute_count):
+            value = arguments[count + i] if count + i < len(arguments) else self.defaults[i]
+            if value == []:  # which means no axis to one of torch's reductions, and all to another
+                return False
+            if not read_attribute(call, i, tuple(value) if type(value) is list else value):
+                return False
+        return (has_dtype(self.dtypes, call.operands[row.typed[0]].view.dtype)
+                and has_dtype(self.dtypes, call.operands[row.typed[1]].view.dtype))
+
+    cdef object run(self, tuple arguments):
+        """Returns the result, or None, with nothing written, if the call is for torch."""
+        cdef Call call
+        cdef Execution execution
+        cdef uint64_t scalars[MAX_OPERANDS]
+        if not runs_eagerly() or self.has_function_mode():  # they would see what we ask of torch
+            return None
+        result = arguments[0] if self.in_place else None
+        if is_plain_tensor(result):
+            result.data_ptr()  # which gives a copy-on-write tensor memory of its own
+        call.op, call.platform, call.default_float = self.op, HOST, F32
+        call.options, call.out_mode = AS_TORCH | RUNS_AT_ONCE, NEW_RESULT
+        if not self.read_call(&call, scalars, arguments):
+            return None
+        if self.in_place:
+            call.options |= IN_PLACE
+            call.out_mode, call.operands[OUT] = GIVEN_OUT, call.operands[FIRST_INPUT]
+        if check_call(&call) != NO_FAULT or not agrees_with_torch(&call):
+            return None
+        if is_filter(&call):
+            return self.run_filter(&call, result)
+        if result is None:
+            if not lay_out_as_torch(&call, self.layout):
+                return None
+            result = new_tensor(&call.operands[OUT].view)
+        plan_call(&execution, &call, NULL)
+        execution.threading = TORCH_THREADS
+        run_execution(&execution)
+        return result
+
+    cdef object run_filter(self, Call* call, object result):
+        cdef Filter filter
+        try:
+            count_hits(&filter, call, TORCH_THREADS)
+            if filter.fault != NO_FAULT:
+                return None
+            if call.splits_result:
+                result = new_coordinates(call, &filter)
+            elif result is None:
+                if not lay_out_as_torch(call, self.layout):
+                    return None
+                result = new_tensor(&call.operands[OUT].view)
+            run_counted(&filter, call)
+            return result
+        finally:
+            release_filter(&filter)

@@ -1,0 +1,222 @@
+"""Under accelerate(), nothing that a program can observe of a call changes."""
+
+import math
+import random
+import warnings
+from functools import partial
+
+import numpy as np
+import pytest
+
+torch = pytest.importorskip("torch")
+
+from pyascend.torch import accelerate  # noqa: E402
+from pyascend.torch._accelerate.overloads import overloads  # noqa: E402
+
+FLOATS = [torch.float16, torch.bfloat16, torch.float32, torch.float64]
+INTEGERS = [torch.bool, torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64]
+RARE = [torch.uint16, torch.uint64, torch.complex64]
+NUMBERS = [
+    *(False, True, 0, 1, 2, -1, 127, 255, 300, -129, 2049, 65504, 2**24 + 2**16 + 1, 2**31),
+    *(2**63 - 1, 2**63, 0.0, -0.0, 0.1, 1.0, 2.5, 1e-8, 1e-42, 1e-60, 65510.0, -1e9, 3.4e38, 1e39),
+    *(1 + 2**-11 + 2**-40, 1 + 2**-8 + 2**-40, math.inf, -math.inf, math.nan, -math.nan, 1j),
+]
+
+
+def described(value):
+    """All that can be seen of a result, or of an argument afterwards."""
+    if isinstance(value, tuple | list):
+        return [described(item) for item in value]
+    if not isinstance(value, torch.Tensor):
+        return repr(value)
+    memory = torch.empty(0, dtype=torch.uint8).set_(value.untyped_storage())
+    layout = value.dtype, value.shape, value.stride(), value.storage_offset()
+    history = value._version, value.requires_grad, value._is_view()
+    return *layout, *history, memory.numpy().tobytes()
+
+
+def observe(function, *arguments):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            result = function(*arguments)
+        except Exception as error:
+            result = type(error), str(error)
+    seen = {"result": described(result), "arguments": described(arguments)}
+    seen["warnings"] = [(warning.category, str(warning.message)) for warning in caught]
+    seen["aliases"] = [result is argument for argument in arguments]
+    return seen
+
+
+@pytest.fixture
+def every_warning():
+    torch.set_warn_always(True)
+    yield
+    torch.set_warn_always(False)
+
+
+# ---- Generated calls ----
+
+
+class Draw(random.Random):
+    """The operands of one call. Most are ordinary, so that most calls reach our kernels."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.data = np.random.default_rng(self.getrandbits(32))
+        self.dtype = self.choice(RARE if self.rarely() else FLOATS + INTEGERS)
+        self.shape = [self.choice([1, 1, 2, 3, 5]) for _ in range(self.choice([0, 1, 2, 3, 4, 4]))]
+        if self.shape and self.random() < 0.3:
+            self.shape[self.randrange(len(self.shape))] = self.choice([0, 33, 70, 200, 5000])
+        self.order = self.any_order(len(self.shape))
+
+    def rarely(self):
+        return self.random() < 0.05
+
+    def any_order(self, rank):
+        channels_last = [0, 2, 3, 1] if rank == 4 else list(range(rank))
+        return self.choice([list(range(rank)), channels_last, self.sample(range(rank), rank)])
+
+    def values(self, count, dtype):
+        if self.random() < 0.2:  # NaNs with payloads, and bools that are neither 0 nor 1
+            bytes_ = self.data.choice(np.uint8([0, 0, 1, 2, 127, 128, 255]), (count + 1) * 8)
+            return torch.from_numpy(bytes_).view(dtype)
+        usual = [0, 0, *self.sample(NUMBERS[:-1], 3)]
+        return torch.from_numpy(self.data.choice(np.array(usual, float), count + 1)).to(dtype)
+
+    def tensor(self, shape=None, dtype=None):
+        shape = self.shape if shape is None else shape
+        rank = len(shape)
+        order = self.order if rank == len(self.order) else self.any_order(rank)
+        strides, size = [0] * rank, 1
+        for axis in reversed(self.any_order(rank) if self.random() < 0.2 else order):
+            size *= 2 if self.rarely() else 1
+            strides[axis] = self.choice([0, 1, 7]) if self.rarely() else size
+            size *= max(shape[axis], 1)
+        count = 1 + sum(stride * max(n - 1, 0) for stride, n in zip(strides, shape, strict=True))
+        memory = self.values(count, dtype or self.dtype)
+        return memory.as_strided(shape, strides, self.randrange(2))
+
+    def broadcast_shape(self):
+        if self.random() < 0.5:
+            return [*self.shape, 2] if self.rarely() else self.shape
+        return [self.choice([1, n, n]) for n in self.shape][self.randint(0, len(self.shape)) :]
+
+    def other(self, shape=None):
+        dtype = self.choice(FLOATS + INTEGERS) if self.random() < 0.3 else self.dtype
+        return self.tensor(self.broadcast_shape() if shape is None else shape, dtype)
+
+    def number(self):
+        return self.choice([0, 1, True] if self.random() < 0.3 else NUMBERS)
+
+    def operand(self):
+        return self.number() if self.random() < 0.4 else self.other()
+
+    def value(self):
+        return self.number() if self.random() < 0.6 else self.other([1] if self.rarely() else [])
+
+    def mask(self, shape=None):
+        dtype = self.choice([torch.uint8, torch.int64]) if self.rarely() else torch.bool
+        return self.tensor(self.broadcast_shape() if shape is None else shape, dtype)
+
+    def leading_mask(self):
+        return self.mask(self.shape[: self.randint(min(1, len(self.shape)), len(self.shape))])
+
+    def axes(self):
+        rank = len(self.shape) + self.rarely()
+        return [self.randint(-rank, max(rank - 1, 0)) for _ in range(self.randint(0, 2))]
+
+
+def pairs(draw):
+    a = draw.tensor()
+    if draw.rarely() and a.dim():
+        return draw.choice([(a, a), (a[1:], a[:-1])])
+    return a, draw.operand()
+
+
+def assignment(draw):
+    a, mask = draw.tensor(), draw.leading_mask()
+    chosen = [int(np.count_nonzero(mask.numpy())), *a.shape[mask.dim() :]]
+    shape = draw.choice([chosen, chosen, chosen[1:], [1, *chosen], [1], [2]])
+    return a, mask, draw.value() if draw.random() < 0.4 else draw.other(shape)
+
+
+def scattering(draw):
+    a, mask = draw.tensor(), draw.mask()
+    return a, mask, draw.other(draw.choice([draw.shape, [a.numel() + 1], [2]]))
+
+
+def reduction(draw):
+    axes, keeps = draw.axes(), [draw.random() < 0.5] * (draw.random() < 0.8)
+    return draw.tensor(), *draw.choice([(), (axes, *keeps), (*axes[:1], *keeps[: len(axes)])])
+
+
+def closeness(draw):
+    tolerances = [draw.choice([0, 1e-5, 0.5, 2, 1e39, math.inf, -1]) for _ in range(2)]
+    return draw.tensor(), draw.other(), *[*tolerances, draw.random() < 0.5][: draw.randint(0, 3)]
+
+
+def put(a, mask, values):
+    return a.index_put_((mask,), torch.as_tensor(values))
+
+
+def methods(names):
+    return [getattr(torch.Tensor, name) for name in names.split()]
+
+
+def in_both_forms(names):
+    return methods(names) + methods(" ".join(f"{name}_" for name in names.split()))
+
+
+# Each family of operators: its functions, and how to draw their arguments.
+FAMILIES = {
+    "comparisons": (in_both_forms("lt le gt ge eq ne"), pairs),
+    "bitwise": (in_both_forms("bitwise_and bitwise_or bitwise_xor") + methods("__rand__"), pairs),
+    "logic": (in_both_forms("logical_and logical_or logical_xor"), pairs),
+    "one input": (
+        in_both_forms("bitwise_not logical_not") + methods("isnan isinf isfinite nonzero argwhere"),
+        lambda draw: [draw.tensor()],
+    ),
+    "where": ([torch.where], lambda draw: (draw.mask(), *draw.sample(pairs(draw), 2))),
+    "fills": (
+        in_both_forms("masked_fill"),
+        lambda draw: (draw.tensor(), draw.mask(), draw.value()),
+    ),
+    "reductions": (methods("any all count_nonzero"), reduction),
+    "isclose": ([torch.isclose, torch.allclose], closeness),
+    "indexing": (methods("__getitem__"), lambda draw: (draw.tensor(), draw.leading_mask())),
+    "assigning": ([*methods("__setitem__"), put], assignment),
+    "masked_select": ([torch.masked_select], lambda draw: (draw.other(), draw.mask())),
+    "masked_scatter": (in_both_forms("masked_scatter"), scattering),
+}
+
+
+def draw_call(family, number):
+    functions, draw_arguments = FAMILIES[family]
+    draw = Draw(f"{family} {number}")
+    return draw.choice(functions), *draw_arguments(draw)
+
+
+def assert_unchanged(make_calls):
+    """Each is made afresh for each side. Returns the acceleration's `calls`."""
+    plain, accelerated = ([make() for make in make_calls] for _ in range(2))
+    wanted = [observe(*call) for call in plain]
+    with accelerate() as run:
+        found = [observe(*call) for call in accelerated]
+    for make, ours, theirs in zip(make_calls, found, wanted, strict=True):
+        assert ours == theirs, make
+    return run.calls
+
+
+def test_generated_calls(cases, every_warning):
+    calls = assert_unchanged(
+        [
+            partial(draw_call, family, number)
+            for family, (functions, _) in FAMILIES.items()
+            for number in range(max(cases // 5, 60 * len(functions)))
+        ]
+    )
+    for overload in overloads():
+        ran, left = calls[overload.name]
+        assert ran, f"{overload.name} never reached our kernels"
+        assert left, f"{overload.name} was never left to torch"
