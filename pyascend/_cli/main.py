@@ -20,6 +20,7 @@ COMMANDS: tuple[str, ...] = (
     "audit",
     "check",
     "conform",
+    "run",
     "toolkit",
 )
 

@@ -6,7 +6,7 @@ It sits below autograd, which has already done whatever concerns gradients and v
 cimport cython
 from libc.stdint cimport int64_t, uint16_t, uint64_t
 
-from codes cimport AS_TORCH, F32, IN_PLACE, NO_FAULT, RUNS_AT_ONCE
+from codes cimport AS_TORCH, F32, IN_PLACE, IS_CLOSE, NO_FAULT, RUNS_AT_ONCE
 from core.call.check cimport GIVEN_OUT, NEW_RESULT, Call, OperandInfo, check_call, is_filter
 from core.call.rules cimport HOST, OPERATOR_ROWS, OperatorRow, has_dtype
 from core.call.view cimport View
@@ -153,6 +153,9 @@ cdef class AtenKernel:
         plan_call(&execution, &call, NULL)
         execution.threading = TORCH_THREADS
         run_execution(&execution)
+        if call.operation == IS_CLOSE:  # torch finishes this result with one or two `|=`
+            for _ in range(1 + call.attributes.equal_nan):
+                mark_written(result)
         return result
 
     cdef object run_filter(self, Call* call, object result):

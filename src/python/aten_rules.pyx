@@ -10,7 +10,7 @@ from libc.stdint cimport INT64_MAX, int64_t, uint64_t
 from libc.string cimport memcmp
 
 from codes cimport (
-    BF16, BOOL, BROADCAST_SHAPE, COMPACT_SHAPE, F16, F32, DType, is_float, itemsize_of,
+    BF16, BOOL, BROADCAST_SHAPE, COMPACT_SHAPE, F16, F32, IS_CLOSE, DType, is_float, itemsize_of,
 )
 from core.call.check cimport GIVEN_OUT, NO_MASK, Call, OperandInfo
 from core.call.overlap cimport may_share_bytes
@@ -63,8 +63,10 @@ cdef bint promotes_alike(const Call* call, const OperatorRow* row) noexcept:
         return False
     if a.view.dtype == b.view.dtype:
         return True
-    if row.source or (call.compute == BOOL and is_float(b.view.dtype)):
-        return False  # torch casts no source; in logic, it may round a tiny float to false
+    if row.source or call.operation == IS_CLOSE:  # torch refuses two dtypes there
+        return False
+    if call.compute == BOOL and is_float(b.view.dtype):  # torch may round a tiny one to false
+        return False
     if precedence(a) > precedence(b) and a.view.dtype != BOOL:
         return True
     # torch casts a whole tensor first. The copy has the same strides only if they are dense.

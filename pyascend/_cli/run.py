@@ -1,0 +1,36 @@
+"""Runs a PyTorch program with pyascend's kernels in the place of torch's.
+
+It is `python SCRIPT`, with pyascend.torch.accelerate() called as soon as torch is imported, in the
+program and in each Python that it starts. Nothing but the time changes.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from typing import NoReturn
+
+from pyascend._cli import script
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = f"%(prog)s {script.USAGE}"
+    script.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> NoReturn:
+    program = script.Program(arguments)
+    program.check()
+    os.execve(sys.executable, program.command(), program.environment(__name__))
+
+
+def before_torch() -> None:
+    """Nothing is needed until torch has loaded."""
+
+
+def after_torch() -> None:
+    # Not from the package, which is half imported if it is what imported torch.
+    from pyascend.torch._accelerate.acceleration import accelerate
+
+    accelerate()
