@@ -41,6 +41,16 @@ INLINE whole_vector sum_within_lanes(whole_vector bytes, size_t width) {
 #endif
 }
 
+/* Each lane of `width` bytes becomes all ones if it is the same in both, and else 0. */
+INLINE whole_vector equal_lanes(whole_vector x, whole_vector y, size_t width) {
+    typedef uint16_t VECTOR_OF(VECTOR_BYTES) of_2;
+    typedef uint32_t VECTOR_OF(VECTOR_BYTES) of_4;
+    typedef uint64_t VECTOR_OF(VECTOR_BYTES) of_8;
+    if (width == 1) return (whole_vector)(x == y);
+    if (width == 2) return (whole_vector)((of_2)x == (of_2)y);
+    return width == 4 ? (whole_vector)((of_4)x == (of_4)y) : (whole_vector)((of_8)x == (of_8)y);
+}
+
 INLINE int64_t sum_of_bytes(whole_vector bytes) {
 #if defined(__aarch64__)
     return vaddlvq_u8(bytes);

@@ -91,6 +91,12 @@ cdef inline uint64_t true_bits(const u8* mask, int64_t step, int64_t first,
     return found
 
 
+cdef inline void put_each(char* out, uint64_t chosen, int64_t step, Filler filler) noexcept nogil:
+    while chosen:
+        put(out + trailing_zeros_64(chosen) * step, filler.word, filler.itemsize)
+        chosen &= chosen - 1
+
+
 cdef inline void fill_elements(char* out, const u8* mask, int64_t count,
                                Filler filler) noexcept nogil:
     cdef int64_t first = 0
@@ -99,13 +105,12 @@ cdef inline void fill_elements(char* out, const u8* mask, int64_t count,
         chosen = true_bits(mask, 1, first, count)
         if chosen == UINT64_MAX:
             fill_all(out + first * filler.step, WORD_BITS, filler)
-        elif MASKS_STORES and chosen and filler.step == filler.itemsize:
-            store_chosen(out + first * filler.step, chosen, filler.word, filler.itemsize)
-        else:
-            while chosen:
-                put(out + (first + trailing_zeros_64(chosen)) * filler.step, filler.word,
-                    filler.itemsize)
-                chosen &= chosen - 1
+        elif filler.step != filler.itemsize:
+            put_each(out + first * filler.step, chosen, filler.step, filler)
+        elif not MASKS_STORES:
+            put_each(out + first * filler.itemsize, chosen, filler.itemsize, filler)
+        elif chosen:
+            store_chosen(out + first * filler.itemsize, chosen, filler.word, filler.itemsize)
         first += WORD_BITS
 
 

@@ -26,6 +26,7 @@ cdef extern from "counting.h" nogil:
     byte_vector repeated_byte(int byte)
     byte_vector at_most(byte_vector bytes, byte_vector limits)
     byte_vector sum_within_lanes(byte_vector bytes, size_t width)
+    byte_vector equal_lanes(byte_vector x, byte_vector y, size_t width)
     int64_t sum_of_bytes(byte_vector bytes)
     bint has_zero_byte(byte_vector bytes)
     bint has_true_byte(byte_vector bytes)
@@ -155,38 +156,50 @@ cdef inline void count_long_rows(Plane plane, char* out, int64_t out_pitch) noex
         (<i64*>(out + row * out_pitch))[0] += count
 
 
-cdef inline void count_in_lanes(Plane plane, int64_t width, const int8_t* picks,
-                                u8* counts) noexcept nogil:
-    """LANES rows, each of which is shuffled into a lane of `width` bytes and summed there."""
+cdef inline void count_in_lanes(Plane plane, int64_t width, const int8_t* picks, u8* counts,
+                                Operation operation) noexcept nogil:
+    """LANES rows, each of which is shuffled into a lane of `width` bytes and summed there.
+
+    For `any` and `all` a whole row counts as one element, as it is quicker to compare its lane.
+    """
     cdef int64_t to_next_window = WINDOW_BYTES // width * plane.pitch, i
     cdef const char* window = <const char*>plane.data
+    cdef byte_vector zeros = repeated_byte(0)
     cdef byte_vector[LONG_VECTORS] lanes
     for i in range(LANES * width // PIECE_BYTES):
         store_picked(<char*>lanes + i * PIECE_BYTES,
                      pick_more(nothing_picked(), window, window + to_next_window, picks))
         window += 2 * to_next_window
     for i in range(LANES * width // VECTOR_BYTES):
-        lanes[i] = sum_within_lanes(at_most(lanes[i], repeated_byte(1)), width)
-    pack_lanes(lanes, width, 0xFF, counts)
+        if operation == COUNT_NONZERO:
+            lanes[i] = sum_within_lanes(at_most(lanes[i], repeated_byte(1)), width)
+        elif operation == ALL:
+            lanes[i] = equal_lanes(equal_lanes(lanes[i], zeros, 1), zeros, width)
+        else:
+            lanes[i] = equal_lanes(lanes[i], zeros, width)
+    pack_lanes(lanes, width, 0xFF if operation == COUNT_NONZERO else 1, counts)
+    if operation == ANY:
+        for i in range(LANES):
+            counts[i] ^= 1
 
 
 cdef inline int64_t count_tiny_rows(Plane plane, int64_t width, char* out, int64_t out_pitch,
                                     Operation operation) noexcept nogil:
     """For a pitch of at most `width`. Returns how many of the first rows it has done."""
-    cdef int64_t rows = rows_with_room(plane, WINDOW_BYTES) // LANES * LANES, done = 0, length, i
+    cdef int64_t rows = rows_with_room(plane, WINDOW_BYTES) // LANES * LANES, done = 0, i
     cdef int8_t[PIECE_BYTES] picks
-    cdef u8[BATCH] counts
-    for i in range(PIECE_BYTES):
-        picks[i] = -1
+    cdef u8[LANES] counts
+    for i in range(PIECE_BYTES):  # `all` pads a lane with its row's first byte, the others with 0
+        picks[i] = i % WINDOW_BYTES // width * plane.pitch
         if i % width < plane.columns:
-            picks[i] = i % WINDOW_BYTES // width * plane.pitch + i % width
+            picks[i] += i % width
+        elif operation != ALL:
+            picks[i] = -1
     while done < rows:
-        length = min(rows - done, <int64_t>(8 * LANES))  # short, so that memory is kept busy
-        for i in range(length // LANES):
-            count_in_lanes(plane, width, picks, counts + i * LANES)
-            plane.data += LANES * plane.pitch
-        add_counts(out + done * out_pitch, out_pitch, counts, length, plane.columns, operation)
-        done += length
+        count_in_lanes(plane, width, picks, counts, operation)
+        add_counts(out + done * out_pitch, out_pitch, counts, LANES, 1, operation)
+        plane.data += LANES * plane.pitch
+        done += LANES
     return rows
 
 

@@ -17,6 +17,7 @@ from operands cimport FIRST_INPUT, OUT
 
 cdef enum:  # bytes of a tile's widest operand
     STAGED_TILE_BYTES = 8 << 10  # a tile's buffers then stay in the L1 cache together
+    REUSING_TILE_BYTES = 64 << 10  # if only broadcast inputs are staged, each start costs the most
     SHARED_ROW_BYTES = 8 << 10  # of an input that every row reads, so that it stays in the L1 cache
     L1_BYTES = 32 << 10  # a longer row does not stay in the L1 cache
     JOINED_TILE_BYTES = 2 << 10  # the unit in which threads share; adjacent tiles run as one
@@ -132,6 +133,15 @@ cdef bint is_reused(const Plan* plan, int operand) noexcept nogil:
     return False
 
 
+cdef bint stages_little(const Plan* plan) noexcept nogil:
+    """Whether a tile has whole rows, and all that is staged for them is used many times."""
+    cdef int last = plan.row_rank - 1, i
+    for i in range(plan.space.operand_count):
+        if is_staged(&plan.operands[i]) and not is_reused(plan, i):
+            return False
+    return plan.has_staging and plan.tile[last] == plan.space.axes[last].extent
+
+
 cdef int find_shared_input(const Plan* plan) noexcept nogil:
     """A broadcast input that is costly to fetch again: it is staged, or exceeds the L1 cache."""
     cdef const OperandPlan* operand
@@ -154,7 +164,8 @@ cdef int64_t widest_element(const Plan* plan, bint staged_only) noexcept nogil:
         operand = &plan.operands[i]
         if is_staged(operand) or not staged_only:
             widest = max(widest, operand.loop_itemsize)
-            if plan.is_crossed or not is_reused(plan, i):  # else it is read once for many tiles
+            # A broadcast input that is only cast is read once for many tiles.
+            if plan.is_crossed or operand.needs_copy or not is_reused(plan, i):
                 widest = max(widest, operand.itemsize)
     return widest
 
@@ -202,6 +213,8 @@ cdef void shape_for_elements(Plan* plan, int shared_input) noexcept nogil:
         fill_tile(plan, min(share, CROSSED_TILE_BYTES // widest), False)
     else:
         fill_tile(plan, min(share, streaming_tile_size(plan, shared_input)), False)
+        if stages_little(plan):
+            fill_tile(plan, min(share, REUSING_TILE_BYTES // widest_element(plan, False)), False)
 
 
 cdef void shape_for_reduction(Plan* plan) noexcept nogil:

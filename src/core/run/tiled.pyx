@@ -6,8 +6,8 @@ from libc.string cimport memcpy
 from core.call.view cimport MAX_RANK
 from core.plan.axes cimport Axis
 from core.plan.plan cimport (
-    OperandPlan, Plan, is_staged, loop_columns, loop_stride, product_of_extents, reduces,
-    shareable_cycles,
+    OperandPlan, Plan, is_reduced, is_staged, loop_columns, loop_stride, product_of_extents,
+    reduces, shareable_cycles, short_circuits,
 )
 from core.plan.spread cimport prepare_spread
 from core.run.accumulator cimport (
@@ -22,6 +22,12 @@ from core.run.staging cimport (
 from kernels.loop cimport LoopArgs
 from machine cimport enter_ieee_mode, leave_ieee_mode, prefetch_all, pthread_mutex_init
 from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
+
+
+cdef enum:
+    HEAD_LENGTH = 64  # elements
+    LONG_ROW = 16 * HEAD_LENGTH
+    HEAD_OF_TILE = 1 << MAX_RANK  # among a tile's short axes, so that it gets a copy of its own
 
 
 cdef struct Job:
@@ -77,30 +83,49 @@ cdef inline void find_tile(const Plan* plan, const int64_t* index, int64_t joine
             data[i] += start * axes[axis].strides[i]
 
 
-cdef void run_tile(Walker* walker, const int64_t* index, int64_t joined) noexcept nogil:
+cdef inline void compute_tile(Walker* walker, const Tile* tile, char** origins) noexcept nogil:
+    """Stages the inputs, and runs the loop."""
     cdef const Plan* plan = walker.plan
-    cdef Scratch* scratch = walker.scratch
     cdef char* data[MAX_OPERANDS]
-    cdef Tile tile
     cdef int i
-    find_tile(plan, index, joined, &tile, data)
-    cdef char* out = data[OUT]
-    if walker.accumulator.shared:
-        aim_accumulator(&walker.accumulator, plan, &tile, joined, out, scratch)
-        if are_sums_decided(&walker.accumulator, plan, scratch):
-            return
-    for i in range(FIRST_INPUT, plan.space.operand_count):
+    for i in range(plan.space.operand_count):
+        data[i] = origins[i]
         if is_staged(&plan.operands[i]):
-            stage_input(plan, i, &tile, data[i], scratch)
-            data[i] = scratch.buffers[i]
-    if is_staged(&plan.operands[OUT]):
-        data[OUT] = scratch.buffers[OUT]
-
+            data[i] = walker.scratch.buffers[i]
+            if i != OUT:
+                stage_input(plan, i, tile, origins[i], walker.scratch)
     walker.args.columns = loop_columns(plan, tile.extents)
     walker.args.rows = tile.extents[plan.rows_axis]
-    call_loop(plan, &tile, plan.space.rank - 1, data, &walker.args)
-    if is_staged(&plan.operands[OUT]) and not walker.accumulator.shared:
-        deliver_results(plan, &tile, out, scratch)
+    call_loop(plan, tile, plan.space.rank - 1, data, &walker.args)
+
+
+cdef void reduce_tile(Walker* walker, const Tile* tile, int64_t joined,
+                      char** origins) noexcept nogil:
+    """Before whole rows are staged, their first elements get a chance to decide them."""
+    cdef const Plan* plan = walker.plan
+    cdef Accumulator* own = &walker.accumulator
+    cdef Tile head
+    aim_accumulator(own, plan, tile, joined, origins[OUT], walker.scratch)
+    if (own.tiles == joined and short_circuits(plan) and is_staged(&plan.operands[FIRST_INPUT])
+            and is_reduced(plan, 0) and tile.extents[0] >= LONG_ROW):
+        head = tile[0]
+        head.extents[0], head.short_axes = HEAD_LENGTH, tile.short_axes | HEAD_OF_TILE
+        compute_tile(walker, &head, origins)
+    if not are_sums_decided(own, plan, walker.scratch):
+        compute_tile(walker, tile, origins)
+
+
+cdef void run_tile(Walker* walker, const int64_t* index, int64_t joined) noexcept nogil:
+    cdef const Plan* plan = walker.plan
+    cdef char* origins[MAX_OPERANDS]
+    cdef Tile tile
+    find_tile(plan, index, joined, &tile, origins)
+    if reduces(plan):
+        reduce_tile(walker, &tile, joined, origins)
+        return
+    compute_tile(walker, &tile, origins)
+    if is_staged(&plan.operands[OUT]):
+        deliver_results(plan, &tile, origins[OUT], walker.scratch)
 
 
 cdef bint run_tiles(Walker* walker, int64_t first, int64_t stop) noexcept nogil:
