@@ -7,6 +7,7 @@
 #define load_whole(p) (*(const whole_vector *)(p))
 #define store_whole(p, bytes) (*(whole_vector *)(p) = (bytes))
 #define repeated_byte(byte) ((whole_vector){0} + (uint8_t)(byte))
+#define negated(bytes) ((whole_vector)((bytes) == 0)) /* all ones for 0, and 0 for the rest */
 
 /* With limits of 1 this gives truth values, and a limit of 0 leaves its byte out. */
 INLINE whole_vector at_most(whole_vector bytes, whole_vector limits) {
@@ -41,15 +42,27 @@ INLINE whole_vector sum_within_lanes(whole_vector bytes, size_t width) {
 #endif
 }
 
-/* Each lane of `width` bytes becomes all ones if it is the same in both, and else 0. */
-INLINE whole_vector equal_lanes(whole_vector x, whole_vector y, size_t width) {
-    typedef uint16_t VECTOR_OF(VECTOR_BYTES) of_2;
-    typedef uint32_t VECTOR_OF(VECTOR_BYTES) of_4;
-    typedef uint64_t VECTOR_OF(VECTOR_BYTES) of_8;
-    if (width == 1) return (whole_vector)(x == y);
-    if (width == 2) return (whole_vector)((of_2)x == (of_2)y);
-    return width == 4 ? (whole_vector)((of_4)x == (of_4)y) : (whole_vector)((of_8)x == (of_8)y);
+/* Lanes of `width` bytes to bytes, with saturation: a small count stays as it is, and nothing but 0
+ * becomes 0. The first halves of `width` pieces give 16 bytes, and their second halves the next 16. */
+#if defined(__AVX2__)
+INLINE void narrow_lanes(const void *pieces, size_t width, void *out) {
+    const vector *all = pieces;
+    store_vector(out, VECTOR(packs_epi16)(masks_as_16(all, width), masks_as_16(all + width / 2, width)));
 }
+#elif defined(__aarch64__)
+INLINE void narrow_lanes(const void *pieces, size_t width, void *out) {
+    UNROLLED for (int half = 0; half < 2; half++) {
+        uint16x8_t group[8];
+        UNROLLED for (size_t k = 0; k < width; k++) group[k] = (uint16x8_t)((const whole_vector *)pieces)[2 * k + half];
+        UNROLLED for (int pass = 1; pass <= trailing_zeros(width); pass++)
+            UNROLLED for (size_t k = 0; k < width >> pass; k++)
+                group[k] = (uint16x8_t)vqmovn_high_u16(vqmovn_u16(group[2 * k]), group[2 * k + 1]);
+        ((whole_vector *)out)[half] = (whole_vector)group[0];
+    }
+}
+#else
+#define narrow_lanes(pieces, width, out) fail_loudly()
+#endif
 
 INLINE int64_t sum_of_bytes(whole_vector bytes) {
 #if defined(__aarch64__)
@@ -66,13 +79,13 @@ INLINE int64_t sum_of_bytes(whole_vector bytes) {
 
 INLINE int has_zero_byte(whole_vector bytes) {
 #if defined(__SSE2__)
-    return VECTOR(movemask_epi8)((vector)(bytes == 0)) != 0;
+    return VECTOR(movemask_epi8)((vector)negated(bytes)) != 0;
 #else
-    two_half_lines zeros = (two_half_lines)(bytes == 0);
+    two_half_lines zeros = (two_half_lines)negated(bytes);
     return (zeros[0] | zeros[1]) != 0;
 #endif
 }
 
-#define has_true_byte(bytes) has_zero_byte((whole_vector)((bytes) == 0))
+#define has_true_byte(bytes) has_zero_byte(negated(bytes))
 
 #endif

@@ -26,11 +26,11 @@ cdef extern from "counting.h" nogil:
     byte_vector repeated_byte(int byte)
     byte_vector at_most(byte_vector bytes, byte_vector limits)
     byte_vector sum_within_lanes(byte_vector bytes, size_t width)
-    byte_vector equal_lanes(byte_vector x, byte_vector y, size_t width)
+    byte_vector negated(byte_vector bytes)
     int64_t sum_of_bytes(byte_vector bytes)
     bint has_zero_byte(byte_vector bytes)
     bint has_true_byte(byte_vector bytes)
-    void pack_lanes(const void* lanes, size_t width, int kept_bits, void* out)
+    void narrow_lanes(const void* pieces, size_t width, void* out)
 
 
 cdef enum:
@@ -51,26 +51,26 @@ cdef inline int64_t result_size(Operation operation) noexcept nogil:
     return sizeof(i64) if operation == COUNT_NONZERO else 1
 
 
-cdef inline void add_count(char* out, int64_t count, int64_t most,
+cdef inline void add_count(char* out, int64_t count, int64_t if_all,
                            Operation operation) noexcept nogil:
-    """`count` of `most` elements are true."""
+    """`if_all` is what the count would be if all its elements were true."""
     if operation == ANY:
         out[0] |= count != 0
     elif operation == ALL:
-        out[0] &= count == most
+        out[0] &= count == if_all
     else:
         (<i64*>out)[0] += count
 
 
-cdef inline void add_counts(char* out, int64_t step, const u8* counts, int64_t length, u8 most,
+cdef inline void add_counts(char* out, int64_t step, const u8* counts, int64_t length, u8 if_all,
                             Operation operation) noexcept nogil:
     cdef int64_t itemsize = result_size(operation), i
     if step == itemsize:  # the same loop, but with a constant step it is vectorised
         for i in range(length):
-            add_count(out + i * itemsize, counts[i], most, operation)
+            add_count(out + i * itemsize, counts[i], if_all, operation)
     else:
         for i in range(length):
-            add_count(out + i * step, counts[i], most, operation)
+            add_count(out + i * step, counts[i], if_all, operation)
 
 
 # ---- Searching a row for an element that decides `any` or `all` ----
@@ -160,27 +160,21 @@ cdef inline void count_in_lanes(Plane plane, int64_t width, const int8_t* picks,
                                 Operation operation) noexcept nogil:
     """LANES rows, each of which is shuffled into a lane of `width` bytes and summed there.
 
-    For `any` and `all` a whole row counts as one element, as it is quicker to compare its lane.
+    `any` and `all` need no sum: their "count" is 0 unless an element decides the row.
     """
-    cdef int64_t to_next_window = WINDOW_BYTES // width * plane.pitch, i
     cdef const char* window = <const char*>plane.data
-    cdef byte_vector zeros = repeated_byte(0)
     cdef byte_vector[LONG_VECTORS] lanes
+    cdef int64_t i
     for i in range(LANES * width // PIECE_BYTES):
         store_picked(<char*>lanes + i * PIECE_BYTES,
-                     pick_more(nothing_picked(), window, window + to_next_window, picks))
-        window += 2 * to_next_window
+                     pick_more(nothing_picked(), window, window + LANES // 2 * plane.pitch, picks))
+        window += WINDOW_BYTES // width * plane.pitch
     for i in range(LANES * width // VECTOR_BYTES):
         if operation == COUNT_NONZERO:
             lanes[i] = sum_within_lanes(at_most(lanes[i], repeated_byte(1)), width)
         elif operation == ALL:
-            lanes[i] = equal_lanes(equal_lanes(lanes[i], zeros, 1), zeros, width)
-        else:
-            lanes[i] = equal_lanes(lanes[i], zeros, width)
-    pack_lanes(lanes, width, 0xFF if operation == COUNT_NONZERO else 1, counts)
-    if operation == ANY:
-        for i in range(LANES):
-            counts[i] ^= 1
+            lanes[i] = negated(lanes[i])
+    narrow_lanes(lanes, width, counts)
 
 
 cdef inline int64_t count_tiny_rows(Plane plane, int64_t width, char* out, int64_t out_pitch,
@@ -197,7 +191,7 @@ cdef inline int64_t count_tiny_rows(Plane plane, int64_t width, char* out, int64
             picks[i] = -1
     while done < rows:
         count_in_lanes(plane, width, picks, counts, operation)
-        add_counts(out + done * out_pitch, out_pitch, counts, LANES, 1, operation)
+        add_counts(out + done * out_pitch, out_pitch, counts, LANES, 0, operation)
         plane.data += LANES * plane.pitch
         done += LANES
     return rows

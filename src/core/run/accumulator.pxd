@@ -13,9 +13,10 @@ cdef struct SharedReduction:
 
 
 cdef struct Accumulator:
-    # One thread's sums for a tile of `out`. They are in the buffer of `out`.
+    # One thread's sums for a tile of `out`.
     SharedReduction* shared
     char* target  # that tile's first element; NULL if there is none
+    char* sums  # the buffer of `out`, or if that would only be copied there, the target itself
     Tile tile  # one of those that add to it
     int64_t tiles  # how many have
 
@@ -24,8 +25,8 @@ cdef extern nogil:
     void aim_accumulator(Accumulator*, const Plan*, const Tile*, int64_t tiles, char* target,
                          Scratch*) noexcept
     void flush_accumulator(Accumulator*, const Plan*, Scratch*) noexcept
-    bint are_sums_decided(const Accumulator*, const Plan*, const Scratch*) noexcept
-    bint is_call_decided(Accumulator*, const Plan*, const Scratch*) noexcept
+    bint are_sums_decided(const Accumulator*, const Plan*) noexcept
+    bint is_call_decided(Accumulator*, const Plan*) noexcept
 
 
 cdef inline int identity_of(Operation reduction) noexcept nogil:

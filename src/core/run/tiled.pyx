@@ -94,6 +94,8 @@ cdef inline void compute_tile(Walker* walker, const Tile* tile, char** origins) 
             data[i] = walker.scratch.buffers[i]
             if i != OUT:
                 stage_input(plan, i, tile, origins[i], walker.scratch)
+    if reduces(plan):
+        data[OUT] = walker.accumulator.sums
     walker.args.columns = loop_columns(plan, tile.extents)
     walker.args.rows = tile.extents[plan.rows_axis]
     call_loop(plan, tile, plan.space.rank - 1, data, &walker.args)
@@ -111,7 +113,7 @@ cdef void reduce_tile(Walker* walker, const Tile* tile, int64_t joined,
         head = tile[0]
         head.extents[0], head.short_axes = HEAD_LENGTH, tile.short_axes | HEAD_OF_TILE
         compute_tile(walker, &head, origins)
-    if not are_sums_decided(own, plan, walker.scratch):
+    if not are_sums_decided(own, plan):
         compute_tile(walker, tile, origins)
 
 
@@ -141,7 +143,7 @@ cdef bint run_tiles(Walker* walker, int64_t first, int64_t stop) noexcept nogil:
         if plan.joins_tiles:
             joined = min(stop - first, plan.grid[plan.walk.axes[0]] - index[0])
         run_tile(walker, index, joined)
-        if is_call_decided(&walker.accumulator, plan, walker.scratch):
+        if is_call_decided(&walker.accumulator, plan):
             return False
         first += joined
         steps = joined
