@@ -11,8 +11,8 @@ from pyascend._bindings.aten_rules import Layout
 from pyascend._rules.dtypes import BOOL, F32, F64, FLOATS, INPUTS, U8
 from pyascend._rules.operators import (
     OPERATORS,
-    DTypes,
     DtypeRule,
+    DTypes,
     Operator,
     Role,
     ShapeRule,
