@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyascend._errors import Refusal, shown
+from pyascend._interop.metadata import metadata_of
 from pyascend._rules.aclnn_forms import CallOption
 from pyascend._rules.attributes import AttributeType
 from pyascend._rules.constants import aclnnStatus
@@ -94,6 +95,11 @@ def read_flag(flag: Any, name: str) -> bool:
 
 def _read_tolerance(tolerance: Any, name: str) -> float:
     """The core checks its sign."""
+    if (metadata := metadata_of(tolerance)) and metadata.unit is not None:
+        raise Refusal(
+            f"{name} has the unit '{metadata.unit}', which would be lost; pass a plain number, "
+            "which for an absolute tolerance is in the inputs' unit"
+        )
     try:
         if isinstance(tolerance, Real) or (np.ndim(tolerance) == 0 and hasattr(tolerance, "dtype")):
             return float(tolerance)
