@@ -64,7 +64,7 @@ class _Totals:
 
     def entry(self, has_several_scalars: bool, hazards: list[str]) -> Entry:
         kind, chip, ((file, line, op, origin), caller, _), *_ = self.first
-        sentences = [each for variant in self.variants.values() for each in variant]
+        sentences = [each for variant in dict.fromkeys(self.variants.values()) for each in variant]
         if self.differing_elements:
             sentences.insert(0, f"{count(self.differing_elements, 'element')} differed.")
         if self.has_more_variants:

@@ -96,6 +96,14 @@ def test_such_an_operator_keeps_its_gradient_and_is_emulated():
         assert decorated(HALF.new_tensor([0.1, 1])).tolist() == [0, 1]
 
 
+def test_a_subclass_is_checked_by_the_plain_calls_that_it_makes():
+    with checks.audit(A2) as report:
+        rows = torch.nested.nested_tensor([HALF.to("cpu", torch.float64)], layout=torch.jagged)
+        assert rows.isfinite().values().all()
+    assert ("aicpu", "isfinite") in [(finding.kind, finding.op) for finding in report.findings]
+    assert report.unchecked == []
+
+
 def test_a_body_under_another_mode_is_named():
     with FlopCounterMode(display=False):
         assert "the body of audit_test::decorated" in unchecked(lambda: decorated(HALF))[0]
@@ -124,7 +132,7 @@ def in_a_shell_script(tmp_path):
         (lambda _: HALF.to_sparse().isnan(), "isnan with sparse"),
         (lambda _: HALF.to(torch.float8_e4m3fn), "cast with float8_e4m3fn operands"),
         (lambda _: torch.ones(2, dtype=torch.uint8, device="meta") < 300, "the answers of lt"),
-        (lambda _: torch.vmap(torch.isfinite)(HALF), "isfinite under vmap"),
+        (lambda _: torch.vmap(torch.isclose)(HALF, HALF), "isclose under vmap"),
         (lambda _: decorated(HALF.to("meta")), "the body of audit_test::decorated"),
         (lambda _: flex_attention(*[torch.ones(1, 1, 4, 16)] * 3), "inside of flex_attention"),
         (lambda _: in_autocast("cuda"), "autocast for 'cuda'"),

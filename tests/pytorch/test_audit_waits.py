@@ -157,8 +157,15 @@ def test_a_rewrite_keeps_values_and_gradients_and_has_no_finding(line, mask, val
 
 
 @pytest.mark.parametrize("chip", [A2, A950])
-@pytest.mark.parametrize(("mask", "shape"), [(ROWS, (2, 3)), (CELLS, (3,))])
-def test_a_value_for_each_hit_is_scattered_unless_it_has_a_gradient(mask, shape, chip):
+@pytest.mark.parametrize(
+    ("line", "mask", "shape"),
+    [
+        ("a[mask] = value", ROWS, (2, 3)),
+        ("a[mask] = value", CELLS, (3,)),
+        ("a[:, mask] = value", ROWS, (3, 2)),
+    ],
+)
+def test_a_value_for_each_hit_is_scattered_unless_it_has_a_gradient(line, mask, shape, chip):
     def run(code, value):
         leaf = torch.where(CELLS, torch.nan, 1.0).requires_grad_()
         names = {"a": leaf.clone().T, "mask": mask, "value": value}
@@ -166,12 +173,12 @@ def test_a_value_for_each_hit_is_scattered_unless_it_has_a_gradient(mask, shape,
         return report, (names["a"], leaf.grad)
 
     value = torch.arange(6.0)[: torch.Size(shape).numel()].reshape(shape)
-    report, wanted = run("a[mask] = value", value)
+    report, wanted = run(line, value)
     (finding,) = report.findings
     report, given = run(re.search("`(a.masked_scatter_.*)`", finding.message)[1], value)
     assert report.findings == []
     torch.testing.assert_close(given, wanted, rtol=0, atol=0, equal_nan=True)
-    (finding,) = run("a[mask] = value", value.requires_grad_())[0].findings
+    (finding,) = run(line, value.requires_grad_())[0].findings
     assert "move the wait to the backward pass" in finding.message
 
 

@@ -84,6 +84,20 @@ def test_a_tensor_that_a_branch_captures_gets_its_gradient(mode):
     assert weights.grad.tolist() == [2, 2]
 
 
+class Masking(torch.nn.Module):
+    def forward(self, x):
+        with torch.autocast("cpu", enabled=False):
+            return (x > 0) & x.isfinite()
+
+
+@pytest.mark.skipif(not TRACES_UNDER_MODES, reason="this torch cannot trace under a mode")
+def test_export_and_lazy_modules_still_work():
+    x = torch.tensor([1, torch.inf])
+    with checks.audit(A2):
+        assert torch.export.export(Masking(), (x,), strict=True).module()(x).tolist() == [1, 0]
+        assert torch.nn.LazyLinear(3)(x).shape == (3,)
+
+
 OWN_BACKEND = """
 import torch
 from pyascend.torch import audit, emulate

@@ -29,7 +29,10 @@ from pyascend.torch._audit.threads import OlderThread, older_threads
 from pyascend.torch._audit.wait_findings import advise_on_sum, report_wait
 from pyascend.torch._audit.waits import Wait, host_read
 
-_EQUAL, _SUM = torch.ops.aten.equal.default, torch.ops.aten.sum.default
+_aten = torch.ops.aten
+_EQ, _EQUAL, _SUM = _aten.eq.Tensor, _aten.equal.default, _aten.sum.default
+# These keep their own tensors on the CPU beside an NPU too: seeds, samples' order and ranks.
+_CPU_PACKAGES = ("torch.utils.data", "torch.distributed.device_mesh")
 
 
 def _needs_bf16(aten: AtenCall, call: NpuCall | None) -> bool:
@@ -62,7 +65,11 @@ class Auditor(Interceptor):
 
     def note_host_read(self, op: str, tensor: torch.Tensor) -> None:
         line = self.recorder.line()
-        if self._count_host_read(line) and self._count(None, line):
+        if (
+            self._is_own_call(None, None, line)
+            and self._count_host_read(line)
+            and self._count(None, line)
+        ):
             report_wait(self.recorder, host_read(op, tensor), line, self.chips, self.history)
 
     def intercept(self, aten: AtenCall) -> Any:
@@ -79,7 +86,11 @@ class Auditor(Interceptor):
                 advise_on_sum(self.recorder, source.indexed, source.sighting, chips)
 
         composite = enclosing_composite(aten.overload) if call or wait else None
-        if composite in KEPT_WHOLE_NAMES:
+        # Even these arrive in parts under vmap, or from a tensor subclass.
+        if composite == "isfinite":
+            if aten.overload is _EQ:  # of its operand with itself
+                call, composite = NpuCall("isfinite", aten.args[:1], gives_result=False), None
+        elif composite in KEPT_WHOLE_NAMES:
             self.note_unseen(f"{composite} under vmap, or of a tensor subclass")
         if (call or wait) and not composite:
             result = self._run_checked(aten, call, wait, chips)
@@ -101,8 +112,6 @@ class Auditor(Interceptor):
 
     def _count_host_read(self, line: Line) -> bool:
         """Returns whether it is a finding too."""
-        if is_called_by("torch.utils.data"):  # which draws its seeds and its order on the CPU
-            return False
         if not line.is_ignored:
             self.recorder.record(Count.HOST_READ)
         return self.capture
@@ -120,6 +129,8 @@ class Auditor(Interceptor):
 
     def _is_own_call(self, call: NpuCall | None, wait: Wait | None, line: Line) -> bool:
         """Unlike one that only the CPU makes, or one that is part of a call already reported."""
+        if is_called_by(*_CPU_PACKAGES):
+            return False
         if (forward := line.forward) is not None:
             is_indexing = wait is not None and wait.indexing is not None
             return not (forward.is_cpu_only or (forward.waits and is_indexing))
@@ -131,9 +142,11 @@ class Auditor(Interceptor):
         self, aten: AtenCall, call: NpuCall | None, wait: Wait | None, chips: tuple[Platform, ...]
     ) -> Any:
         line = self.recorder.line()
+        if not self._is_own_call(call, wait, line):
+            call = wait = None
         if wait is not None and wait.is_read and not self._count_host_read(line):
             wait = None
-        if not ((call or wait) and self._is_own_call(call, wait, line) and self._count(call, line)):
+        if (call or wait) and not self._count(call, line):
             call = wait = None
 
         cases = []

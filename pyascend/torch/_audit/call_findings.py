@@ -71,7 +71,7 @@ def check_call(
         return []
     if not call.has_data:
         if any(advise(call, case.chip) for case in accepted):  # or else no data would differ
-            recorder.unchecked(f"the answers of {call.name}, since meta tensors have no data")
+            recorder.unchecked(f"the answers of {call.name}, on meta or fake tensors")
         return []
     if call.out is not None:  # the call may overwrite its inputs
         call = _with_inputs_copied(call)

@@ -92,6 +92,12 @@ def _traits(overload: Any) -> Traits:
     return Traits(name, reader, wait_reader, is_composite, has_body, overload.is_view, calls_others)
 
 
+def _has_own_dispatch(cls: Any) -> bool:
+    """`detach` also names the subclasses that have none, such as Parameter."""
+    has_one = cls.__torch_dispatch__ is not torch._C._disabled_torch_dispatch_impl
+    return has_one and cls not in _UNWRAPPED_BY_TORCH
+
+
 def _runs_as_composite(aten: AtenCall) -> bool:
     """Autograd takes composites apart. Without it, as in inference_mode, they arrive whole."""
     tensors = aten.arguments(torch.Tensor)
@@ -218,7 +224,7 @@ class Interceptor(TorchDispatchMode):  # type: ignore[misc]
         if not self.is_open:
             _leave_closed_modes_soon()
             return aten.run()
-        if types and not all(cls in _UNWRAPPED_BY_TORCH for cls in types):
+        if any(map(_has_own_dispatch, types)):
             if overload in KEPT_WHOLE:  # the subclass may know only its parts
                 return self._run_composite(aten)
             return NotImplemented  # the subclass goes first, and its plain calls come here

@@ -102,7 +102,8 @@ def for_sum(indexed: Indexed, chip: Platform) -> list[str]:
 def _for_each_hit(index: MaskIndex, values: torch.Tensor, hits: int | None, chip: Platform) -> str:
     """masked_scatter_ uses its source up in order, and never broadcasts it."""
     must_wait = "The line must wait, since value has an entry for each hit"
-    if index.axis != 0 or values.shape != (hits, *index.row_shape):
+    # An axis of one hit might be meant to broadcast over many.
+    if hits == 1 or values.shape != (*index.a.shape[: index.axis], hits, *index.row_shape):
         return f"{must_wait}, but not in the shape that masked_scatter_ needs."
     if torch.is_grad_enabled() and values.requires_grad:
         return f"{must_wait}: masked_scatter_ would only move the wait to the backward pass."

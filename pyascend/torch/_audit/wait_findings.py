@@ -25,12 +25,13 @@ def _find_remedy(wait: Wait, line: Line, history: History) -> tuple[str, Remedy]
         return "", lambda chip: "It must wait, as this is torch's own derivative."
     if index is None or values is None or not index.can_be_rewritten:
         return "", lambda chip: wait.remedy
+    dtype = index.a.dtype
     if values.ndim == 0 and history.is_literal(values, line.frame):
-        return "scalar", partial(rewrites.for_scalar, index, values)
+        return f"{dtype} scalar", partial(rewrites.for_scalar, index, values)
     source = history.selection_that_gave(values)
     if source is not None and source.indexed == Indexed.of(index):
-        return "copy", partial(rewrites.for_copy, source.indexed)
-    return f"rank {values.ndim}", partial(rewrites.for_tensor, index, values)
+        return f"{dtype} copy", partial(rewrites.for_copy, source.indexed)
+    return f"{dtype} of rank {values.ndim}", partial(rewrites.for_tensor, index, values)
 
 
 def _word(wait: Wait, remedy: Remedy, chip: Platform) -> list[str]:

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import torch
 
 from pyascend.torch._audit.mask_index import MaskIndex, find_mask_index
-from pyascend.torch._audit.npu_call import word_operand
 
 
 class Wait(NamedTuple):
@@ -22,9 +21,8 @@ class Wait(NamedTuple):
 
     def __str__(self) -> str:
         if self.indexing is None:
-            return f"{self.op} of {word_operand('a', self.tensor)}"
-        assignment = " = value" if self.op == "masked_assign" else ""
-        return f"{self.indexing.word('a')}{assignment}, with {word_operand('a', self.indexing.a)}"
+            return self.op
+        return self.indexing.word("a") + " = value" * (self.op == "masked_assign")
 
 
 WaitReader = Callable[..., Wait | None]  # it takes the overload's arguments
