@@ -18,6 +18,8 @@ from pyascend.acl._status import byte_count, instance, integer, null, returns_ac
 from pyascend.acl._tensors import Layout, aclTensor
 from pyascend.aclnn._entry_point import EntryPoint
 
+_Held = tuple[CheckedCall, tuple[object, ...]]  # and the arguments that the first phase got
+
 
 class aclOpExecutor:
     """What a first phase returns. It runs once, unless it is made repeatable."""
@@ -31,12 +33,20 @@ class aclOpExecutor:
         # Emptied to use the executor up. A pop is atomic, so of two threads only one succeeds.
         self._live = [(call, passed)]
 
-    def _held(self, *, use_up: bool = False) -> tuple[CheckedCall, tuple[object, ...]]:
-        """The call, and the arguments that the first phase got."""
+    def _spent(self) -> Refusal:
+        return Refusal(f"the executor was {self._fate}")
+
+    def _held(self) -> _Held:
         try:
-            return self._live.pop() if use_up else self._live[0]
+            return self._live[0]
         except IndexError:
-            raise Refusal(f"the executor was {self._fate}") from None
+            raise self._spent() from None
+
+    def _use_up(self) -> _Held:
+        try:
+            return self._live.pop()
+        except IndexError:
+            raise self._spent() from None
 
     def _move(self, slot: int, tensor: object, addr: object) -> None:
         """`slot` is an input's index, or -1 for `out`."""
@@ -88,13 +98,13 @@ class aclOpExecutor:
             check_stream(stream)
         if entry.takes_value and call.has_value_tensor:
             entry.check_fill_value(call)
-        if entry.compacts and not entry.finds_shape(call):
-            self._held(use_up=not self._repeatable)
-            return
-        if call.is_filter:
+        launches = not entry.compacts or entry.finds_shape(call)
+        if launches and call.is_filter:
             call = entry.counted(call)
 
-        held = None if self._repeatable else self._held(use_up=True)
+        held = None if self._repeatable else self._use_up()
+        if not launches:
+            return
         if not is_plain:  # only then can another library own it
             note_write(call.out.source)
         if block is not None:
@@ -134,7 +144,7 @@ def aclSetAclOpExecutorRepeatable(executor: aclOpExecutor | None) -> None:
 def aclDestroyAclOpExecutor(executor: aclOpExecutor | None) -> None:
     """Release an executor that is repeatable or has not run."""
     executor = checked(executor)
-    executor._held(use_up=True)
+    executor._use_up()
     executor._fate = "destroyed"
 
 
