@@ -1,4 +1,4 @@
-"""With pyascend.torch imported, `where` and `masked_fill` have torch's own derivatives."""
+"""With pyascend.torch imported, the operators that carry values have torch's own derivatives."""
 
 import numpy as np
 import pytest
@@ -12,6 +12,7 @@ forward_ad = torch.autograd.forward_ad
 pytestmark = [
     pytest.mark.native,
     pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning"),
+    pytest.mark.filterwarnings("ignore:There is a performance drop"),  # of masked_scatter in vmap
     pytest.mark.filterwarnings("ignore:Casting complex values to real"),  # in torch's backward
 ]
 
@@ -61,6 +62,49 @@ CASES = {
         lambda x, y: torch.where(MASK, x, y),
     ),
 }
+
+
+def assigned(a, mask, values):
+    a[mask] = values
+    return a
+
+
+ROWS = torch.tensor([False, True])
+FILTERS = {
+    "index": (
+        lambda x, y: pyascend.masked_index(x * y, BYTES) * pyascend.masked_index(x + y, ROWS),
+        lambda x, y: (x * y)[MASK] * (x + y)[ROWS],
+    ),
+    "select, broadcast": (
+        lambda x, y: pyascend.masked_select(x, MASK) * pyascend.masked_select(y, MASK[0])[1:],
+        lambda x, y: x.expand(2, 3)[MASK] * y.expand(2, 3)[:, MASK[0]].flatten()[1:],
+    ),
+    "scatter with a surplus": (
+        lambda x, y: pyascend.masked_scatter(x, BYTES, (x * y).T),
+        lambda x, y: assigned(x.repeat(2, 1), MASK, (x * y).T.flatten()[:3].float()),
+    ),
+    "scatter into a view in place": (
+        lambda x, y: pyascend.masked_scatter_((z := x * y)[1], MASK[0], y) + z,
+        lambda x, y: (z := x * y)[1].masked_scatter_(MASK[0], y) + z,
+    ),
+    "assign values in place": (
+        lambda x, y: pyascend.masked_assign_(x * y, BYTES, x[None]),
+        lambda x, y: assigned(x * y, MASK, x.double()),
+    ),
+    "assign a row in place": (
+        lambda x, y: pyascend.masked_assign_(x * y, ROWS | True, x),
+        lambda x, y: assigned(x * y, ROWS | True, x.double()),
+    ),
+    "assign a column in place": (
+        lambda x, y: pyascend.masked_assign_(x * y, ROWS | True, y),
+        lambda x, y: assigned(x * y, ROWS | True, y),
+    ),
+    "assign one value in place": (
+        lambda x, y: pyascend.masked_assign_(pyascend.masked_assign_(x * y, MASK, 2), ROWS, x[1]),
+        lambda x, y: torch.where(ROWS[:, None], x[1], torch.where(MASK, 2, x * y)),
+    ),
+}
+CASES |= FILTERS
 
 
 def example():
@@ -120,13 +164,15 @@ def test_forward_mode_twice(case):
 
 
 def every_case(side):
-    return lambda x, y: sum(pair[side](x, y) for name, pair in CASES.items() if name != "scalars")
+    functions = [pair[side] for name, pair in CASES.items() if name != "scalars"]
+    return lambda x, y: sum(function(x, y).pow(2).sum() for function in functions)
 
 
 def test_a_compiled_function_has_the_gradients():
     torch.compiler.reset()
     compiled = torch.compile(every_case(0), fullgraph=True, backend="aot_eager")
-    torch.testing.assert_close(backward(compiled), backward(every_case(1)))
+    with torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True):
+        torch.testing.assert_close(backward(compiled), backward(every_case(1)))
 
 
 def test_a_compiled_function_has_the_tangents():
@@ -209,3 +255,29 @@ def test_a_lazy_array_does_not_take_a_value_that_requires_grad():
     lazy = pytest.importorskip("dask.array").from_array(ARRAY)
     with pytest.raises(pyascend.AclnnError, match="a requires grad"):
         pyascend.where(lazy, torch.ones(3, requires_grad=True), 0)
+
+
+def test_a_source_has_a_gradient_in_its_own_shape():
+    source = torch.ones(2, 2, requires_grad=True)
+    result = pyascend.masked_scatter(torch.zeros(3), torch.tensor([False, True, True]), source)
+    result.backward(torch.tensor([1.0, 2.0, 3.0]))
+    assert source.grad.tolist() == [[2, 3], [0, 0]]
+
+
+def test_a_refused_write_leaves_the_gradient_as_it_was():
+    x = torch.ones(3, requires_grad=True)
+    a = x * 2
+    with pytest.raises(pyascend.AclnnError, match="source"):
+        pyascend.masked_scatter_(a, MASK[0], torch.ones(1))
+    a.sum().backward()
+    assert x.grad.tolist() == [2, 2, 2]
+
+
+@pytest.mark.parametrize("name", ["masked_fill", "masked_fill_", "masked_assign_"])
+def test_batched_values_have_their_gradients_at_any_depth(name):
+    values = torch.arange(6.0, dtype=torch.float64).view(2, 3).requires_grad_()
+    function = torch.vmap(torch.vmap(lambda a, value: getattr(pyascend, name)(a, MASK[0], value)))
+    result = function(torch.zeros(2, 3, 3), values)
+    assert torch.equal(result, values.float()[..., None] * MASK[0])
+    result.pow(2).sum().backward()
+    assert torch.equal(values.grad, 4 * values)

@@ -1,15 +1,20 @@
 """With pyascend.torch imported, every way that torch records a call gives the eager answer."""
 
+import contextlib
 import io
+import mmap
+import os
+import tempfile
 
 import numpy as np
 import pytest
 
 import pyascend
-from pyascend._rules.operators import OPERATORS, Role
+from pyascend._rules.operators import DtypeRule, Role, ShapeRule
+from reference.samples import run_python
 
 torch = pytest.importorskip("torch")
-pytest.importorskip("pyascend.torch")
+SIGNATURES = pytest.importorskip("pyascend.torch._operators.overloads").SIGNATURES
 make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
 FlopCounterMode = pytest.importorskip("torch.utils.flop_counter").FlopCounterMode
 
@@ -82,6 +87,11 @@ def every_form(x, y):
         pyascend.any(x > 4, -1, keepdims=True),
         pyascend.all(x, 0, out=torch.empty_like(y, dtype=torch.uint8)),
         pyascend.count_nonzero(x),
+        pyascend.isnan(x / y),
+        pyascend.isclose(3, x, 0.3, equal_nan=True),
+        pyascend.masked_scatter(x, y > 2, x.T),
+        pyascend.masked_scatter_(x + 1, x > y, x),
+        pyascend.masked_assign_(x + 1, x[:, 0] > 2, 9),
     ]
     return torch.cat([result.flatten() * 1.0 for result in results])
 
@@ -120,19 +130,28 @@ def test_a_graph_writes_into_its_input(recorder):
 
 
 @pytest.mark.filterwarnings("ignore:The .grad attribute")  # of opcheck's own clones
-@pytest.mark.parametrize("operator", OPERATORS, ids=lambda operator: operator.name)
-def test_opcheck(operator):
-    overloads, (x, y) = getattr(torch.ops.pyascend, operator.name), example(0)
-    x = x.T if operator.is_bitwise else x.T.float().requires_grad_()
-    by_role = {Role.MASK: y[:, None] > 2, Role.VALUE: y[0]}
-    others = iter([x, y[:, None]])
+@pytest.mark.parametrize("name", SIGNATURES)
+def test_opcheck(name):
+    operator, overloads = SIGNATURES[name].operator, getattr(torch.ops.pyascend, name)
+    x, y = example(0)
+    if operator.dtype_rule is not DtypeRule.BITWISE:
+        x = x.float().requires_grad_(not name.endswith("_"))
+    mask = y > 2 if operator.mask_leads else y[:, None] > 2
+    by_role = {
+        Role.MASK: mask,
+        Role.VALUE: y[0],
+        Role.SOURCE: x[:, 0] if operator.mask_leads else x + 1,
+    }
+    others = iter([x.T, y[:, None]])
     inputs = tuple(by_role[role] if role in by_role else next(others) for role in operator.roles)
-    if len(inputs) == 1:
-        torch.library.opcheck(overloads.default, inputs, {"axis": [1]} if operator.reduces else {})
+    if "default" in overloads.overloads():
+        options = {"axis": [1]} if operator.shape_rule is ShapeRule.REDUCE else {}
+        torch.library.opcheck(overloads.default, inputs, options)
         return
-    with_scalar = overloads.ScalarOther if operator.name == "where" else overloads.Scalar
+    with_scalar = overloads.ScalarOther if name == "where" else overloads.Scalar
     torch.library.opcheck(overloads.Tensor, inputs)
-    torch.library.opcheck(with_scalar, (*inputs[:-1], 3), {"platform": "Ascend910B"})
+    if operator.mask_leads or Role.SOURCE not in operator.roles:  # else one value is too few
+        torch.library.opcheck(with_scalar, (*inputs[:-1], 3), {"platform": "Ascend910B"})
 
 
 @pytest.mark.parametrize("recorder", ["export", "make_fx", "vmap"])
@@ -159,12 +178,73 @@ def test_lists_and_pairs_of_scalars(recorder):
     )
 
 
-def test_compile_does_not_take_a_numpy_scalar_for_a_tensor():
-    x = torch.tensor([0.1], dtype=torch.float16)
-    for function in (lambda x, s: pyascend.lt(x, s), lambda x, s: pyascend.lt(x, np.float64(0.1))):
-        with pytest.raises(RuntimeError, match="cannot tell a NumPy scalar"):
-            compiled(function)(x, np.float64(0.1))
-    assert compiled(lambda x: pyascend.lt(x, np.float32(1)))(x.float()).item()
+def test_under_compile_a_numpy_scalar_gives_the_eager_answer():
+    def function(x, scalar):
+        filled = pyascend.masked_fill(x, pyascend.lt(x, scalar), np.float64(2))
+        return pyascend.ge(x, np.sqrt(0.01)), filled, pyascend.lt(x.int(), np.float32(0.5))
+
+    inputs = torch.tensor([0.1, 0], dtype=torch.float16), np.float64(0.1)
+    assert function(*inputs)[0].tolist() == [True, False]
+    torch.testing.assert_close(compiled(function)(*inputs), function(*inputs))
+
+
+@pytest.mark.subprocess
+def test_under_compile_a_numpy_scalar_needs_no_import():
+    run_python("""
+        import numpy as np, torch, pyascend, warnings
+        warnings.simplefilter("ignore")  # of the graph break
+        function = torch.compile(lambda x: pyascend.ge(x, np.sqrt(0.01)), backend="eager")
+        assert function(torch.tensor([0.1, 0]).half()).tolist() == [True, False]
+    """)
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda x: pyascend.lt(x, np.sqrt(0.01), platform="Ascend910B"), "cannot tell a NumPy"),
+        (lambda x: pyascend.masked_assign_(x, x > 0, np.float64(1e9)), "cannot tell a NumPy"),
+        (lambda x: pyascend.where(np.ones(2, dtype=bool), 0.0, 1.0), "promotes them differently"),
+    ],
+)
+def test_under_compile_numpy_operands_that_would_differ_as_tensors_are_refused(function, message):
+    with pytest.raises(RuntimeError, match=message):
+        compiled(function)(torch.tensor([0.1], dtype=torch.float16))
+
+
+@pytest.mark.parametrize("recorder", RECORDERS)
+def test_python_scalars_stay_weak(recorder):
+    def function(x, y):
+        return (
+            pyascend.where(x > 2, 0.0, -torch.inf),
+            pyascend.where(x > 2, True, 0.1),
+            pyascend.where(x > 2, 2**63, y.bfloat16()),
+            pyascend.bitwise_or(y.to(torch.uint16), True).int(),
+            pyascend.lt(y.half() + 65000 * y.half(), 2**63 + 1).int(),
+            pyascend.eq(y.half() * torch.inf, 2**70).int(),
+        )
+
+    def flat(x, y):
+        results = function(x, y)
+        assert [r.dtype for r in results[:3]] == [torch.get_default_dtype()] * 2 + [torch.bfloat16]
+        return torch.cat([result.flatten().double() for result in results])
+
+    for default in (torch.float64, torch.float32):
+        torch.set_default_dtype(default)
+        try:
+            assert torch.equal(
+                RECORDERS[recorder](flat, example(0))(*example(1)), flat(*example(1))
+            )
+        finally:
+            torch.set_default_dtype(torch.float32)
+
+
+@pytest.mark.parametrize("recorder", RECORDERS)
+def test_a_value_in_a_tensor_is_refused_when_the_graph_runs(recorder):
+    x, y = example(0)
+    function = RECORDERS[recorder](lambda x, y: pyascend.where(x > 2, y[0], x.char()), (x, y))
+    assert function(x, y).dtype == torch.int8
+    with pytest.raises((pyascend.AclnnError, RuntimeError), match=r"300.* int8"):
+        function(x, torch.full_like(y, 300))
 
 
 def test_compile_follows_the_platform_and_export_keeps_it():
@@ -296,3 +376,146 @@ def test_a_masked_tensor_is_still_refused_with_a_way_out():
     x = torch.arange(3.0)
     with pytest.raises(pyascend.AclnnError, match="to_tensor"):
         pyascend.lt(torch.masked.masked_tensor(x, x > 0), 1)
+
+
+# ---- Writes through a mask ----
+
+WRITES = {
+    "masked_fill_": lambda a, mask: pyascend.masked_fill_(a, mask, 7),
+    "masked_assign_": lambda a, mask: pyascend.masked_assign_(a, mask, 7),
+    "masked_scatter_": lambda a, mask: pyascend.masked_scatter_(a, mask, torch.full((9,), 7.0)),
+}
+
+
+def with_autograd(write):
+    def function(a, mask):
+        with torch.no_grad():
+            return write(a.requires_grad_(), mask)
+
+    return function
+
+
+def in_batches(write):
+    return lambda a, mask: torch.vmap(write)(a[None], mask[None])
+
+
+WRITERS = {
+    "autograd": lambda f, inputs: with_autograd(f),
+    "vmap": lambda f, inputs: in_batches(f),
+    "compile, eager": lambda f, inputs: compiled(f, backend="eager"),
+    **{name: RECORDERS[name] for name in ("export", "make_fx", "jit.trace") if name in RECORDERS},
+}
+
+
+@contextlib.contextmanager
+def page_left_alone():
+    """Two pages of zeros, of which the second must not be written, even with what it holds."""
+    with tempfile.TemporaryFile() as file:
+        file.truncate(2 * mmap.PAGESIZE)
+        memory = np.memmap(file, np.float32, "c")
+        yield torch.from_numpy(memory)
+        # A write would have made a private copy of the page, which would not show this.
+        os.pwrite(file.fileno(), np.float32(5).tobytes(), memory.nbytes - 4)
+        assert memory[-1] == 5
+
+
+@pytest.mark.parametrize("write", WRITES)
+@pytest.mark.parametrize("writer", WRITERS)
+def test_only_the_chosen_elements_are_written(writer, write):
+    with page_left_alone() as a:
+        mask = torch.arange(len(a)) < 2
+        WRITERS[writer](WRITES[write], (a.clone(), mask))(a, mask)
+        assert a[:3].tolist() == [7, 7, 0]
+
+
+def test_a_fill_with_batched_values_writes_only_the_chosen_elements():
+    with page_left_alone() as a:
+        rows = a.view(4, -1)
+        mask = (torch.arange(rows.shape[1]) < 2) & (torch.arange(4) < 2)[:, None]
+        torch.vmap(pyascend.masked_fill_)(rows, mask, torch.arange(5, 9))
+        assert rows[:, 1].tolist() == [5, 6, 0, 0]
+
+
+def test_a_fill_with_a_gradient_writes_only_the_chosen_elements():
+    value = torch.tensor(7.0, requires_grad=True)
+    with page_left_alone() as a:
+        pyascend.masked_fill_(a, torch.arange(len(a)) < 2, value).sum().backward()
+    assert value.grad == 2
+
+
+@pytest.mark.parametrize("write", WRITES)
+@pytest.mark.parametrize("writer", [name for name in WRITERS if name != "autograd"])
+def test_an_inference_tensor_is_not_written_outside_inference_mode(writer, write):
+    mask = torch.tensor([True, False])
+    function = WRITERS[writer](WRITES[write], (torch.zeros(2), mask))
+    with torch.inference_mode():
+        a = torch.zeros(2)
+    with pytest.raises((pyascend.AclnnError, RuntimeError), match="a is an inference tensor"):
+        function(a, mask)
+    assert not a.any()
+    with torch.inference_mode():
+        function(a, mask)
+    assert a.tolist() == [7, 0]
+
+
+def test_vmap_does_not_write_a_batch_into_one_tensor():
+    a = torch.zeros(2)
+    with pytest.raises(pyascend.AclnnError, match="a, which is not batched"):
+        torch.vmap(lambda mask: pyascend.masked_fill_(a, mask, 7))(torch.eye(2).bool())
+    assert not a.any()
+
+
+# ---- Sizes that depend on data ----
+
+
+def every_filter(x, y):
+    rows = x[:, 0] > 2
+    chosen = pyascend.masked_index(x, rows)
+    results = [
+        chosen,
+        pyascend.masked_select(x.T, y[:, None] > 2),
+        pyascend.masked_assign_(x.clone(), rows, chosen + 1),
+        pyascend.masked_index(chosen, pyascend.any(pyascend.gt(chosen, 4), 1)),
+        pyascend.argwhere(x.T > 2),
+        *pyascend.nonzero(x),
+    ]
+    return torch.cat([result.reshape(-1).long() for result in results])
+
+
+@pytest.mark.parametrize("recorder", [name for name in RECORDERS if name != "vmap"])
+def test_a_graph_filters_other_data(recorder):
+    with torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True):
+        function = RECORDERS[recorder](every_filter, example(0))
+        for inputs in (example(1), example(2), [x * 0 for x in example(0)]):
+            assert torch.equal(function(*inputs), every_filter(*inputs))
+
+
+def test_compile_breaks_the_graph_at_a_size_that_it_may_not_capture():
+    torch.compiler.reset()
+    function = torch.compile(every_filter, backend="aot_eager")
+    assert torch.equal(function(*example(1)), every_filter(*example(1)))
+
+
+def test_a_traced_filter_refuses_a_mask_of_another_shape():
+    with pytest.raises(pyascend.AclnnError, match=r"\(4,\).*\(3, 4\)|\(3, 4\).*\(4,\)"):
+        make_fx(lambda x, y: pyascend.masked_index(x, y > 2), tracing_mode="symbolic")(*example(0))
+
+
+FILTERS = [
+    pyascend.nonzero,
+    pyascend.argwhere,
+    lambda x: pyascend.masked_index(x, x > 2),
+    lambda x: pyascend.masked_select(x, x > 2),
+]
+
+
+@pytest.mark.parametrize("function", [*FILTERS, lambda x: pyascend.masked_assign_(x, x > 2, x[:1])])
+def test_vmap_refuses_a_mask_for_each_sample(function):
+    with pytest.raises(pyascend.AclnnError, match="vmap cannot batch"):
+        torch.vmap(function)(example(0)[0])
+
+
+@pytest.mark.parametrize("function", FILTERS)
+def test_a_meta_tensor_cannot_be_filtered(function):
+    with pytest.raises(RuntimeError, match="data-dependent"):
+        function(torch.ones(3, device="meta"))

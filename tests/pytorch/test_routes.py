@@ -1,6 +1,7 @@
 """A call's answer or refusal does not depend on the route by which it reaches the core."""
 
 import contextlib
+import itertools
 import random
 from functools import partial
 from typing import NamedTuple
@@ -9,17 +10,22 @@ import numpy as np
 import pytest
 
 import pyascend
-from pyascend._rules.operators import OPERATORS, Role
+from pyascend._rules.attributes import AttributeType
+from pyascend._rules.operators import BY_NAME, OPERATORS, DtypeRule, Role, ShapeRule
 from reference import generate, model
 from reference.samples import run_python, values
 
 torch = pytest.importorskip("torch")
 audit = pytest.importorskip("pyascend.torch").audit
+batching = pytest.importorskip("pyascend.torch._operators.batching")
+FakeTensorMode = pytest.importorskip("torch._subclasses").FakeTensorMode
+ShapeEnv = pytest.importorskip("torch.fx.experimental.symbolic_shapes").ShapeEnv
 
 pytestmark = [
     pytest.mark.native,
     pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning"),
-    pytest.mark.filterwarnings("ignore:.* wraps to :RuntimeWarning"),
+    pytest.mark.filterwarnings("ignore:.* (wraps|overflows) to :RuntimeWarning"),
+    pytest.mark.filterwarnings("ignore:.*get_attr"),  # torch 2.6, when it exports a constant
 ]
 
 
@@ -28,6 +34,10 @@ class Call(NamedTuple):
     inputs: tuple
     out: object = None
     options: dict = {}  # noqa: RUF012
+
+    @property
+    def operator(self):
+        return BY_NAME[self.name.removesuffix("_")]
 
     def tensors(self):
         return [x for x in (*self.inputs, self.out) if isinstance(x, torch.Tensor)]
@@ -42,7 +52,8 @@ class Call(NamedTuple):
             next(given) if isinstance(x, torch.Tensor) else x for x in (*self.inputs, self.out)
         ]
         options = self.options if out is None else {**self.options, "out": out}
-        return getattr(pyascend, self.name)(*inputs, **options)
+        result = getattr(pyascend, self.name)(*inputs, **options)
+        return torch.stack(result) if isinstance(result, tuple) else result
 
 
 # ---- The routes ----
@@ -61,11 +72,37 @@ def vmapped(call):
     return torch.vmap(call.on)(*(tensor[None] for tensor in call.tensors()))[0]
 
 
-def vmapped_in_pairs(call):
-    """Only the last tensor is a batch, along its last axis, and the other sample is zeros."""
-    *shared, last = call.tensors()
-    batch = torch.stack([torch.zeros_like(last), last], -1)
-    return torch.vmap(partial(call.on, *shared), -1)(batch)[1]
+def with_gradient(call):
+    """What is written must be no leaf, so a copy takes its place."""
+    tensors = call.tensors()
+    tracked = [x.detach().requires_grad_(x.is_floating_point()) for x in tensors]
+    if call.is_pure():
+        return call.on(*tracked).detach()
+    return tensors[0].copy_(call.on(tracked[0].clone(), *tracked[1:]).detach())
+
+
+def functionalized(call):
+    return torch.func.functionalize(call.on)(*call.tensors())
+
+
+def copies(call):
+    """To make a graph from, since that may run the call."""
+    return tuple(
+        x.new_empty(0).set_(x.untyped_storage().clone(), x.storage_offset(), x.shape, x.stride())
+        for x in call.tensors()
+    )
+
+
+def traced(call):
+    return torch.jit.trace(call.on, copies(call), check_trace=False)(*call.tensors())
+
+
+def exported(call):
+    class Module(torch.nn.Module):
+        def forward(self, *tensors):
+            return call.on(*tensors)
+
+    return torch.export.export(Module(), copies(call), strict=False).module()(*call.tensors())
 
 
 def compiled(call, dynamic=False):
@@ -73,33 +110,56 @@ def compiled(call, dynamic=False):
     # At a strided out=, torch.compile breaks the graph, as it does for torch's own functions.
     is_whole = call.out is None or call.out.is_contiguous()
     function = torch.compile(call.on, fullgraph=is_whole, backend="aot_eager", dynamic=dynamic)
-    return function(*call.tensors())
+    with torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True):
+        return function(*call.tensors())
 
 
 def by_operator(call):
     """For a call that `fits_a_schema`. torch chooses the overload."""
-    return getattr(torch.ops.pyascend, call.name)(*call.inputs, **call.options)
+    result = getattr(torch.ops.pyascend, call.name)(*call.inputs, **call.options)
+    return torch.stack(result) if isinstance(result, list) else result
 
 
 def fits_a_schema(call):
     def is_number(x):
         return type(x) is float or (type(x) is int and -(2**63) <= x < 2**63)
 
-    tensor_count = 2 if call.name == "masked_fill" else 1
-    has_tensors = all(isinstance(x, torch.Tensor) for x in call.inputs[:tensor_count])
-    is_plain = all(isinstance(x, torch.Tensor) or is_number(x) for x in call.inputs)
-    return call.is_pure() and has_tensors and is_plain
+    places = [place for place, x in enumerate(call.inputs) if not isinstance(x, torch.Tensor)]
+    a, b = call.operator.typed_inputs
+    may_be_scalars = {b} - {a} if call.operator.dtype_rule is DtypeRule.FIRST else {a, b}
+    is_plain = all(place in may_be_scalars and is_number(call.inputs[place]) for place in places)
+    return is_plain and call.out is None and hasattr(torch.ops.pyascend, call.name)
 
 
-def routes_for(call, with_compiler):
-    yield from (audited, vmapped, vmapped_in_pairs) if call.is_pure() else (audited, vmapped)
+def has_dynamic_shape(call):
+    """Of its result or of its values, so that vmap cannot batch its mask."""
+    if call.operator.shape_rule is ShapeRule.EXPAND:
+        return call.operator.mask_leads and np.ndim(call.inputs[-1]) > 0
+    return call.operator.shape_rule is ShapeRule.COMPACT
+
+
+def quick_routes(call):
+    yield from (eager, audited, functionalized)
+    if not has_dynamic_shape(call):
+        yield vmapped
     if fits_a_schema(call):
         yield by_operator
+    is_dense_target = call.name.endswith("_") and call.inputs[0].is_contiguous()
+    if call.operator.carries_values and (call.is_pure() or is_dense_target):
+        yield with_gradient
+
+
+def graph_routes(call):
+    yield exported
+    if hasattr(torch.jit, "trace"):
+        yield traced
     # torch.compile makes tensors of NumPy's operands, as docs/torch_operators.md says.
-    if with_compiler and not any(isinstance(x, np.generic | np.ndarray) for x in call.inputs):
+    if not any(isinstance(x, np.generic | np.ndarray) for x in call.inputs):
         yield compiled
         yield partial(compiled, dynamic=True)
 
+
+GRAPH_PERIOD = 251  # making a graph takes as long as hundreds of other calls
 
 # ---- What a route does ----
 
@@ -120,6 +180,11 @@ def bytes_of(tensor):
     return bytes(torch.empty(0, dtype=torch.uint8).set_(tensor.untyped_storage()).tolist())
 
 
+def is_refusal(error):
+    """torch.compile and TorchScript wrap what is raised inside them."""
+    return "AclnnError" in repr(error) or "ACLNN_ERR" in str(error)
+
+
 def outcome(route, call, setting=contextlib.nullcontext):
     """The result or the refusal, and what is in the tensors' memory afterwards."""
     try:
@@ -127,13 +192,38 @@ def outcome(route, call, setting=contextlib.nullcontext):
             result = route(call)
         dense = result.clone(memory_format=torch.contiguous_format)
         answer = result.dtype, result.shape, result.device, bytes_of(dense)
-    except pyascend.AclnnError:
-        answer = "refused"
-    except RuntimeError as error:  # torch.compile wraps what is raised while it traces
-        if "AclnnError" not in repr(error) and "ACLNN_ERR" not in str(error):
+    except (pyascend.AclnnError, RuntimeError) as error:
+        if not is_refusal(error):
             raise
         answer = "refused"
     return answer, [bytes_of(tensor) for tensor in call.tensors()]
+
+
+def foreseen(call):
+    """The dtype and shape that fake tensors give, and meta ones if they can. None is any size."""
+    is_compact = call.operator.shape_rule is ShapeRule.COMPACT
+    with FakeTensorMode(shape_env=ShapeEnv() if is_compact else None, static_shapes=True) as mode:
+        results = [call.on(*map(mode.from_tensor, call.tensors()))]
+    if not is_compact:
+        results.append(call.on(*(torch.empty_like(x, device="meta") for x in call.tensors())))
+    return [(x.dtype, [n if type(n) is int else None for n in x.shape]) for x in results]
+
+
+def check_every_route(make_call, with_graphs, setting=contextlib.nullcontext):
+    """Returns whether the call is refused."""
+    call = make_call()
+    wanted = outcome(eager, call)
+    for route in (*quick_routes(call), *(graph_routes(call) if with_graphs else ())):
+        assert outcome(route, make_call(), setting) == wanted, (route, setting, make_call())
+    if wanted[0] == "refused":
+        return True
+    dtype, shape = wanted[0][:2]
+    for foreseen_dtype, sizes in foreseen(make_call()):
+        known = [
+            actual if size is None else size for size, actual in zip(sizes, shape, strict=True)
+        ]
+        assert (foreseen_dtype, known) == (dtype, list(shape)), make_call()
+    return False
 
 
 # ---- Random calls ----
@@ -167,7 +257,8 @@ def random_input(rng, full, name, role):
 
 def random_dtypes(rng, operator):
     """Of the inputs and of `out`. Most are such that Host takes the call."""
-    usual = rng.choice(["bool", *model.INTEGERS] if operator.is_bitwise else model.INPUTS)
+    is_bitwise = operator.dtype_rule is DtypeRule.BITWISE
+    usual = rng.choice(["bool", *model.INTEGERS] if is_bitwise else model.INPUTS)
     inputs = ["bool" if role is Role.MASK else usual for role in operator.roles]
     out = "bool" if operator.result is not None else usual
     inputs = [name if rng.random() < 0.8 else rng.choice([*model.INPUTS, "u8"]) for name in inputs]
@@ -185,20 +276,50 @@ def random_reduction(rng, full):
     return {"axis": axis, "keepdims": keepdims}, (*shape, 1) if rng.random() < 0.1 else shape
 
 
+def random_attributes(rng, operator):
+    choices = {AttributeType.TOLERANCE: [0, 1e-3, 0.5, 2], AttributeType.FLAG: [False, True]}
+    return {each.name: rng.choice(choices[each.type]) for each in operator.attributes}
+
+
+def fit_to_filter(rng, operator, inputs, dtypes, full):
+    """Shapes that chance would seldom give a filter's inputs."""
+    if operator.mask_leads:
+        rank = rng.randint(0, len(full))
+        inputs[0] = random_tensor(rng, full, dtypes[0])
+        inputs[1] = random_tensor(rng, full[:rank], dtypes[1])
+        chosen = (
+            int(inputs[1].view(torch.uint8).count_nonzero()) if dtypes[1] == "bool" else 1,
+            *full[rank:],
+        )
+        if operator.shape_rule is ShapeRule.EXPAND:
+            inputs[2] = random_input(rng, chosen, dtypes[2], Role.SOURCE)
+    elif operator.shape_rule is ShapeRule.EXPAND:
+        inputs[2] = random_tensor(rng, (2, int(np.prod(full))), dtypes[2])
+
+
 def random_call(seed):
     rng = random.Random(seed)
     operator = OPERATORS[seed % len(OPERATORS)]
     dtypes, out_dtype = random_dtypes(rng, operator)
     full = tuple(rng.choice([0, 1, 2, 2, 3, 3, 4, 4]) for _ in range(rng.randrange(4)))
     inputs = [random_input(rng, full, *pair) for pair in zip(dtypes, operator.roles, strict=True)]
-    options, out_shape = random_reduction(rng, full) if operator.reduces else ({}, full)
+    if rng.random() < 0.8:
+        fit_to_filter(rng, operator, inputs, dtypes, full)
+    if operator.shape_rule is ShapeRule.REDUCE:
+        options, out_shape = random_reduction(rng, full)
+    else:
+        options, out_shape = random_attributes(rng, operator), full
     if "platform" in operator.keywords:
         options["platform"] = rng.choice(["Host", rng.choice(list(model.FAMILY))])
     forms = [form for form in ("dtype", "out") if form in operator.keywords]
-    form = rng.choice(["new", "new", *forms, *["in place"] * operator.has_in_place])
+    form = rng.choice(
+        [*["new"] * 2 * operator.has_new_result, *forms, *["in place"] * operator.has_in_place]
+    )
     if form != "out" or full:  # otherwise `out` may be the only tensor
-        places = [i for i, role in enumerate(operator.roles) if role is not Role.VALUE]
-        anchor = 0 if form == "in place" else rng.choice(places)
+        places = [
+            i for i, role in enumerate(operator.roles) if role not in (Role.VALUE, Role.SOURCE)
+        ]
+        anchor = 0 if form == "in place" or operator.mask_leads else rng.choice(places)
         inputs[anchor] = random_tensor(rng, full, dtypes[anchor])
     if form == "dtype":
         options["dtype"] = getattr(torch, model.DTYPE[out_dtype].name)
@@ -207,15 +328,106 @@ def random_call(seed):
 
 
 def test_every_route_gives_the_eager_outcome(cases):
-    refusals = 0
-    for seed in range(cases):
-        wanted = outcome(eager, random_call(seed))
-        refusals += wanted[0] == "refused"
-        setting = SETTINGS[seed % len(SETTINGS)]
-        for route in (eager, *routes_for(random_call(seed), with_compiler=seed % 40 == 0)):
-            call = random_call(seed)
-            assert outcome(route, call, setting) == wanted, (seed, route, setting, call)
-    assert cases / 10 < refusals < cases / 2
+    refusals = sum(
+        check_every_route(
+            partial(random_call, seed), seed % GRAPH_PERIOD == 0, SETTINGS[seed % 7 % 3]
+        )
+        for seed in range(cases // 2)
+    )
+    assert cases / 20 < refusals < cases / 4
+
+
+# ---- Every pair of dtypes, and every kind of scalar ----
+
+OPERANDS = [
+    *itertools.product(["tensor", "0-d", "NumPy"], model.INPUTS),
+    *itertools.product(["Python"], ["bool", "i64", "u64", "f64"]),
+]
+PAIRS = list(itertools.product(OPERANDS, OPERANDS))
+PROMOTING = [
+    name
+    for operator in OPERATORS
+    for name in operator.function_names
+    if len(set(operator.typed_inputs)) == 2
+]
+
+
+def operand_of(rng, kind, name):
+    if kind in ("tensor", "0-d"):
+        return random_tensor(rng, (4,) if kind == "tensor" else (), name)
+    scalar = values(name, 1, rng.randrange(30000))[0]
+    return scalar if kind == "NumPy" else scalar.item() | 2**63 if name == "u64" else scalar.item()
+
+
+def call_on_pair(seed):
+    """Each round through the pairs gives each of them another function and other values."""
+    rng = random.Random(seed)
+    pair = [operand_of(rng, *operand) for operand in PAIRS[seed * 7 % len(PAIRS)]]
+    is_tensor = [isinstance(x, torch.Tensor) for x in pair]
+    names = [name for name in PROMOTING if is_tensor[0] or not name.endswith("_")]
+    masked = [name for name in names if Role.MASK in Call(name, ()).operator.roles]
+    name = rng.choice(rng.choice([names, masked, ["where"]]) if any(is_tensor) else masked)
+    operator = Call(name, ()).operator
+    options = {"platform": rng.choice(["Host", "Host", rng.choice(list(model.FAMILY))])}
+    if "dtype" in operator.keywords and not name.endswith("_") and rng.random() < 0.2:
+        options["dtype"] = getattr(torch, model.DTYPE[rng.choice(model.OUTPUTS)].name)
+    if Role.MASK in operator.roles:
+        shape = np.shape(pair[0]) if name.endswith("_") else (4,)
+        pair.insert(operator.roles.index(Role.MASK), random_tensor(rng, shape, "bool"))
+    return Call(name, tuple(pair), None, options)
+
+
+def test_every_route_promotes_every_pair_as_an_eager_call_does(cases):
+    """With the default number of cases, that is one round."""
+    seeds = range(cases * len(PAIRS) // 1500)
+    refusals = sum(
+        check_every_route(partial(call_on_pair, n), n % GRAPH_PERIOD == 0) for n in seeds
+    )
+    assert len(seeds) / 10 < refusals < len(seeds) * 0.6
+
+
+# ---- vmap ----
+
+
+def with_samples(call, seed):
+    """Each tensor becomes a batch of three along any axis, or stays as it is for all to share."""
+    rng, batches, axes = random.Random(seed), [], []
+    for place, tensor in enumerate(call.tensors()):
+        is_written = tensor is call.out or (place == 0 and call.name.endswith("_"))
+        is_mask = tensor is call.inputs[min(1, len(call.inputs) - 1)]
+        if is_written or (rng.random() < 0.7 and not (is_mask and has_dynamic_shape(call))):
+            name = model.NAME[np.dtype(str(tensor.dtype).removeprefix("torch."))]
+            axes.append(rng.randint(0, tensor.ndim))
+            others = random_tensor(rng, (2, *tensor.shape), name)
+            batches.append(torch.stack([tensor, *others], axes[-1]))
+        else:
+            axes.append(None)
+            batches.append(tensor)
+    return batches, tuple(axes)
+
+
+def looped(call, batches, axes):
+    pairs = list(zip(batches, axes, strict=True))
+    samples = [[x if axis is None else x.select(axis, i) for x, axis in pairs] for i in range(3)]
+    for sample in samples:  # so that a refusal comes before any write
+        call.on(*(x.clone() for x in sample))
+    return torch.stack([call.on(*sample) for sample in samples])
+
+
+@pytest.mark.parametrize("make_call", [random_call, call_on_pair])
+def test_vmap_gives_what_a_loop_would_without_one(make_call, cases, monkeypatch):
+    loops = []
+    loop = batching._sample_by_sample
+    monkeypatch.setattr(batching, "_sample_by_sample", lambda *x: loops.append(x[0]) or loop(*x))
+    for seed in range(cases if make_call is random_call else 2 * cases):
+        call, outcomes = make_call(seed), []
+        for run in (looped, lambda call, batches, axes: torch.vmap(call.on, axes)(*batches)):
+            batches, axes = with_samples(call, seed)
+            if any(axis is not None for axis in axes):
+                route = lambda _: run(call, batches, axes)  # noqa: B023, E731
+                outcomes.append(outcome(route, Call(call.name, tuple(batches))))
+        assert outcomes[:1] == outcomes[1:], (seed, call, batches, axes)
+    assert {signature.operator.name for signature in loops} == {"masked_scatter"}
 
 
 # ---- Calls that chance would seldom make ----

@@ -92,7 +92,8 @@ def test_subnormals_survive_flush_to_zero(isa, name, count):
 
 
 @pytest.mark.filterwarnings("ignore:Sparse invariant checks")
-def test_tensors_without_plain_host_memory_are_refused():
+def test_tensors_without_plain_host_memory_are_refused(monkeypatch):
+    monkeypatch.setattr("pyascend._interop.torch._hook", None)  # the operators take meta tensors
     shrunk = torch.ones(1000)
     shrunk.untyped_storage().resize_(4)
     for bad, message in [

@@ -1,73 +1,163 @@
-"""The operators' rule for vmap: one call on the whole batch, wherever that means the same."""
+"""The operators' rule for vmap: one call on the whole batch, by the row's shape rule."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
 
 from pyascend._calls.signature import OpSignature
-from pyascend._errors import AclnnError
-from pyascend.torch._operators.arguments import tensors_in, torch_dtype
-from pyascend.torch._operators.checks import check_operator_call, result_shape
+from pyascend._errors import AclnnError, Refusal
+from pyascend._rules.attributes import AttributeType
+from pyascend._rules.limits import MAX_RANK
+from pyascend._rules.operators import DtypeRule, Role, ShapeRule
+from pyascend.torch._operators.checks import check_operator_call, input_shape, refusals_as_errors
+from pyascend.torch._operators.overloads import call_overload, tensors_in
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall
 
 
-def _like_a_sample(value: Any, batch_axis: int | None) -> Any:
-    """A meta tensor with the dtype and shape of one sample, even of a batch that has none."""
-    if not isinstance(value, torch.Tensor):
-        return value
-    shape = [size for axis, size in enumerate(value.shape) if axis != batch_axis]
-    return torch.empty(shape, dtype=value.dtype, device="meta")
+class _Input(NamedTuple):
+    value: Any
+    axis: int | None  # of the batch; None if the samples share the value
+
+    def like_a_sample(self) -> Any:
+        """A meta tensor with the dtype and shape of one sample, even of a batch that has none."""
+        if not isinstance(self.value, torch.Tensor):
+            return self.value
+        shape = [size for axis, size in enumerate(self.value.shape) if axis != self.axis]
+        return torch.empty(shape, dtype=self.value.dtype, device="meta")
+
+    def sample(self, index: int) -> Any:
+        if self.axis is None:
+            return self.value
+        if self.value.shape[self.axis] == 0:
+            return self.value.new_zeros(self.like_a_sample().shape)
+        return self.value.select(self.axis, index)
+
+    def batch_first(self, rank: int) -> Any:
+        """With its batch axis before `rank` axes, where broadcasting leaves it alone."""
+        if self.axis is None:
+            return self.value
+        padding = (None,) * (rank + 1 - self.value.ndim)
+        return self.value.movedim(self.axis, 0)[:, *padding]
+
+    def with_batch_at(self, place: int, batch_size: int) -> torch.Tensor:
+        """A tensor that the samples share is repeated for each."""
+        if self.axis is None:
+            return self.value.expand(batch_size, *self.value.shape).movedim(0, place)
+        return self.value.movedim(self.axis, place)
 
 
-def _batch_first(value: Any, batch_axis: int | None, rank: int) -> Any:
-    """With its batch axis before `rank` axes, where broadcasting leaves it alone."""
-    if batch_axis is None:
-        return value
-    padding = (None,) * (rank + 1 - value.ndim)
-    return value.movedim(batch_axis, 0)[:, *padding]
+def _refuse_unbatchable(call: CheckedCall, inputs: Sequence[_Input], in_place: bool) -> None:
+    """Where torch refuses its own operators."""
+    operator = call.operator
+    if in_place and inputs[0].axis is None:
+        raise Refusal("vmap cannot write a batch of results into a, which is not batched")
+    if call.is_filter and (operator.shape_rule is ShapeRule.COMPACT or operator.mask_leads):
+        place = operator.roles.index(Role.MASK) if Role.MASK in operator.roles else 0
+        if inputs[place].axis is not None:
+            raise Refusal(
+                f"vmap cannot batch {operator.inputs[place].name}, since each sample would choose "
+                "another number of elements (a dynamic shape); use where, whose shape is fixed"
+            )
 
 
-def _means_the_same(
-    signature: OpSignature, for_one: CheckedCall, batches: Sequence[Any], options: dict[str, Any]
+def _sample_by_sample(
+    signature: OpSignature, inputs: Sequence[_Input], batch_size: int, options: dict[str, Any]
+) -> torch.Tensor:
+    samples = [[x.sample(i) for x in inputs] for i in range(max(batch_size, 1))]
+    # New results come first even for a write, so that a refusal leaves every sample unwritten.
+    results = [call_overload(signature.operator.name, *sample, **options) for sample in samples]
+    if signature.in_place:
+        for sample in samples:
+            call_overload(signature.label, *sample, **options)
+    return torch.stack(results)[:batch_size]
+
+
+def _filter_rows(
+    signature: OpSignature,
+    call: CheckedCall,
+    inputs: Sequence[_Input],
+    batch_size: int,
+    options: dict[str, Any],
+) -> torch.Tensor:
+    """The samples share the mask, so it picks whole rows once the batch axis comes last."""
+    data, mask = inputs[0].with_batch_at(-1, batch_size), inputs[1].value
+    if call.operator.mask_leads:
+        sources = [x.with_batch_at(-1, batch_size) for x in inputs[2:]]
+        return call_overload(signature.label, data, mask, *sources, **options)
+    shape = input_shape(call, [x.like_a_sample() for x in inputs])
+    rows = data.expand(*shape, batch_size)
+    return call_overload("masked_index", rows, mask.expand(shape), platform="Host")
+
+
+def _promotion(call: CheckedCall) -> tuple[Any, ...]:
+    return call.promoted_dtype, *(operand is call.scalar for operand in call.inputs)
+
+
+def _promotes_alike(
+    signature: OpSignature, call: CheckedCall, batches: Sequence[Any], options: dict[str, Any]
 ) -> bool:
-    """A batch axis may pass the rank limit, or be added to a tensor that counted for being 0-d."""
     try:
-        for_all = check_operator_call(signature, batches, **options)
+        return _promotion(check_operator_call(signature, batches, **options)) == _promotion(call)
     except AclnnError:
         return False
-    return for_all.compute_dtype == for_one.compute_dtype
+
+
+def _all_at_once(
+    signature: OpSignature,
+    call: CheckedCall,
+    inputs: Sequence[_Input],
+    batch_size: int,
+    options: dict[str, Any],
+) -> torch.Tensor:
+    """For BROADCAST and REDUCE. `call` is on one sample."""
+    operator, ranks = call.operator, [operand.ndim for operand in call.inputs]
+    batches = [x.batch_first(max(ranks)) for x in inputs]
+    if operator.mask_leads:
+        batches[:2] = [x.with_batch_at(0, batch_size) for x in inputs[:2]]
+    options = options | {
+        attribute.name: [axis + 1 for axis in call.reduced_axes]
+        for attribute in operator.attributes
+        if attribute.type is AttributeType.AXES
+    }
+    # A fill's target gives its dtype, whatever its rank.
+    typed = (
+        operator.typed_inputs[1:]
+        if operator.dtype_rule is DtypeRule.FIRST
+        else operator.typed_inputs
+    )
+    values = [i for i in typed if ranks[i] == 0 and inputs[i].axis is not None]
+    if values and (
+        options.get("batched_values") or not _promotes_alike(signature, call, batches, options)
+    ):
+        options["batched_values"] = sorted({*values, *(options.get("batched_values") or ())})
+    return call_overload(signature.label, *batches, **options)
 
 
 def vmap_rule(
     signature: OpSignature,
-    overload: Any,
     info: Any,
     batch_axes: tuple[int | None, ...],
-    *inputs: Any,
+    *values: Any,
     **options: Any,
-) -> tuple[torch.Tensor, int]:
-    pairs = list(zip(inputs, batch_axes, strict=True))
-    samples = [_like_a_sample(x, axis) for x, axis in pairs]
-    for_one = check_operator_call(signature, samples, **options)
-    shapes = [sample.shape for sample in tensors_in(samples)]
-    batches = [_batch_first(x, axis, max(map(len, shapes))) for x, axis in pairs]
-    batch_options = dict(options)
-    if signature.operator.reduces:
-        batch_options["axis"] = [axis + 1 for axis in for_one.reduced_axes]
-    if _means_the_same(signature, for_one, batches, batch_options):
-        return overload(*batches, **batch_options), 0
+) -> tuple[torch.Tensor, int | None]:
+    operator, inputs = signature.operator, list(map(_Input, values, batch_axes))
+    samples = [x.like_a_sample() for x in inputs]
+    call = check_operator_call(signature, samples, **options)
+    with refusals_as_errors(signature):
+        _refuse_unbatchable(call, inputs, signature.in_place)
 
-    if info.batch_size == 0:
-        shape = result_shape(shapes, for_one.reduced_axes, options.get("keepdims", False))
-        batch = next(x for x, axis in pairs if axis is not None)
-        return batch.new_empty((0, *shape), dtype=torch_dtype(for_one.out.dtype)), 0
-    results = [
-        overload(*(x if axis is None else x.select(axis, i) for x, axis in pairs), **options)
-        for i in range(info.batch_size)
-    ]
-    return torch.stack(results), 0
+    rank = max(len(call.shape), *(sample.ndim for sample in tensors_in(samples)))
+    takes_source_in_order = operator.shape_rule is ShapeRule.EXPAND and not operator.mask_leads
+    if rank == MAX_RANK or takes_source_in_order:  # for the latter, torch has a loop too
+        result, axis = _sample_by_sample(signature, inputs, info.batch_size, options), 0
+    elif call.is_filter:
+        result = _filter_rows(signature, call, inputs, info.batch_size, options)
+        axis = result.ndim - 1
+    else:
+        result, axis = _all_at_once(signature, call, inputs, info.batch_size, options), 0
+    return inputs[0] if signature.in_place else (result, axis)

@@ -7,7 +7,7 @@ operands that have no memory, but are otherwise like the tensors.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -19,8 +19,9 @@ from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._errors import Refusal
 from pyascend._interop import torch as interop
 from pyascend._rules.aclnn_forms import CallOption
+from pyascend._rules.operators import DtypeRule, Role, ShapeRule
 from pyascend.torch._operators import dynamo
-from pyascend.torch._operators.arguments import tensors_in, with_own_dtype
+from pyascend.torch._operators.scalars import SYMBOLS, with_own_type
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall
@@ -46,14 +47,32 @@ def result_device(tensors: Sequence[torch.Tensor]) -> torch.device | None:
     return devices.pop() if devices else torch.device("cpu")
 
 
-def result_shape(
-    shapes: Sequence[Sequence[Any]], reduced_axes: Sequence[int], keepdims: bool
-) -> tuple[Any, ...]:
-    """Unlike the core's, its sizes may be symbolic. Raises RuntimeError if they do not fit."""
-    sizes = enumerate(torch.broadcast_shapes(*shapes))
-    if keepdims:
-        return tuple(1 if axis in reduced_axes else size for axis, size in sizes)
-    return tuple(size for axis, size in sizes if axis not in reduced_axes)
+def input_shape(call: CheckedCall, inputs: Sequence[Any]) -> tuple[Any, ...]:
+    """What the inputs other than a source broadcast to. Raises RuntimeError if they do not fit."""
+    shapes = [
+        getattr(value, "shape", ())
+        for value, role in zip(inputs, call.operator.roles, strict=True)
+        if role is not Role.SOURCE
+    ]
+    if not call.operator.mask_leads:
+        return tuple(torch.broadcast_shapes(*shapes))
+    data, mask = shapes
+    for size, mask_size in zip(data, mask, strict=False):
+        torch._check(size == mask_size)
+    return tuple(data)
+
+
+def result_shape(call: CheckedCall, inputs: Sequence[Any], hits: Any = None) -> tuple[Any, ...]:
+    """Unlike the core's, its sizes may be symbolic. COMPACT needs the number of `hits`."""
+    operator, shape = call.operator, input_shape(call, inputs)
+    if operator.shape_rule is ShapeRule.COMPACT:
+        if Role.MASK in operator.roles:  # the rank tells how many axes the mask leaves
+            return hits, *shape[len(shape) + 1 - len(call.shape) :]
+        return (len(shape), hits) if operator.splits_result else (hits, len(shape))
+    reduced = call.reduced_axes
+    if len(call.shape) == len(shape):
+        return tuple(1 if axis in reduced else size for axis, size in enumerate(shape))
+    return tuple(size for axis, size in enumerate(shape) if axis not in reduced)
 
 
 def _one_element(dtype: torch.dtype, rank: int) -> Operand:
@@ -67,14 +86,10 @@ def _with_sizes(tensor: torch.Tensor) -> Operand:
     return describe(_dtypes.from_user(tensor.dtype), (*map(int, tensor.shape),), strides, None, 0)
 
 
-def stand_in(value: Any, *, with_sizes: bool = False) -> Any:
+def _stand_in(value: Any, with_sizes: bool) -> Any:
     if isinstance(value, torch.Tensor):
         return _with_sizes(value) if with_sizes else _one_element(value.dtype, value.ndim)
-    if isinstance(value, torch.SymBool):
-        return False
-    if isinstance(value, torch.SymFloat):
-        return 0.0
-    return 0 if isinstance(value, torch.SymInt) else value
+    return SYMBOLS[type(value)](0) if type(value) in SYMBOLS else value
 
 
 def _example_of(size: Any) -> Any:
@@ -97,18 +112,12 @@ def _has_nested_strides(tensor: torch.Tensor) -> bool:
     return True
 
 
-def _sizes_surely_fit(signature: OpSignature, arguments: Arguments) -> bool:
-    if signature.takes_value and getattr(arguments.inputs[-1], "ndim", 0) > 0:
-        return False
-    out, reduced_axes = arguments.out, tuple[int, ...]()
-    if signature.operator.reduces and out is not None:
-        without_out = arguments._replace(inputs=tuple(map(stand_in, arguments.inputs)), out=None)
-        reduced_axes = signature.check(without_out).reduced_axes
-    shapes = [tensor.shape for tensor in tensors_in(arguments.inputs)]
+def _sizes_surely_fit(call: CheckedCall, arguments: Arguments) -> bool:
     try:
-        shape = result_shape(shapes, reduced_axes, bool(reduced_axes and arguments.keepdims))
+        shape = result_shape(call, arguments.inputs)
     except RuntimeError:
         return False
+    out = arguments.out
     return out is None or (out.shape == shape and _has_nested_strides(out))
 
 
@@ -133,7 +142,8 @@ def _unwrapped(tensor: torch.Tensor) -> torch.Tensor:
 
 def _why_unsound(tensor: torch.Tensor, name: str) -> str | None:
     whole = _unwrapped(tensor)
-    if has_own_dispatch(whole) or not whole.is_cpu or torch._is_functional_tensor(whole):
+    is_virtual = torch._is_functional_tensor(whole) or whole._is_zerotensor()
+    if is_virtual or has_own_dispatch(whole) or not whole.is_cpu:
         return None  # it is not meant to have memory
     return interop.view(whole, name).why_unsound
 
@@ -141,7 +151,7 @@ def _why_unsound(tensor: torch.Tensor, name: str) -> str | None:
 def _check_target(signature: OpSignature, operand: Operand, out: torch.Tensor) -> None:
     """Notes in its stand-in what would stop an eager call from writing to `out`."""
     whole = _unwrapped(out)
-    if signature.in_place and signature.operator.selects:  # autograd will record this write
+    if signature.in_place and signature.operator.carries_values:  # autograd will record this write
         operand.why_read_only = interop.why_unwritable(whole)
     else:
         operand.why_read_only = interop.why_read_only(out if out.requires_grad else whole)
@@ -149,17 +159,15 @@ def _check_target(signature: OpSignature, operand: Operand, out: torch.Tensor) -
         operand.why_unsound = "overlaps itself, but each result needs memory of its own"
 
 
-def check(signature: OpSignature, arguments: Arguments) -> CheckedCall:
-    """Raises Refusal where an eager call would. The answer's sizes may be stand-ins' too."""
+def _check_stand_ins(signature: OpSignature, arguments: Arguments, with_sizes: bool) -> CheckedCall:
     values = (*arguments.inputs, arguments.out)
-    with_sizes = not _sizes_surely_fit(signature, arguments)
-    operands = [stand_in(value, with_sizes=with_sizes) for value in values]
+    operands = [_stand_in(value, with_sizes) for value in values]
     names = (*signature.input_names, signature.out_name)
     for operand, value, name in zip(operands, values, names, strict=True):
         if isinstance(value, torch.Tensor):
             operand.why_unsound = _why_unsound(value, name)
     target = operands[0 if signature.in_place else -1]
-    if target is not None and target.why_unsound is None:
+    if isinstance(arguments.out, torch.Tensor) and target.why_unsound is None:
         _check_target(signature, target, arguments.out)
     return signature.check(
         arguments._replace(
@@ -168,20 +176,50 @@ def check(signature: OpSignature, arguments: Arguments) -> CheckedCall:
     )
 
 
+def check(signature: OpSignature, arguments: Arguments) -> CheckedCall:
+    """Raises Refusal where an eager call would, unless that depends on a tensor's elements.
+
+    The answer's sizes may be stand-ins' too.
+    """
+    with suppress(Refusal):  # its words would give the stand-ins' sizes
+        call = _check_stand_ins(signature, arguments, with_sizes=False)
+        if _sizes_surely_fit(call, arguments):
+            return call
+    return _check_stand_ins(signature, arguments, with_sizes=True)
+
+
+def as_arguments(
+    signature: OpSignature,
+    inputs: Sequence[Any],
+    *,
+    dtype: torch.dtype | None = None,
+    platform: str | None = None,
+    scalar_dtype: torch.dtype | None = None,
+    python_scalar: bool = False,
+    **attributes: Any,
+) -> Arguments:
+    """Of the one-call function, from its operator's."""
+    inputs = tuple(with_own_type(value, scalar_dtype, python_scalar) for value in inputs)
+    out = inputs[0] if signature.in_place else None
+    library = CallOption.AS_TORCH
+    return Arguments(inputs, out, dtype, platform, attributes=attributes, library=library)
+
+
 def check_operator_call(
     signature: OpSignature,
     inputs: Sequence[Any],
-    scalar_dtype: torch.dtype | None = None,
+    batched_values: Sequence[int] | None = None,
     **options: Any,
 ) -> CheckedCall:
-    """The same for an operator's own arguments. It raises AclnnError."""
+    """The same as `check`, for an operator's own arguments. It raises AclnnError."""
 
-    def concrete(value: Any) -> Any:
-        if isinstance(value, torch.SymInt) and signature.operator.is_bitwise:
-            value = 0 if -(2**31) <= value < 2**31 else 2**31  # the result's dtype depends on this
-        if isinstance(value, torch.Tensor):
-            return value
-        return with_own_dtype(stand_in(value), scalar_dtype)
+    def concrete(place: int, value: Any) -> Any:
+        if place in (batched_values or ()):
+            return _one_element(value.dtype, 0)
+        if isinstance(value, torch.SymInt) and signature.operator.dtype_rule is DtypeRule.BITWISE:
+            return 0 if -(2**31) <= value < 2**31 else 2**31  # the result's dtype depends on this
+        return value if isinstance(value, torch.Tensor) else _stand_in(value, with_sizes=False)
 
     with refusals_as_errors(signature):
-        return check(signature, Arguments(tuple(map(concrete, inputs)), **options))
+        values = [concrete(place, value) for place, value in enumerate(inputs)]
+        return check(signature, as_arguments(signature, values, **options))

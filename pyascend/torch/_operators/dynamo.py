@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import torch
 from torch._dynamo import guards, source, utils
 from torch._dynamo.symbolic_convert import InstructionTranslator
 
+from pyascend._calls.arguments import Arguments
+from pyascend._calls.signature import OpSignature
 from pyascend._errors import Refusal
-from pyascend._rules.operators import Operator, Role
+from pyascend._rules.aclnn_forms import CallOption
+from pyascend._rules.dtypes import BF16, F32, F64, FLOATS, holds
+from pyascend._rules.operators import DtypeRule, Role
+from pyascend._rules.platforms import HOST
+
+if TYPE_CHECKING:
+    from pyascend._bindings.call import CheckedCall
 
 
 def is_building_graph() -> bool:
@@ -37,22 +45,41 @@ def _came_from_numpy(node: Any) -> bool:
     )
 
 
-def check_numpy_scalars(operator: Operator, inputs: Sequence[Any]) -> None:
-    """Dynamo makes a NumPy scalar a 0-d tensor, which CANN promotes by other rules."""
+def _counts_as_scalar(call: CheckedCall, place: int) -> bool:
+    """Whether a scalar would give the same answer, or refusal, as this 0-d input."""
+    operator, operand, promoted = call.operator, call.inputs[place], call.promoted_dtype
+    if operator.dtype_rule is DtypeRule.TRUTH or place not in operator.typed_inputs:
+        return True
+    if call.platform is not HOST:
+        return all(call.inputs[i].dtype_code == operand.dtype_code for i in operator.typed_inputs)
+    # Host promotes the two alike, but holds only a scalar to the range of the promoted dtype.
+    if operand is call.scalar and operator.roles[place] is not Role.SOURCE:
+        return True
+    if operand.dtype_code not in FLOATS and promoted in (BF16, F32, F64):
+        return True
+    return holds(promoted, operand.dtype_code)
+
+
+def check_numpy_operands(signature: OpSignature, arguments: Arguments, call: CheckedCall) -> None:
+    """Dynamo makes tensors of NumPy's arrays and scalars, which must not change the answer."""
     node = utils.get_current_node()
     if getattr(node.target, "__module__", None) != "pyascend":  # these are not our arguments
         return
-    names = [parameter.name for parameter in operator.inputs]
+    names = signature.input_names
     nodes = dict(zip(names, node.args, strict=False)) | node.kwargs
-    values = {
-        name: value
-        for name, value, role in zip(names, inputs, operator.roles, strict=True)
-        if role in (Role.PROMOTED, Role.VALUE)
-    }
-    dtypes = {getattr(value, "dtype", None) for value in values.values()}
-    for name, value in values.items():
-        if _came_from_numpy(nodes[name]) and value.ndim == 0 and len(dtypes) > 1:
+    for place, name in enumerate(names):
+        is_numpy_scalar = _came_from_numpy(nodes[name]) and call.inputs[place].ndim == 0
+        if is_numpy_scalar and not _counts_as_scalar(call, place):
             raise Refusal(
                 f"{name} comes from NumPy, and torch.compile cannot tell a NumPy scalar from a "
-                "0-d array, which promotes differently; pass a Python number or a tensor"
+                "0-d array, which has other rules here; pass a Python number or a tensor"
+            )
+    given = zip((*names, signature.out_name), (*arguments.inputs, arguments.out), strict=True)
+    if all(_came_from_numpy(nodes[name]) for name, x in given if isinstance(x, torch.Tensor)):
+        out = None if arguments.out is None else call.out
+        as_numpy = arguments._replace(inputs=call.inputs, out=out, library=CallOption.AS_NUMPY)
+        if signature.check(as_numpy).promoted_dtype != call.promoted_dtype:
+            raise Refusal(
+                "torch.compile makes tensors of these NumPy operands, and torch promotes them "
+                "differently; give them one dtype"
             )

@@ -11,7 +11,7 @@ import torch
 import pyascend
 from pyascend._bindings.operand import Operand
 from pyascend._calls import dask
-from pyascend._calls.arguments import Arguments, read_flag
+from pyascend._calls.arguments import Arguments
 from pyascend._calls.gradients import refuse_lost_gradients
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
 from pyascend._errors import Refusal
@@ -19,30 +19,31 @@ from pyascend._interop import torch as interop
 from pyascend._interop.basics import Use, off_the_cpu
 from pyascend._interop.metadata import is_plain
 from pyascend._interop.reading import read
+from pyascend._rules.aclnn_forms import CallOption
 from pyascend._rules.dtypes import INPUTS
-from pyascend._rules.operators import Operator, Role
+from pyascend._rules.operators import Role
 from pyascend.torch._operators import dynamo
-from pyascend.torch._operators.arguments import (
-    SCALARS,
-    as_constant,
-    fit_scalars,
-    tensors_in,
-    torch_dtype,
-    widened,
-    without_symbols,
-    without_wide_symbol,
-)
 from pyascend.torch._operators.checks import check, has_own_dispatch, result_device
 from pyascend.torch._operators.definitions import define_operators
 from pyascend.torch._operators.gradients import run_with_gradient
-from pyascend.torch._operators.schemas import overload_names
+from pyascend.torch._operators.overloads import SIGNATURES, call_overload, tensors_in
+from pyascend.torch._operators.running import run
+from pyascend.torch._operators.scalars import (
+    SCALARS,
+    as_constant,
+    fit_scalars,
+    torch_dtype,
+    without_converted_symbols,
+    without_symbols,
+    without_wide_symbol,
+)
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall
 
 
 def _needs_autograd(signature: OpSignature, arguments: Arguments) -> bool:
-    if not signature.operator.selects:
+    if not signature.operator.carries_values:
         return False
     if signature.in_place and getattr(arguments.out, "requires_grad", False):
         return True  # even under no_grad, since it is for autograd to allow the write
@@ -53,7 +54,7 @@ def _needs_operator(signature: OpSignature, arguments: Arguments) -> bool:
     tensors = tensors_in((*arguments.inputs, arguments.out))
     if not tensors:
         return False
-    if any(map(has_own_dispatch, tensors)):
+    if any(tensor.is_meta or has_own_dispatch(tensor) for tensor in tensors):
         return True
     if interop.is_tracing() or torch._C._are_functorch_transforms_active():
         return True
@@ -64,7 +65,7 @@ def _needs_operator(signature: OpSignature, arguments: Arguments) -> bool:
 
 def _needs_only_autograd(signature: OpSignature, arguments: Arguments) -> bool:
     """Of a call that `_needs_operator`. It can skip the operator, whose checks cost far more."""
-    if not (signature.operator.selects and arguments.out is None and interop.runs_eagerly()):
+    if not (signature.operator.carries_values and arguments.out is None and interop.runs_eagerly()):
         return False
     return all(
         value.is_cpu and not has_own_dispatch(value)
@@ -117,39 +118,30 @@ def _hidden_from_jit_trace() -> Iterator[None]:
 
 def _options(call: CheckedCall, arguments: Arguments) -> dict[str, Any]:
     """The keywords that give the same result as the checked call, with no `out`."""
-    options: dict[str, Any] = {}
-    keywords = call.operator.keywords
-    if "platform" in keywords:
+    operator = call.operator
+    options = {x.name: value for x, value in zip(operator.attributes, call.attributes, strict=True)}
+    if "platform" in operator.keywords:
         options["platform"] = call.platform.name
-    if "dtype" in keywords and not (arguments.out is None and arguments.dtype is None):
-        options["dtype"] = torch_dtype(call.out.dtype)
-    if call.operator.reduces:
-        options["axis"] = list(call.reduced_axes)
-        options["keepdims"] = read_flag(arguments.keepdims, "keepdims")
+    if "dtype" in operator.keywords and not (arguments.out is None and arguments.dtype is None):
+        options["dtype"] = torch_dtype(call.out.dtype_code)
     return options
 
 
-def _call_operator(operator: Operator, inputs: list[Any], options: dict[str, Any]) -> torch.Tensor:
-    name = operator.name
-    if not isinstance(inputs[0], torch.Tensor):  # no overload starts with a scalar
-        name, inputs = operator.mirror, inputs[::-1]
-    scalar_places = tuple(i for i, x in enumerate(inputs) if not isinstance(x, torch.Tensor))
-    for place in scalar_places:
-        inputs[place], options["scalar_dtype"] = widened(inputs[place])
-    overload = getattr(getattr(torch.ops.pyascend, name), overload_names(operator)[scalar_places])
-    return overload(*inputs, **options)
-
-
-def _constant_result(
-    operator: Operator, scalars: list[Any], options: dict[str, Any], device: torch.device
-) -> torch.Tensor:
-    answer = getattr(pyascend, operator.name)(*without_symbols(scalars), **options)
+def _constant_result(call: CheckedCall, arguments: Arguments, device: torch.device) -> torch.Tensor:
+    """Of a call whose only tensor is `out`."""
+    scalars = arguments._replace(
+        inputs=tuple(without_symbols(arguments.inputs)),
+        out=None,
+        dtype=_options(call, arguments).get("dtype"),
+        library=CallOption.AS_TORCH,
+    )
+    answer = run(SIGNATURES[call.operator.name], scalars, as_torch_tensor=False)
     with _hidden_from_jit_trace():
         return as_constant(answer, "the result", device)
 
 
 def _write(signature: OpSignature, result: torch.Tensor, out: torch.Tensor) -> torch.Tensor:
-    if signature.operator.reduces:  # `any` takes an `out` of another shape for a lone answer
+    if signature.operator.takes_any_out_shape:
         result = result.reshape_as(out)
     try:
         return out.copy_(result)
@@ -170,31 +162,40 @@ def redirect(signature: OpSignature, arguments: Arguments) -> Any:
     if not all(map(_fits_operator, inputs)):
         return None
     if _needs_only_autograd(signature, arguments):
-        return run_with_gradient(signature.check(arguments), arguments.inputs)
+        return run_with_gradient(signature, arguments)
 
-    if dynamo.is_building_graph():
-        dynamo.check_numpy_scalars(operator, arguments.inputs)
-        if arguments.platform is None and "platform" in operator.keywords:
-            dynamo.guard_on_platform()
     device = _find_device(signature, inputs, out)
+    constants = [None if isinstance(x, torch.Tensor) else x for x in arguments.inputs]
+    attributes = {
+        name: without_symbols(value) if isinstance(value, SCALARS) else value
+        for name, value in arguments.attributes.items()
+    }
     with _hidden_from_jit_trace():
         inputs = [
             as_constant(value, name, device) if isinstance(value, Operand) else value
-            for value, name in zip(inputs, names, strict=True)
+            for value, name in zip(without_converted_symbols(operator, inputs), names, strict=True)
         ]
+        arguments = arguments._replace(inputs=tuple(inputs), attributes=attributes)
         # The operator checks too, but it never sees `out`, and does not know the caller's names.
-        call = check(signature, arguments._replace(inputs=tuple(inputs)))
-        constants = [None if isinstance(x, torch.Tensor) else x for x in arguments.inputs]
+        call = check(signature, arguments)
         refuse_lost_gradients(signature, constants)
-        has_tensor_input = bool(tensors_in(inputs))
-        if has_tensor_input:
-            inputs = fit_scalars(inputs, call, device)
-    options = _options(call, arguments)
-    if has_tensor_input:
-        result = _call_operator(operator, inputs, options)
-    else:
-        result = _constant_result(operator, inputs, options, device)
-    return result if out is None else _write(signature, result, out)
+    if dynamo.is_building_graph():
+        dynamo.check_numpy_operands(signature, arguments, call)
+        if arguments.platform is None and "platform" in operator.keywords:
+            dynamo.guard_on_platform()
+    if not tensors_in(inputs):
+        return _write(signature, _constant_result(call, arguments, device), out)
+
+    with _hidden_from_jit_trace():
+        inputs, options = fit_scalars(inputs, call, device)
+    options |= _options(call, arguments)
+    if signature.in_place and signature.label in SIGNATURES:
+        call_overload(signature.label, *inputs, **options)
+        return out
+    result = call_overload(operator.name, *inputs, **options)
+    if out is not None:
+        return _write(signature, result, out)
+    return tuple(result) if operator.splits_result else result
 
 
 def install() -> None:
