@@ -33,6 +33,10 @@ def fall(x):
 FALL = ("aicpu", __file__, fall.__code__.co_firstlineno + 1)
 
 
+def jagged(row):
+    return torch.nested.nested_tensor([row], layout=torch.jagged)
+
+
 def places(report):
     return [(finding.kind, finding.file, finding.line) for finding in report.findings]
 
@@ -98,8 +102,7 @@ def test_such_an_operator_keeps_its_gradient_and_is_emulated():
 
 def test_a_subclass_is_checked_by_the_plain_calls_that_it_makes():
     with checks.audit(A2) as report:
-        rows = torch.nested.nested_tensor([HALF.to("cpu", torch.float64)], layout=torch.jagged)
-        assert rows.isfinite().values().all()
+        assert jagged(torch.ones(2, dtype=torch.float64)).isfinite().values().all()
     assert ("aicpu", "isfinite") in [(finding.kind, finding.op) for finding in report.findings]
     assert report.unchecked == []
 
@@ -132,7 +135,7 @@ def in_a_shell_script(tmp_path):
         (lambda _: HALF.to_sparse().isnan(), "isnan with sparse"),
         (lambda _: HALF.to(torch.float8_e4m3fn), "cast with float8_e4m3fn operands"),
         (lambda _: torch.ones(2, dtype=torch.uint8, device="meta") < 300, "the answers of lt"),
-        (lambda _: torch.vmap(torch.isclose)(HALF, HALF), "isclose under vmap"),
+        (lambda _: (rows := jagged(HALF)).isclose(rows), "isclose of a tensor subclass"),
         (lambda _: decorated(HALF.to("meta")), "the body of audit_test::decorated"),
         (lambda _: flex_attention(*[torch.ones(1, 1, 4, 16)] * 3), "inside of flex_attention"),
         (lambda _: in_autocast("cuda"), "autocast for 'cuda'"),

@@ -91,7 +91,7 @@ class Auditor(Interceptor):
             if aten.overload is _EQ:  # of its operand with itself
                 call, composite = NpuCall("isfinite", aten.args[:1], gives_result=False), None
         elif composite in KEPT_WHOLE_NAMES:
-            self.note_unseen(f"{composite} under vmap, or of a tensor subclass")
+            self.note_unseen(f"{composite} of a tensor subclass, or under vmap")
         if (call or wait) and not composite:
             result = self._run_checked(aten, call, wait, chips)
         else:
