@@ -10,7 +10,7 @@ from statistics import geometric_mean
 from typing import Any
 
 import pyascend
-from pyascend._config import cpu_name
+from pyascend._settings import cpu_name
 from pyascend._tables import markdown
 
 Row = dict[str, float]

@@ -67,7 +67,6 @@ from pyascend._bindings.functions import (
     where,
 )
 from pyascend._calls import one_call as _one_call
-from pyascend._config import show_config
 from pyascend._errors import AclnnError
 from pyascend._explain import Explanation, explain
 from pyascend._interop import threadpoolctl as _threadpoolctl
@@ -76,12 +75,13 @@ from pyascend._settings import (
     get_isa,
     get_num_threads,
     get_platform,
+    get_toolkit_path,
     set_num_threads,
     set_platform,
+    show_config,
     use_platform,
 )
 from pyascend._shapes import infer_shape
-from pyascend._toolkit_path import get_toolkit_path
 from pyascend._verdict.examination import Verdict, verdict
 
 __all__ = [

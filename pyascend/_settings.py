@@ -1,4 +1,4 @@
-"""The settings, and their starting values from the environment."""
+"""The settings, their starting values from the environment, and facts about this installation."""
 
 from __future__ import annotations
 
@@ -8,10 +8,14 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING
 
 from pyascend._bindings import settings
 from pyascend._errors import shown
 from pyascend._rules.platforms import PLATFORMS, find_platform
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 
 def set_platform(name: str) -> None:
@@ -54,6 +58,34 @@ def get_num_threads() -> int:
 def get_isa() -> str:
     """The instruction set in use: "baseline", "avx2" or "avx512". $PYASCEND_ISA caps it."""
     return settings.get_isa()
+
+
+def get_toolkit_path() -> Path:
+    """The folder that holds `include/` and `lib64/` for C and C++, as $ASCEND_HOME_PATH does."""
+    from pathlib import Path  # not at start-up, which it would lengthen
+
+    # It is installed beside the compiled modules. In a checkout, this file is elsewhere.
+    return Path(settings.__file__).absolute().parents[1] / "_toolkit"
+
+
+def cpu_name() -> str:
+    machine = os.uname().machine
+    try:
+        with open("/proc/cpuinfo", encoding="utf-8", errors="replace") as lines:
+            names = [line.partition(":")[2] for line in lines if line.startswith("model name")]
+    except OSError:
+        names = []
+    return f"{names[0].strip()} ({machine})" if names else machine
+
+
+def show_config() -> None:
+    """Print the version, CPU, instruction set, thread count and platform."""
+    supported = ", ".join(settings.isa_names(supported_only=True))
+    print(f"pyascend {sys.modules['pyascend'].__version__}")
+    print(f"CPU:      {cpu_name()}")
+    print(f"ISA:      {get_isa()} (this CPU has {supported})")
+    print(f"threads:  {get_num_threads()}")
+    print(f"platform: {get_platform()}")
 
 
 def _is_starting_our_command() -> bool:

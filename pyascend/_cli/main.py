@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from pyascend import __version__
+from pyascend import __version__, show_config
 from pyascend._cli import UsageError
-from pyascend._cli.overview import print_overview
+from pyascend._tables import scalar_table, support_table
 
 COMMANDS: tuple[str, ...] = (
     # Each is the name of a file in this folder.
@@ -50,10 +50,18 @@ def _make_parser() -> _Parser:
     return parser
 
 
+def _print_overview() -> None:
+    show_config()
+    print(f"\n{support_table()}")
+    for value in (5, 0.1):
+        print(f"\nCompute dtype of a tensor with the scalar {value} (- is refused):\n")
+        print(scalar_table(value))
+
+
 def _run(argv: Sequence[str] | None) -> int:
     arguments = _make_parser().parse_args(argv)
     if arguments.command is None:
-        print_overview()
+        _print_overview()
         return 0
     try:
         status: int = arguments.run(arguments)

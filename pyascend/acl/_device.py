@@ -9,8 +9,7 @@ import ctypes
 
 from pyascend._errors import Refusal
 from pyascend._rules.constants import aclError
-from pyascend._settings import get_platform
-from pyascend._toolkit_path import get_toolkit_path
+from pyascend._settings import get_platform, get_toolkit_path
 from pyascend.acl._status import instance, integer, returns_status, returns_status_and
 
 _runtime = ctypes.CDLL(str(get_toolkit_path() / "lib64" / "libpyascend_runtime.so"))

@@ -1,4 +1,4 @@
-# The loops of Ascend C's vector instructions. Comparisons, AND and OR come from binary.pxi.
+# The loops of Ascend C's vector instructions. Comparisons, AND and OR use the operators' loops.
 
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy

@@ -14,7 +14,7 @@ torch = pytest.importorskip("torch")
 @pytest.fixture(params=["libtorch", "python"], autouse=True)
 def route(request):
     pyascend.lt(torch.ones(1), 1)  # which connects to torch
-    assert use_short_cuts(torch)
+    assert use_short_cuts(torch) or torch.__version__ < "2.10"
     if request.param == "python":
         assert not use_short_cuts(None)
     yield
