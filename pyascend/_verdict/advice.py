@@ -44,7 +44,7 @@ class Advice(NamedTuple):
     risk: str | None = None  # why its answers can differ from the wanted ones, if they can
     dtype: DType | None = None  # that each input tensor but a mask is to have; None to leave them
     scalar: Any = None  # to pass instead: a Python number, a NumPy scalar or a 0-d array
-    swaps: bool = False  # whether it calls another operator
+    changes_operator: bool = False
     text: str = ""  # only the candidate that is chosen gets one
 
     def then(self, call: WrittenCall, *steps: str, risk: str | None = None) -> Advice:
@@ -113,7 +113,7 @@ def _spellings(written: WrittenCall, wanted: Answers) -> Iterator[tuple[Advice, 
             inputs.append(written.inputs[place])
     call = written._replace(operator=identity.operator, inputs=tuple(inputs))
     if DeviceCall(call).entry.reported_failure is None:
-        yield Advice(call, swaps=True), wanted
+        yield Advice(call, changes_operator=True), wanted
 
 
 def _word_spelling(call: WrittenCall, in_torch: bool) -> str:
@@ -274,7 +274,7 @@ class _Delivery:
         is_cast = self.in_torch and call.out_dtype is None and dtype != NO_DTYPE
         if not _is_clean(_with_new_result(call, dtype) if is_cast else call):
             return None
-        steps = [_word_spelling(call, self.in_torch)] if advice.swaps else []
+        steps = [_word_spelling(call, self.in_torch)] if advice.changes_operator else []
         return advice.then(call, *steps)
 
     def _as_new(self, advice: Advice, dtype: DType) -> Advice | None:

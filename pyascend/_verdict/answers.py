@@ -12,7 +12,6 @@ from pyascend._bindings.operand import from_plain
 from pyascend._bindings.scalar import cast_scalar
 from pyascend._dtypes import to_numpy
 from pyascend._rules.dtypes import (
-    BF16,
     BOOL,
     F16,
     F32,
@@ -28,7 +27,6 @@ from pyascend._rules.dtypes import (
     DType,
     holds,
 )
-from pyascend._rules.entry_points import CAST
 from pyascend._rules.libraries import Library, result_type
 from pyascend._rules.operators import DtypeRule, ShapeRule
 from pyascend._rules.promotion import Input, Kind
@@ -121,7 +119,7 @@ def on_the_chip(call: DeviceCall, scalar: Argument) -> Number:
 
 
 def chips_answers(call: DeviceCall) -> Answers:
-    dtype = call.first.dtype if call.operator is CAST else call.dtypes.promoted
+    dtype = call.first.dtype if call.entry.computes_in_out_dtype else call.dtypes.promoted
     scalars = {scalar.name: on_the_chip(call, scalar) for scalar in _scalars(call)}
     return Answers(False, dtype, scalars, _result(call, dtype))
 
@@ -136,11 +134,12 @@ def _as_torch_takes(value: Argument) -> Input:
 def _in_torch(value: Number, dtype: DType) -> Number:
     if dtype == BOOL:
         return int(value != 0)
-    if dtype == NO_DTYPE or (dtype in INTEGERS and not math.isfinite(value)):
+    if dtype in FLOATS:  # it reaches the narrow ones through float32
+        return converted(value if dtype == F64 else converted(value, F32), dtype)
+    if dtype == NO_DTYPE:
         return value
-    if dtype in (F16, BF16):  # which torch reaches through float32
-        value = converted(value, F32)
-    return converted(_truncated(value) if dtype in INTEGERS else value, dtype)
+    whole = _truncated(value)
+    return converted(whole, dtype) if isinstance(whole, int) else whole
 
 
 def torchs_answers(call: DeviceCall, dtype: DType | None = None) -> Answers:

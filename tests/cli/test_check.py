@@ -92,6 +92,9 @@ def test_operands(on_a2, line, compute):
         ("bitwise_not i64", ["Invert"]),
         ("any i32:4x2x3 --axis -1,0 --keepdims --out u8", ["Cast", "ReduceAny", "Cast"]),
         ("all bool:0x2 --axis 1", []),
+        ("isnan i32", ["NotEqual"]),
+        ("isfinite i32", ["Fill"]),
+        ("isclose f16:4x2 f16 --rtol 1e-3 --atol 0 --equal-nan", ["IsClose"]),
         ("nonzero i64:4x2", ["NonZero"]),
         ("masked_index f16:4x2 bool", ["NonZero", "IndexCheck", "Index"]),
         ("masked_assign_ f16 bool:4x2 f16", ["NonZero", "IndexCheck", "IndexPutImpl"]),
@@ -102,6 +105,10 @@ def test_operands(on_a2, line, compute):
 def test_the_operators_that_use_a_mask(on_a2, line, stages):
     found = on_a2(line)
     assert (found["status"], [stage["name"] for stage in found["stages"]]) == (0, stages)
+
+
+def test_an_attribute_reaches_the_verdict(on_a2):
+    assert "rtol is -1" in on_a2("isclose f16 f16 --rtol -1")["notes"][0]
 
 
 def test_it_says_when_the_host_waits_and_what_the_hits_decide(check, on_a2):
@@ -147,6 +154,8 @@ def test_a_0d_tensor_and_out(check, on_a2):
         ("where bool f16", "required: B"),
         ("cast u8", "needs --out"),
         ("lt f16 1 --axis 0", "--axis is only for any and all"),
+        ("eq f16 f16 --rtol 0", "--rtol is only for isclose"),
+        ("isclose f16 f16 --atol x", "bad atol 'x'"),
         ("any bool --axis x", "bad axis 'x'"),
         ("count_nonzero bool", "no entry point"),
     ],

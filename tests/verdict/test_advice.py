@@ -307,6 +307,7 @@ FROM_THE_START = "from the start (a cast to it would itself run on the AICPU)."
             {},
             f"Pass a as np.float32(1.0), and pass b as np.float32(0.0).{CHANGED}the result is then",
         ),
+        (("masked_select", zeros("i64"), zeros("bool")), {"dtype": "c8"}, "Take a new int64"),
         (("nonzero", zeros("i64")), {}, "Replace a with a != 0." + SAME),
         (
             ("masked_scatter_", zeros("f32", (2, 4)), zeros("bool"), zeros("f32")),
@@ -329,15 +330,16 @@ def test_wording(arguments, keywords, text):
 
 
 def test_any_input_may_be_a_scalar():
-    samples = zeros("bool"), zeros("i16"), zeros("f64", ()), True, 2**63, -2.5, np.uint16(7), 1j
+    samples = zeros("bool"), zeros("i16"), zeros("f64", ()), 2**63, -1e300, np.uint16(7), 1j
     advised = 0
     for operator in ON_CHIPS:
         op, keywords = next(iter(operator.function_names)), {}
         if operator is CAST:
             keywords = {"dtype": "f8"}
         for operands in product(samples, repeat=len(operator.inputs)):
-            advised += pyascend.verdict(op, *operands, platform=A2, **keywords).advice is not None
-    assert advised > 500
+            found = examine(op, *operands, platform=A2, **keywords)
+            advised += bool(found.verdict().advice and found.advice(in_torch=True))
+    assert advised > 300
 
 
 def for_torch(*arguments, platform=A2, **keywords):

@@ -52,7 +52,7 @@ def _advice_for_bound(call: NpuCall, dtype: str) -> str:
 
 def _advice_for_forward_call(call: NpuCall, forward: ForwardCall, advice: Advice) -> Iterator[str]:
     """A derivative is torch's own code, so only the forward call's arguments can be changed."""
-    if advice.dtype is None or advice.swaps or call.op == CAST:
+    if advice.dtype is None or advice.changes_operator or call.op == CAST:
         return
     scalar, dtype = call.inputs[-1], advice.dtype.numpy_name
     if advice.scalar is not None and forward.place is not None and scalar not in forward.numbers:
@@ -87,7 +87,7 @@ def _advice(case: Case) -> Iterator[str]:
         return  # its `waits` finding has the rewrite
     if (advice := _find_advice(case)) is None:
         return
-    if call.part_of is not None and (advice.scalar is not None or advice.swaps):
+    if call.part_of is not None and (advice.scalar is not None or advice.changes_operator):
         return  # torch_npu writes that call, and the user only chooses its tensors
     if forward is not None and forward.is_builtin:
         yield from _advice_for_forward_call(call, forward, advice)
