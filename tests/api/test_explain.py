@@ -124,12 +124,12 @@ def test_the_operands_may_be_named():
 @pytest.mark.parametrize(
     ("axis", "form", "route"),
     [
-        (None, "along the rows", ("accumulated",)),
-        (0, "down the columns", ("accumulated",)),
-        ((), "as a cast to bool", ()),
+        (None, "any, along the rows", ("accumulated",)),
+        (0, "any, down the columns", ("accumulated",)),
+        ((), "copy, as a cast to bool", ()),
     ],
 )
 def test_a_reduction_names_the_form_that_runs(axis, form, route):
     explanation = pyascend.explain("any", np.ones((400, 500), "f4"), axis)
-    assert f"any, {form}\n" in str(explanation)
+    assert f"{form}\n" in str(explanation)
     assert explanation.routes[-1] == route

@@ -17,11 +17,11 @@ ONE_PASS = "in one pass"
 BLOCK_EDGES = [n + d for n in (32, 64, 128, 256) for d in (-1, 0, 1)]
 
 
-def forms_that_agree(op, a, b):
+def forms_that_agree(op, a, b, chip="Host"):
     """Runs every draft of the call against the model, and returns the texts of their plans."""
-    wanted, texts = model.apply(op, a, b), []
-    for plan in each_draft(op, a, b):
-        assert_same(getattr(pyascend, op)(a, b), wanted)
+    wanted, texts = model.apply(op, a, b, platform=chip), []
+    for plan in each_draft(op, a, b, platform=chip):
+        assert_same(getattr(pyascend, op)(a, b, platform=chip), wanted)
         texts.append(str(plan))
     return "\n".join(texts)
 
@@ -49,10 +49,13 @@ def test_a_forced_draft_is_the_one_that_runs_and_only_within_its_block():
 
 @pytest.mark.parametrize("op", ["lt", "le", "eq", "ne", "bitwise_or", "bitwise_and"])
 def test_the_one_pass_loop_converts_every_pair_of_dtypes(isa, op):
-    for x, y in itertools.permutations(model.tensor_dtypes(op, "Host"), 2):
+    """Its readers are those for CANN's promotion, which only a chip has."""
+    for x, y in itertools.permutations(model.tensor_dtypes(op, "Ascend910B"), 2):
         if model.LIST[x, y]:
             a, b = np.broadcast_arrays(np.tile(edge_values(x), 8)[:, None], edge_values(y))
-            assert ONE_PASS in forms_that_agree(op, a.copy().ravel(), b.copy().ravel())
+            assert ONE_PASS in forms_that_agree(
+                op, a.copy().ravel(), b.copy().ravel(), "Ascend910B"
+            )
 
 
 @pytest.mark.parametrize("name", model.INPUTS)

@@ -3,12 +3,13 @@
 import ctypes
 import itertools
 import platform
+from functools import partial
 
 import numpy as np
 import pytest
 
 import pyascend
-from reference import model
+from reference import mask_model, model
 from reference.model import COMPARISONS, DTYPE, INPUTS, OPERATORS, OUTPUTS
 from reference.samples import assert_same, edge_values, values
 
@@ -27,12 +28,13 @@ def test_every_form_and_length(isa, op):
 
 
 @pytest.mark.parametrize("op", OPERATORS)
-def test_every_dtype_pair_on_edge_values(isa, op):
-    call = getattr(pyascend, op)
+@pytest.mark.parametrize("chip", ["Host", "Ascend950"])
+def test_every_dtype_pair_on_edge_values(isa, op, chip):
+    call = partial(getattr(pyascend, op), platform=chip)
     for x, y in itertools.product(INPUTS, INPUTS):
         a, b = (np.array(v) for v in np.broadcast_arrays(edge_values(x)[:, None], edge_values(y)))
         try:
-            wanted = model.apply(op, a, b)
+            wanted = mask_model.apply(op, a, b, platform=chip)
         except model.Refused:
             with pytest.raises(pyascend.AclnnError):
                 call(a, b)
