@@ -95,12 +95,18 @@ def fill_through_aclnn(a, mask, value):
 @pytest.mark.parametrize("fill", [pyascend.masked_fill_, fill_through_aclnn])
 @pytest.mark.parametrize("step", [1, 2])
 def test_two_threads_fill_one_array_through_opposite_masks(isa, fill, step):
+    """A write is lost only where one thread overtakes the other, so they race many times."""
     pyascend.set_num_threads(1)
     a, mask = np.zeros(step << 20, "i2")[::step], RNG.random(1 << 20) < 0.5
+
+    def fill_and_check(own):
+        samples = np.flatnonzero(own)[::4]
+        for value in range(1, 40):
+            fill(a, own, value)
+            assert np.all(a[samples] == value)
+
     with ThreadPoolExecutor(2) as pool:
-        for value in range(1, 9):
-            list(pool.map(fill, [a, a], [mask, ~mask], [value, value]))
-            assert np.all(a == value)
+        list(pool.map(fill_and_check, [mask, ~mask]))
 
 
 @pytest.mark.parametrize("rearranged", [np.transpose, np.flip, lambda a: a[:, :1], lambda a: a[7]])
