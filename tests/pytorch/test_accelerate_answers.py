@@ -4,6 +4,7 @@ import math
 import random
 import warnings
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -220,3 +221,50 @@ def test_generated_calls(cases, every_warning):
         ran, left = calls[overload.name]
         assert ran, f"{overload.name} never reached our kernels"
         assert left, f"{overload.name} was never left to torch"
+
+
+# ---- torch's own samples ----
+
+OPINFO_NAMES = """
+    lt le gt ge eq ne bitwise_and bitwise_or bitwise_xor bitwise_not logical_and logical_or
+    logical_xor logical_not where masked_fill any all count_nonzero isnan isinf isfinite isclose
+    nonzero argwhere masked_select masked_scatter __getitem__ index_put
+""".split()  # noqa: SIM905
+
+
+def enlarged(value, times):
+    """Repeats each axis of more than one element, so that shapes still match."""
+    if isinstance(value, tuple | list):
+        return type(value)(enlarged(item, times) for item in value)
+    if not isinstance(value, torch.Tensor):
+        return value
+    return value.repeat([times if n > 1 else 1 for n in value.shape])
+
+
+@pytest.fixture(scope="module")
+def opinfos():
+    pytest.importorskip("expecttest")
+    # The import would otherwise freeze torch's global flags for every later test.
+    with warnings.catch_warnings(action="ignore"), patch("torch.backends.disable_global_flags"):
+        from torch.testing._internal.common_methods_invocations import op_db
+    return {info.name: info for info in op_db if not info.variant_test_name}
+
+
+def sample_calls(info):
+    for dtype in (torch.bool, torch.int32, torch.bfloat16, torch.float32):
+        if dtype not in info.supported_dtypes("cpu"):
+            continue
+        for sample in info.sample_inputs("cpu", dtype):
+            for function in filter(None, [info.op, info.inplace_variant]):
+                for times in (1, 3):
+                    yield partial(sample_call, function, sample, times)
+
+
+def sample_call(function, sample, times):
+    return partial(function, **sample.kwargs), *enlarged((sample.input, *sample.args), times)
+
+
+@pytest.mark.parametrize("name", OPINFO_NAMES)
+def test_torchs_samples(opinfos, name, every_warning):
+    calls = assert_unchanged(list(sample_calls(opinfos[name])))
+    assert sum(ran for ran, _ in calls.values())
