@@ -1,6 +1,8 @@
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any, final
 
+def connect(torch: ModuleType) -> None: ...
 @final
 class AtenKernel:
     def __init__(self, overload: Any, torch_kernel: Callable[..., Any]) -> None: ...

@@ -6,7 +6,7 @@ It sits below autograd, which has already done whatever concerns gradients and v
 cimport cython
 from libc.stdint cimport int64_t, uint16_t, uint64_t
 
-from codes cimport AS_TORCH, F32, IN_PLACE, IS_CLOSE, NO_FAULT, RUNS_AT_ONCE
+from codes cimport AS_TORCH, F32, IN_PLACE, IS_CLOSE, NO_FAULT, RUNS_AT_ONCE, Attributes
 from core.call.check cimport GIVEN_OUT, NEW_RESULT, Call, OperandInfo, check_call, is_filter
 from core.call.rules cimport HOST, OPERATOR_ROWS, OperatorRow, has_dtype
 from core.call.view cimport View
@@ -16,18 +16,25 @@ from core.run.pool cimport TORCH_THREADS
 from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
 from pyascend._bindings.aten_rules cimport Layout, agrees_with_torch, lay_out_as_torch
 from pyascend._bindings.call cimport count_hits, read_attribute, run_counted, run_execution
+from pyascend._bindings.libtorch cimport index_tensor
 from pyascend._bindings.operand cimport read_plain
 from pyascend._bindings.torch_tensors cimport (
     is_plain_tensor, mark_written, may_have_gradient, new_tensor, read_plain_tensor, runs_eagerly,
 )
 
-import sys
-
+from pyascend._bindings import torch_tensors
 from pyascend._rules.operators import OPERATORS
 
+# Looked up once, as in torch_tensors.pyx.
+cdef object has_function_mode, put_by_index, int32, int64
 
-cdef enum:
-    LONG_INDEXING = 1 << 17  # elements
+
+def connect(torch):
+    """Must be called before any kernel is."""
+    global has_function_mode, put_by_index, int32, int64
+    torch_tensors.connect(torch)
+    has_function_mode = torch._C._is_torch_function_mode_enabled
+    put_by_index, int32, int64 = torch._index_put_impl_, torch.int32, torch.int64
 
 
 cdef inline bint is_number(object value) noexcept:
@@ -40,16 +47,32 @@ cdef bint read_input(object value, OperandInfo* info, uint64_t* bits) except -1:
     return is_number(value) and read_plain(value, info, bits)
 
 
-cdef bint is_long_indexing(object tensor, list indices) except -1:
-    """Roughly, as if each index picked an entry of the first axis."""
-    if not is_plain_tensor(tensor):
-        return False
-    cdef double entries = 0
+cdef inline bint has_integers(object tensor) except -1:
+    dtype = tensor.dtype
+    return dtype is int64 or dtype is int32
+
+
+cdef bint is_integer_indexing(tuple arguments) except -1:
+    for index in <list>arguments[1]:
+        if index is not None and not (is_plain_tensor(index) and has_integers(index)):
+            return False
+    return is_plain_tensor(arguments[0])
+
+
+cdef object index_by_integers(tuple arguments, bint in_place):
+    """That is never ours, but common and often long, so it needs a cheap way to torch's kernel.
+
+    Unlike the general way, these two release the GIL. Returns None where they do not apply.
+    """
+    cdef list indices = arguments[1]
+    if not in_place:
+        return index_tensor(arguments[0], indices)
     for index in indices:
-        if is_plain_tensor(index):
-            entries = max(entries, <double>index.numel())
-    cdef double most = entries * <double>tensor.numel()
-    return most >= LONG_INDEXING and tensor.ndim and most >= LONG_INDEXING * tensor.shape[0]
+        if index is None:
+            return None
+    if not is_plain_tensor(arguments[2]):
+        return None
+    return put_by_index(arguments[0], tuple(indices), *arguments[2:])
 
 
 cdef object new_coordinates(const Call* call, Filter* filter):
@@ -64,12 +87,21 @@ cdef object new_coordinates(const Call* call, Filter* filter):
     return result
 
 
+cdef int mark_steps_of_isclose(object result, const Attributes* attributes) except -1:
+    """torch adds these cases to its result with `|=`, which the version counter shows."""
+    if attributes.equal_nan:
+        mark_written(result)
+    if attributes.rtol or attributes.atol:
+        mark_written(result)
+    return 0
+
+
 @cython.final
 cdef class AtenKernel:
     """For one overload. pyascend/torch/_accelerate/overloads.py explains the fields."""
 
     cdef readonly int64_t calls_run, calls_left
-    cdef object overload, torch_kernel, has_function_mode
+    cdef object overload, torch_kernel
     cdef int op
     cdef bint in_place, is_above_autograd
     cdef uint16_t dtypes
@@ -78,7 +110,6 @@ cdef class AtenKernel:
 
     def __init__(self, overload, torch_kernel):
         self.overload, self.torch_kernel = overload, torch_kernel
-        self.has_function_mode = sys.modules["torch"]._C._is_torch_function_mode_enabled
         self.op, self.in_place = OPERATORS.index(overload.operator), overload.in_place
         self.is_above_autograd, self.layout = overload.is_above_autograd, overload.layout
         self.dtypes = sum([1 << dtype for dtype in overload.dtypes])
@@ -86,16 +117,21 @@ cdef class AtenKernel:
         self.defaults = tuple([attribute.default for attribute in overload.operator.attributes])
 
     def __call__(self, *arguments):
-        try:
-            result = self.run(arguments)
-        except MemoryError:  # with nothing written; torch will say so in its own way
-            result = None
-        if result is not None:
-            self.calls_run += 1
-            return result
+        # A mode, a trace or a transform would see what we ask of torch.
+        cdef bint is_unseen = runs_eagerly() and not has_function_mode()
+        cdef bint is_by_integers = (
+            is_unseen and OPERATOR_ROWS[self.op].mask_leads and is_integer_indexing(arguments))
+        if is_unseen and not is_by_integers:
+            try:
+                if (result := self.run(arguments)) is not None:
+                    self.calls_run += 1
+                    return result
+            except MemoryError:  # nothing has been written, and torch has its own error for it
+                pass
+
         self.calls_left += 1
-        if OPERATOR_ROWS[self.op].mask_leads and is_long_indexing(arguments[0], arguments[1]):
-            return self.overload.index_without_gil(*arguments)
+        if is_by_integers and (result := index_by_integers(arguments, self.in_place)) is not None:
+            return result
         for place in self.tensor_places:
             if is_number(arguments[place]):
                 return self.torch_kernel(*self.overload.with_tensors(arguments))
@@ -130,8 +166,6 @@ cdef class AtenKernel:
         cdef Call call
         cdef Execution execution
         cdef uint64_t scalars[MAX_OPERANDS]
-        if not runs_eagerly() or self.has_function_mode():  # they would see what we ask of torch
-            return None
         result = arguments[0] if self.in_place else None
         if is_plain_tensor(result):
             result.data_ptr()  # which gives a copy-on-write tensor memory of its own
@@ -153,9 +187,8 @@ cdef class AtenKernel:
         plan_call(&execution, &call, NULL)
         execution.threading = TORCH_THREADS
         run_execution(&execution)
-        if call.operation == IS_CLOSE:  # torch finishes this result with one or two `|=`
-            for _ in range(1 + call.attributes.equal_nan):
-                mark_written(result)
+        if call.operation == IS_CLOSE:
+            mark_steps_of_isclose(result, &call.attributes)
         return result
 
     cdef object run_filter(self, Call* call, object result):

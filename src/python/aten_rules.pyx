@@ -10,7 +10,8 @@ from libc.stdint cimport INT64_MAX, int64_t, uint64_t
 from libc.string cimport memcmp
 
 from codes cimport (
-    BF16, BOOL, BROADCAST_SHAPE, COMPACT_SHAPE, F16, F32, IS_CLOSE, DType, is_float, itemsize_of,
+    BF16, BOOL, BROADCAST_SHAPE, COMPACT_SHAPE, F16, F32, FIT_WIDTH, IS_CLOSE, DType, is_float,
+    itemsize_of,
 )
 from core.call.check cimport GIVEN_OUT, NO_MASK, Call, OperandInfo
 from core.call.overlap cimport may_share_bytes
@@ -59,8 +60,10 @@ cdef bint promotes_alike(const Call* call, const OperatorRow* row) noexcept:
         a, b = b, a
     if a.is_scalar:
         return False
-    if b.view.rank == 0 and b != a and not converts_alike(&b.view, a.view.dtype):
-        return False
+    # In a bitwise operator, any value that passed our checks wraps as it does in torch.
+    if b.view.rank == 0 and b != a and call.scalar_rule != FIT_WIDTH:
+        if not converts_alike(&b.view, a.view.dtype):
+            return False
     if a.view.dtype == b.view.dtype:
         return True
     if row.source or call.operation == IS_CLOSE:  # torch refuses two dtypes there
@@ -95,7 +98,7 @@ cdef bint agrees_with_torch(const Call* call) noexcept:
     cdef int i
     if get_float_state() & MODE_BITS != IEEE_MODE:  # as after torch.set_flush_denormal(True)
         return False
-    if call.count == 0 or call.workspace_size:
+    if call.result_count == 0 or call.workspace_size:
         return False
     for i in range(FIRST_INPUT, call.operand_count):
         view = &call.operands[i].view
@@ -152,6 +155,14 @@ cdef inline int64_t step_along(const View* view, int axis) noexcept:
     return view.strides[axis] // itemsize_of(view.dtype)
 
 
+cdef inline bint are_equal(const int64_t* x, const int64_t* y, int count) noexcept:
+    return memcmp(x, y, count * sizeof(int64_t)) == 0
+
+
+cdef inline bint has_shape_of_result(const Call* call, const View* view) noexcept:
+    return view.rank == call.rank and are_equal(view.shape, call.shape, call.rank)
+
+
 cdef bint are_all_dense_in(const Call* call, const int* order) noexcept:
     cdef int i
     for i in range(FIRST_INPUT, call.operand_count):
@@ -163,13 +174,11 @@ cdef bint are_all_dense_in(const Call* call, const int* order) noexcept:
 cdef bint copy_shared_layout(const Call* call, View* out) noexcept:
     """TensorIterator's short cut, for inputs of one shape that are dense in the same way."""
     cdef const View* first = &call.operands[FIRST_INPUT].view
-    cdef const View* view
     cdef int[4] channels_last = [1, 3, 2, 0]
     cdef int row_major[MAX_RANK]
     cdef int i, axis
     for i in range(FIRST_INPUT, call.operand_count):
-        view = &call.operands[i].view
-        if view.rank != out.rank or memcmp(view.shape, out.shape, out.rank * sizeof(int64_t)):
+        if not has_shape_of_result(call, &call.operands[i].view):
             return False
     reverse_axes(row_major, out.rank)
     if are_all_dense_in(call, row_major):
@@ -234,17 +243,27 @@ cdef bint has_row_major_entries(const Call* call) noexcept:
     return True
 
 
+cdef bint has_lasting_layout(const Call* call) noexcept:
+    """Each step may move an axis of size 1 elsewhere, unless the strides are just row-major."""
+    cdef const View* first = &call.operands[FIRST_INPUT].view
+    cdef View row_major = first[0]
+    cdef int axis
+    make_row_major(&row_major)
+    for axis in range(call.rank):
+        if call.shape[axis] == 1:
+            return (are_equal(first.strides, row_major.strides, first.rank)
+                    and has_shape_of_result(call, first))
+    return True
+
+
 cdef bint lay_out_as_torch(Call* call, Layout layout) noexcept:
     """Gives a new result torch's strides. Returns False if we cannot be sure of them."""
     cdef View* out = &call.operands[OUT].view
     cdef int order[MAX_RANK]
-    cdef int axis
     if call.shape_rule == COMPACT_SHAPE:
         return has_row_major_entries(call)
-    if layout == LIKE_INPUT_IN_STEPS and not flat_length(&call.operands[FIRST_INPUT].view):
-        for axis in range(call.rank):
-            if call.shape[axis] == 1:  # each step may put it elsewhere
-                return False
+    if layout == LIKE_INPUT_IN_STEPS and not has_lasting_layout(call):
+        return False
     if layout == ROW_MAJOR or out.rank < 2:
         make_row_major(out)
     elif not copy_shared_layout(call, out):

@@ -13,3 +13,4 @@ cdef struct TensorFacts:
 cdef bint is_surely_eager() noexcept
 cdef bint read_tensor(object tensor, View* view, TensorFacts* facts, bint is_written) except -1
 cdef object allocate(View* view, const int64_t* strides)
+cdef object index_tensor(object tensor, list indices)

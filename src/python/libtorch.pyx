@@ -34,6 +34,7 @@ ctypedef int32_t (*Getter)(Handle, void* value) noexcept  # returns 0 if it has 
 ctypedef int32_t (*EmptyStrided)(int64_t rank, const int64_t* shape, const int64_t* strides,
                                  int32_t dtype, int32_t device_type, int32_t device_index,
                                  Handle* made) noexcept
+ctypedef int32_t (*Index)(Handle, Handle** indices, int64_t count, Handle* made) noexcept nogil
 ctypedef int32_t (*Delete)(Handle) noexcept
 ctypedef cpp_bool (*Predicate)(Handle) noexcept
 ctypedef cpp_bool (*IsKeyIncluded)(uint16_t key) noexcept
@@ -43,6 +44,7 @@ cdef bint is_open = False
 cdef Getter get_layout, get_device, get_dtype, get_rank, get_shape, get_strides
 cdef Getter get_const_data, get_mutable_data, get_offset, get_storage_bytes
 cdef EmptyStrided empty_strided
+cdef Index cpu_index  # NULL before torch 2.13: an older one would log each error
 cdef Delete delete_handle
 cdef Predicate is_neg, is_inference
 cdef IsKeyIncluded is_key_included
@@ -63,6 +65,7 @@ cdef int look_up(void* library, torch) except -1:
     global get_layout, get_device, get_dtype, get_rank, get_shape, get_strides
     global get_const_data, get_mutable_data, get_offset, get_storage_bytes
     global empty_strided, delete_handle, is_neg, is_inference, is_key_included, wrap, cpu, strided
+    global cpu_index
     get_layout = <Getter>find(library, "aoti_torch_get_layout")
     get_device = <Getter>find(library, "aoti_torch_get_device_type")
     get_dtype = <Getter>find(library, "aoti_torch_get_dtype")
@@ -82,6 +85,8 @@ cdef int look_up(void* library, torch) except -1:
     wrap = <Wrap>find(library, "_Z16THPVariable_WrapRKN2at10TensorBaseE")
     is_key_included = <IsKeyIncluded>find(
         library, "_ZN3c104impl28tls_is_dispatch_key_includedENS_11DispatchKeyE")
+    if dlsym(library, "torch_exception_get_what"):
+        cpu_index = <Index>find(library, "aoti_torch_cpu_index_Tensor")
     for dtype in dtypes.ALL:
         getter = <Constant>dlsym(library, f"aoti_torch_dtype_{dtype.numpy_name}".encode())
         dtype_codes[<int>dtype] = getter() if getter else NO_CODE
@@ -165,5 +170,34 @@ cdef object allocate(View* view, const int64_t* strides):
         return None
     try:
         return None if get_mutable_data(made, &view.data) else wrap(made)
+    finally:
+        delete_handle(made)
+
+
+cdef object index_tensor(object tensor, list indices):
+    """torch's CPU kernel for `tensor[indices]`, past the dispatcher. None if it declines or fails.
+
+    All are exact torch.Tensors, but an index may be None.
+    """
+    cdef void* implementation = <void*><size_t>tensor._cdata
+    cdef void* implementations[MAX_RANK]
+    cdef Handle handles[MAX_RANK]
+    cdef Handle* optional_handles[MAX_RANK]
+    cdef Handle made
+    cdef int64_t count = len(indices), i
+    cdef int32_t status
+    if not is_open or cpu_index == NULL or count > MAX_RANK:
+        return None
+    for i in range(count):
+        optional_handles[i] = NULL
+        if indices[i] is not None:
+            implementations[i] = <void*><size_t>indices[i]._cdata
+            handles[i], optional_handles[i] = &implementations[i], &handles[i]
+    with nogil:
+        status = cpu_index(&implementation, optional_handles, count, &made)
+    if status:
+        return None
+    try:
+        return wrap(made)
     finally:
         delete_handle(made)

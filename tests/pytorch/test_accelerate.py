@@ -28,12 +28,12 @@ def program(x):
     """Each kind of operator, and each kind of composite."""
     y = torch.where(torch.isclose(x, x.round(), atol=0.1) & x.isfinite(), 0.0, x)
     y = y.masked_fill((y < -1) | y.isinf(), 2.0)
-    y[y > 1] = 0
     return y * (y != 0).any(-1, keepdim=True)
 
 
 def filtering_program(x):
     y, mask = program(x), x > 0
+    y[y > 1] = 0
     y[mask] = x[mask] * 2
     return y.masked_scatter(~mask, x.masked_select(~mask) * 3)[torch.where(x < 0.5)]
 
@@ -153,18 +153,6 @@ def test_unusual_tensors(x):
     both_ways(lambda: torch._efficientzerotensor(5) < 1)
     both_ways(lambda: x.to("meta").isfinite().shape)
     both_ways(lambda: torch.ones([1] * 20).nonzero())
-
-
-def test_long_integer_indexing(x):
-    rows = torch.arange(4000) % 40
-
-    def accumulate():
-        return x.clone().index_put_((rows,), torch.ones(50), accumulate=True)
-
-    for function in (lambda: x[rows], lambda: x.T[rows], lambda: x[rows]._version, accumulate):
-        assert both_ways(function) == set()
-    with accelerate(), pytest.raises(IndexError, match="index 40 is out of bounds"):
-        x[rows + 1]
 
 
 # ---- What sits on top ----

@@ -142,6 +142,19 @@ def assignment(draw):
     return a, mask, draw.value() if draw.random() < 0.4 else draw.other(shape)
 
 
+def integer_indexing(draw):
+    a, dtype = draw.tensor(), draw.choice([torch.int32, torch.int64])
+    index = [
+        draw.choice([slice(None), torch.tensor([draw.randint(-n - 1, n), 0], dtype=dtype)])
+        for n in draw.shape[: draw.randint(1, 3)]
+    ]
+    return a, tuple(index), *[draw.value()] * draw.randrange(2)
+
+
+def read_or_assign(a, index, *value):
+    return a.__setitem__(index, *value) if value else a[index]
+
+
 def scattering(draw):
     a, mask = draw.tensor(), draw.mask()
     return a, mask, draw.other(draw.choice([draw.shape, [a.numel() + 1], [2]]))
@@ -187,6 +200,7 @@ FAMILIES = {
     "isclose": ([torch.isclose, torch.allclose], closeness),
     "indexing": (methods("__getitem__"), lambda draw: (draw.tensor(), draw.leading_mask())),
     "assigning": ([*methods("__setitem__"), put], assignment),
+    "integer indexing": ([read_or_assign], integer_indexing),
     "masked_select": ([torch.masked_select], lambda draw: (draw.other(), draw.mask())),
     "masked_scatter": (in_both_forms("masked_scatter"), scattering),
 }

@@ -12,9 +12,8 @@ from typing import Any, Self
 
 import torch
 
-from pyascend._bindings import torch_tensors
-from pyascend._bindings.aten_kernel import AtenKernel
-from pyascend.torch._accelerate.overloads import COMPOSITE_KEY, CPU_KEYS, Overload, overloads
+from pyascend._bindings.aten_kernel import AtenKernel, connect
+from pyascend.torch._accelerate.overloads import COMPOSITE_KEY, Overload, overloads
 
 Calls = dict[str, tuple[int, int]]
 
@@ -25,7 +24,7 @@ _recent_kernels: deque[list[Any]] = deque(maxlen=256)
 
 @cache
 def _prepare() -> tuple[Overload, ...]:
-    torch_tensors.connect(torch)
+    connect(torch)
     return tuple(overloads())
 
 
@@ -43,7 +42,8 @@ class _Registration:
 
     def _replace(self, overload: Overload) -> None:
         theirs = torch.library.get_kernel(overload.name, "CPU")
-        ours = AtenKernel(overload, partial(theirs.call_boxed, CPU_KEYS))
+        keys = torch.DispatchKeySet(torch.DispatchKey.CPU)
+        ours = AtenKernel(overload, partial(theirs.call_boxed, keys))
         key = COMPOSITE_KEY if overload.is_above_autograd else "CPU"
         with suppress(RuntimeError):  # the program has a kernel of its own there, which stays
             self.library.impl(overload.name, ours, key, allow_override=False)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import torch
 
 from pyascend._bindings.aten_rules import Layout
-from pyascend._rules.dtypes import BOOL, F32, F64, FLOATS, INPUTS, U8
+from pyascend._rules.dtypes import BOOL, F32, F64, INPUTS, U8
 from pyascend._rules.operators import (
     OPERATORS,
     DtypeRule,
@@ -36,8 +36,8 @@ _WRAPPED_DTYPES = {
     float: torch.float64,
     complex: torch.complex128,
 }
+_CPU = torch.device("cpu")
 COMPOSITE_KEY = "CompositeImplicitAutograd"
-CPU_KEYS = torch.DispatchKeySet(torch.DispatchKey.CPU)
 
 
 class Overload(NamedTuple):
@@ -47,6 +47,7 @@ class Overload(NamedTuple):
     dtypes: DTypes  # of the inputs other than a mask
     layout: Layout
     tensor_places: tuple[int, ...]  # the arguments that the schema has as tensors
+    promoted_places: tuple[int, ...]  # the two that choose a dtype together, if any do
     # torch takes such a composite apart before autograd or a dispatch mode sees it. A CPU kernel
     # would end that, so ours replaces the composite itself, and runs only when nothing is looking.
     is_above_autograd: bool
@@ -57,29 +58,17 @@ class Overload(NamedTuple):
         torch wraps the 1 in `x & 1` in a tensor that promotes as a number does. It reaches Python
         as a number, and cannot be wrapped again, so it gets the dtype that torch would cast it to.
         """
-        typed = self.operator.typed_inputs
-        promotes = self.operator.dtype_rule is not DtypeRule.FIRST and typed[0] != typed[1]
         tensors = list(arguments)
         for place in self.tensor_places:
             number = arguments[place]
             if dtype := _WRAPPED_DTYPES.get(type(number)):
                 if dtype is torch.int64 and number >= 2**63:
                     dtype = torch.uint64
-                tensors[place] = torch.scalar_tensor(number, dtype=dtype, device="cpu")
-                if promotes and place in typed:
-                    common = torch.result_type(arguments[typed[0]], arguments[typed[1]])
-                    tensors[place] = tensors[place].to(common)
+                tensors[place] = torch.scalar_tensor(number, dtype=dtype, device=_CPU)
+                if place in self.promoted_places:
+                    common = torch.result_type(*[arguments[i] for i in self.promoted_places])
+                    tensors[place] = tensors[place].to(dtype=common)
         return tensors
-
-    def index_without_gil(self, tensor: Any, *rest: Any) -> Any:
-        """torch holds the GIL while it runs a kernel that we replaced, but not one of its siblings.
-
-        That matters for indices of integers, which are never ours, and can take long.
-        """
-        if self.in_place:
-            return torch.ops.aten._index_put_impl_.default.redispatch(CPU_KEYS, tensor, *rest)
-        out = torch.empty(0, dtype=tensor.dtype, device="cpu")
-        return torch.ops.aten.index.Tensor_out.redispatch(CPU_KEYS, tensor, *rest, out=out)
 
 
 def _aten_names(operator: Operator, function: str) -> tuple[str, ...]:
@@ -92,15 +81,13 @@ def _aten_names(operator: Operator, function: str) -> tuple[str, ...]:
     return (f"{function}.Tensor" if operator.dtype_rule is DtypeRule.BITWISE else function,)
 
 
-def _dtypes(operator: Operator, in_place: bool) -> DTypes:
+def _dtypes(operator: Operator) -> DTypes:
     """Those that we take. torch has its own way with the others."""
     if operator.dtype_rule is DtypeRule.APPROXIMATE:
         return F32, F64  # it rounds a narrower one after each step
-    if operator.name in _MADE_IN_STEPS:
-        return FLOATS  # for integers, it only fills the result
     if operator.shape_rule is ShapeRule.REDUCE and operator.result is BOOL:
         return tuple(set(INPUTS) - {U8})  # it gives uint8 for uint8
-    if operator.carries_values and not (in_place and Role.VALUE in operator.roles):
+    if operator.carries_values and Role.VALUE not in operator.roles:
         return tuple(set(INPUTS) - {BOOL})  # some of its kernels turn a byte above 1 into 1
     return INPUTS
 
@@ -117,13 +104,15 @@ def _describe(operator: Operator, name: str, in_place: bool) -> Overload:
     packet, _, overload = name.partition(".")
     op = getattr(getattr(torch.ops.aten, packet), overload or "default")
     types = [str(argument.type) for argument in op._schema.arguments]
+    promotes = operator.dtype_rule is not DtypeRule.FIRST and len(operator.inputs) > 1
     return Overload(
         name=op.name(),
         operator=operator,
         in_place=in_place,
-        dtypes=_dtypes(operator, in_place),
+        dtypes=_dtypes(operator),
         layout=_layout(operator),
         tensor_places=tuple(place for place, kind in enumerate(types) if kind == "Tensor"),
+        promoted_places=operator.typed_inputs if promotes else (),
         is_above_autograd=op.has_kernel_for_dispatch_key(getattr(torch.DispatchKey, COMPOSITE_KEY)),
     )
 
