@@ -115,9 +115,12 @@ def test_a_graph_gives_the_eager_answer_on_other_data(recorder):
 
 @pytest.mark.heavy
 def test_inductor():
-    assert torch.equal(
-        compiled(every_form, backend="inductor")(*example(1)), every_form(*example(1))
-    )
+    def function(x, y):
+        return every_form(x, y), every_filter(x, y)
+
+    with torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True):
+        results = compiled(function, backend="inductor")(*example(1))
+    torch.testing.assert_close(results, function(*example(1)))
 
 
 @pytest.mark.parametrize("recorder", [name for name in RECORDERS if name != "vmap"])
@@ -317,6 +320,26 @@ def test_vmap_reduces_the_axes_of_each_sample(name, shape, axis, batch_size):
     axes = tuple(n % len(shape) + 1 for n in np.atleast_1d(axes).astype(int))
     result = torch.vmap(lambda x: getattr(pyascend, name)(x, axis), -1)(batch.movedim(0, -1))
     assert np.array_equal(result.numpy(), getattr(np, name)(batch.numpy(), axes))
+
+
+def test_a_saved_graph_of_vmap_takes_batched_values_of_any_number():
+    def function(x, y):
+        return torch.vmap(pyascend.masked_fill_)(x.T.char(), x.T > 2, y)
+
+    columns, file = torch.export.Dim("columns", min=2), io.BytesIO()
+    sizes = {"x": {1: columns}, "y": {0: columns}}
+    torch.export.save(
+        torch.export.export(
+            Module(function), example(0), dynamic_shapes=sizes
+        ).run_decompositions(),
+        file,
+    )
+    file.seek(0)
+    graph = torch.export.load(file).module()
+    x, y = torch.arange(21).view(3, 7).int(), torch.arange(7).short()
+    assert torch.equal(graph(x, y), function(x, y))
+    with pytest.raises(pyascend.AclnnError, match=r"600.* int8"):
+        graph(x, y * 100)
 
 
 def test_gradients_pass_around_a_mask():

@@ -12,8 +12,13 @@ from pyascend._errors import AclnnError, Refusal
 from pyascend._rules.attributes import AttributeType
 from pyascend._rules.limits import MAX_RANK
 from pyascend._rules.operators import DtypeRule, Role, ShapeRule
-from pyascend.torch._operators.checks import check_operator_call, input_shape, refusals_as_errors
-from pyascend.torch._operators.overloads import call_overload, tensors_in
+from pyascend.torch._operators.checks import (
+    check_operator_call,
+    input_shape,
+    refusals_as_errors,
+    stand_in,
+)
+from pyascend.torch._operators.overloads import SIGNATURES, call_overload, tensors_in
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall
@@ -98,13 +103,14 @@ def _promotion(call: CheckedCall) -> tuple[Any, ...]:
     return call.promoted_dtype, *(operand is call.scalar for operand in call.inputs)
 
 
-def _promotes_alike(
-    signature: OpSignature, call: CheckedCall, batches: Sequence[Any], options: dict[str, Any]
-) -> bool:
+def _promotes_alike(call: CheckedCall, batches: Sequence[Any], options: dict[str, Any]) -> bool:
+    """It shows the core no sizes, since a refusal would tie a graph to them."""
+    stand_ins = [stand_in(value, with_sizes=False) for value in batches]
     try:
-        return _promotion(check_operator_call(signature, batches, **options)) == _promotion(call)
+        for_all = check_operator_call(SIGNATURES[call.operator.name], stand_ins, **options)
     except AclnnError:
         return False
+    return _promotion(for_all) == _promotion(call)
 
 
 def _all_at_once(
@@ -124,17 +130,12 @@ def _all_at_once(
         for attribute in operator.attributes
         if attribute.type is AttributeType.AXES
     }
-    # A fill's target gives its dtype, whatever its rank.
-    typed = (
-        operator.typed_inputs[1:]
-        if operator.dtype_rule is DtypeRule.FIRST
-        else operator.typed_inputs
-    )
-    values = [i for i in typed if ranks[i] == 0 and inputs[i].axis is not None]
-    if values and (
-        options.get("batched_values") or not _promotes_alike(signature, call, batches, options)
-    ):
-        options["batched_values"] = sorted({*values, *(options.get("batched_values") or ())})
+    a, b = operator.typed_inputs  # a fill's target gives its dtype, whatever its rank
+    promoted = (b,) if operator.dtype_rule is DtypeRule.FIRST else (a, b)
+    values = {i for i in promoted if ranks[i] == 0 and inputs[i].axis is not None}
+    of_inner_vmap = options.get("batched_values") or ()
+    if values and (of_inner_vmap or not _promotes_alike(call, batches, options)):
+        options["batched_values"] = sorted(values.union(of_inner_vmap))
     return call_overload(signature.label, *batches, **options)
 
 

@@ -86,7 +86,7 @@ def _with_sizes(tensor: torch.Tensor) -> Operand:
     return describe(_dtypes.from_user(tensor.dtype), (*map(int, tensor.shape),), strides, None, 0)
 
 
-def _stand_in(value: Any, with_sizes: bool) -> Any:
+def stand_in(value: Any, with_sizes: bool) -> Any:
     if isinstance(value, torch.Tensor):
         return _with_sizes(value) if with_sizes else _one_element(value.dtype, value.ndim)
     return SYMBOLS[type(value)](0) if type(value) in SYMBOLS else value
@@ -161,7 +161,7 @@ def _check_target(signature: OpSignature, operand: Operand, out: torch.Tensor) -
 
 def _check_stand_ins(signature: OpSignature, arguments: Arguments, with_sizes: bool) -> CheckedCall:
     values = (*arguments.inputs, arguments.out)
-    operands = [_stand_in(value, with_sizes) for value in values]
+    operands = [stand_in(value, with_sizes) for value in values]
     names = (*signature.input_names, signature.out_name)
     for operand, value, name in zip(operands, values, names, strict=True):
         if isinstance(value, torch.Tensor):
@@ -218,7 +218,7 @@ def check_operator_call(
             return _one_element(value.dtype, 0)
         if isinstance(value, torch.SymInt) and signature.operator.dtype_rule is DtypeRule.BITWISE:
             return 0 if -(2**31) <= value < 2**31 else 2**31  # the result's dtype depends on this
-        return value if isinstance(value, torch.Tensor) else _stand_in(value, with_sizes=False)
+        return value if isinstance(value, torch.Tensor) else stand_in(value, with_sizes=False)
 
     with refusals_as_errors(signature):
         values = [concrete(place, value) for place, value in enumerate(inputs)]

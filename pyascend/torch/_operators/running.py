@@ -16,7 +16,7 @@ import numpy as np
 
 import pyascend
 from pyascend._bindings.float_mode import ieee_mode
-from pyascend._bindings.operand import Operand, from_array
+from pyascend._bindings.operand import Operand, describe, from_array
 from pyascend._calls.arguments import Arguments
 from pyascend._calls.messages import warn_of_wrap
 from pyascend._calls.signature import OpSignature
@@ -74,7 +74,10 @@ def _check_samples(
 ) -> CheckedCall:
     """The call on one sample. Raises Refusal if any sample's would."""
     batches = arguments.inputs
-    sample = [np.zeros((), x.dtype) if i in places else x for i, x in enumerate(batches)]
+    sample = [
+        describe(x.dtype, (), (), None, 0, x.why_unsound) if place in places else x
+        for place, x in enumerate(batches)
+    ]
     call = signature.check(arguments._replace(inputs=tuple(sample)))
     for place in places:
         if call.inputs[place] is call.scalar and batches[place].dtype_code != call.promoted_dtype:
