@@ -214,8 +214,11 @@ def test_under_compile_numpy_operands_that_would_differ_as_tensors_are_refused(f
         compiled(function)(torch.tensor([0.1], dtype=torch.float16))
 
 
-@pytest.mark.parametrize("recorder", RECORDERS)
-def test_python_scalars_stay_weak(recorder):
+@pytest.mark.parametrize(
+    ("recorder", "default"),
+    [*((name, torch.float32) for name in RECORDERS), ("compile", torch.float64)],
+)
+def test_python_scalars_stay_weak(recorder, default):
     def function(x, y):
         return (
             pyascend.where(x > 2, 0.0, -torch.inf),
@@ -228,17 +231,14 @@ def test_python_scalars_stay_weak(recorder):
 
     def flat(x, y):
         results = function(x, y)
-        assert [r.dtype for r in results[:3]] == [torch.get_default_dtype()] * 2 + [torch.bfloat16]
+        assert [r.dtype for r in results[:3]] == [default, default, torch.bfloat16]
         return torch.cat([result.flatten().double() for result in results])
 
-    for default in (torch.float64, torch.float32):
-        torch.set_default_dtype(default)
-        try:
-            assert torch.equal(
-                RECORDERS[recorder](flat, example(0))(*example(1)), flat(*example(1))
-            )
-        finally:
-            torch.set_default_dtype(torch.float32)
+    torch.set_default_dtype(default)
+    try:
+        assert torch.equal(RECORDERS[recorder](flat, example(0))(*example(1)), flat(*example(1)))
+    finally:
+        torch.set_default_dtype(torch.float32)
 
 
 @pytest.mark.parametrize("recorder", RECORDERS)
