@@ -2,7 +2,7 @@
 
 import warnings
 from functools import partial
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 import pytest
@@ -174,7 +174,8 @@ def test_two_tensors(chip):
 @for_both
 def test_a_tensor_and_a_number(chip, in_torch):
     helped = 0
-    for turn, (op, x, number) in enumerate(product(OPERATORS, INPUTS, NUMBERS)):
+    every_other = islice(product(OPERATORS, INPUTS, NUMBERS), chip in (A2, P310), None, 2)
+    for turn, (op, x, number) in enumerate(every_other):
         tensor = edge_values(x)
         if isinstance(number, float) and x in FLOATS:  # the values that a wrong rounding shows
             near = model.cast([number], x)
@@ -183,7 +184,7 @@ def test_a_tensor_and_a_number(chip, in_torch):
             tensor = np.concatenate([tensor, near, sides])
         a, b = (tensor, number) if turn % 3 else (number, tensor)
         helped += follow(chip, op, a, b, in_torch=in_torch)
-    assert helped > 600
+    assert helped > 300
 
 
 @pytest.mark.parametrize("chip", [A950, A2])

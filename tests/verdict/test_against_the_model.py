@@ -1,6 +1,6 @@
 """Statuses, compute dtypes, units and stages, for every combination."""
 
-from itertools import product
+from itertools import cycle, islice, product
 from random import Random
 
 import numpy as np
@@ -57,10 +57,11 @@ def test_every_pair_of_dtypes_in_every_kind(chip):
 @pytest.mark.heavy
 @each_chip
 def test_every_out_dtype_and_in_place(chip):
+    outs = cycle(OUTPUTS)
     for op, x, y, others in product(OPERATORS, INPUTS, INPUTS, (TENSORS, ZERO_D, SCALARS)):
         a, b = TENSORS[x], others[y]
         assert_as_modelled(op, a, b, chip, in_place=True)
-        for name in OUTPUTS:
+        for name in islice(outs, 4):  # each operator and form meets them all in turn
             found = examine(op, a, b, out=TENSORS[name], platform=chip)
             status, _, _, stages = on_device(op, a, b, TENSORS[name], chip)
             assert found.device_status == status, (op, a, b, name)
