@@ -14,31 +14,17 @@ from core.filter.call cimport Filter, release_filter
 from core.run.execution cimport Execution, plan_call
 from core.run.pool cimport TORCH_THREADS
 from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
-from pyascend._bindings.aten_rules cimport Layout, agrees_with_torch, lay_out_as_torch
+from pyascend._bindings.aten_fallback cimport Fallback, is_number, runs_unseen
+from pyascend._bindings.aten_rules cimport (
+    Layout, agrees_with_torch, is_torch_faster, lay_out_as_torch,
+)
 from pyascend._bindings.call cimport count_hits, read_attribute, run_counted, run_execution
-from pyascend._bindings.libtorch cimport index_tensor
 from pyascend._bindings.operand cimport read_plain
 from pyascend._bindings.torch_tensors cimport (
-    is_plain_tensor, mark_written, may_have_gradient, new_tensor, read_plain_tensor, runs_eagerly,
+    is_plain_tensor, mark_written, may_have_gradient, new_tensor, read_plain_tensor,
 )
 
-from pyascend._bindings import torch_tensors
 from pyascend._rules.operators import OPERATORS
-
-# Looked up once, as in torch_tensors.pyx.
-cdef object has_function_mode, put_by_index, int32, int64
-
-
-def connect(torch):
-    """Must be called before any kernel is."""
-    global has_function_mode, put_by_index, int32, int64
-    torch_tensors.connect(torch)
-    has_function_mode = torch._C._is_torch_function_mode_enabled
-    put_by_index, int32, int64 = torch._index_put_impl_, torch.int32, torch.int64
-
-
-cdef inline bint is_number(object value) noexcept:
-    return isinstance(value, (int, float, complex))
 
 
 cdef bint read_input(object value, OperandInfo* info, uint64_t* bits) except -1:
@@ -47,32 +33,9 @@ cdef bint read_input(object value, OperandInfo* info, uint64_t* bits) except -1:
     return is_number(value) and read_plain(value, info, bits)
 
 
-cdef inline bint has_integers(object tensor) except -1:
-    dtype = tensor.dtype
-    return dtype is int64 or dtype is int32
-
-
-cdef bint is_integer_indexing(tuple arguments) except -1:
-    for index in <list>arguments[1]:
-        if index is not None and not (is_plain_tensor(index) and has_integers(index)):
-            return False
-    return is_plain_tensor(arguments[0])
-
-
-cdef object index_by_integers(tuple arguments, bint in_place):
-    """That is never ours, but common and often long, so it needs a cheap way to torch's kernel.
-
-    Unlike the general way, these two release the GIL. Returns None where they do not apply.
-    """
-    cdef list indices = arguments[1]
-    if not in_place:
-        return index_tensor(arguments[0], indices)
-    for index in indices:
-        if index is None:
-            return None
-    if not is_plain_tensor(arguments[2]):
-        return None
-    return put_by_index(arguments[0], tuple(indices), *arguments[2:])
+cdef bint is_one_mask(list indices) except -1:
+    """A first look, so that indices of integers cost little."""
+    return len(indices) == 1 and is_plain_tensor(indices[0]) and indices[0].itemsize == 1
 
 
 cdef object new_coordinates(const Call* call, Filter* filter):
@@ -101,41 +64,30 @@ cdef class AtenKernel:
     """For one overload. pyascend/torch/_accelerate/overloads.py explains the fields."""
 
     cdef readonly int64_t calls_run, calls_left
-    cdef object overload, torch_kernel
+    cdef Fallback fallback
     cdef int op
     cdef bint in_place, is_above_autograd
     cdef uint16_t dtypes
     cdef Layout layout
-    cdef tuple tensor_places, defaults
+    cdef tuple defaults
 
-    def __init__(self, overload, torch_kernel):
-        self.overload, self.torch_kernel = overload, torch_kernel
+    def __init__(self, overload):
+        self.fallback = Fallback(overload)
         self.op, self.in_place = OPERATORS.index(overload.operator), overload.in_place
         self.is_above_autograd, self.layout = overload.is_above_autograd, overload.layout
         self.dtypes = sum([1 << dtype for dtype in overload.dtypes])
-        self.tensor_places = overload.tensor_places
         self.defaults = tuple([attribute.default for attribute in overload.operator.attributes])
 
     def __call__(self, *arguments):
-        # A mode, a trace or a transform would see what we ask of torch.
-        cdef bint is_unseen = runs_eagerly() and not has_function_mode()
-        cdef bint is_by_integers = (
-            is_unseen and OPERATOR_ROWS[self.op].mask_leads and is_integer_indexing(arguments))
-        if is_unseen and not is_by_integers:
-            try:
-                if (result := self.run(arguments)) is not None:
-                    self.calls_run += 1
-                    return result
-            except MemoryError:  # nothing has been written, and torch has its own error for it
-                pass
-
+        cdef bint is_unseen = runs_unseen()
+        try:
+            if is_unseen and (result := self.run(arguments)) is not None:
+                self.calls_run += 1
+                return result
+        except MemoryError:  # nothing has been written, and torch has its own error for it
+            pass
         self.calls_left += 1
-        if is_by_integers and (result := index_by_integers(arguments, self.in_place)) is not None:
-            return result
-        for place in self.tensor_places:
-            if is_number(arguments[place]):
-                return self.torch_kernel(*self.overload.with_tensors(arguments))
-        return self.torch_kernel(*arguments)
+        return self.fallback.call(arguments, is_unseen)
 
     cdef bint read_call(self, Call* call, uint64_t* scalars, tuple arguments) except -1:
         """aten has the row's inputs and then its attributes. It leaves out any last defaults."""
@@ -144,9 +96,7 @@ cdef class AtenKernel:
         if len(arguments) > count + row.attribute_count:
             return False
         for i in range(count):
-            value = arguments[i]
-            if type(value) is list and len(<list>value) == 1:  # of indices
-                value = (<list>value)[0]
+            value = arguments[i][0] if type(arguments[i]) is list else arguments[i]
             if self.is_above_autograd and is_plain_tensor(value):
                 if may_have_gradient(value) or value.is_nested:
                     return False
@@ -166,6 +116,8 @@ cdef class AtenKernel:
         cdef Call call
         cdef Execution execution
         cdef uint64_t scalars[MAX_OPERANDS]
+        if OPERATOR_ROWS[self.op].mask_leads and not is_one_mask(arguments[1]):
+            return None
         result = arguments[0] if self.in_place else None
         if is_plain_tensor(result):
             result.data_ptr()  # which gives a copy-on-write tensor memory of its own
@@ -176,7 +128,7 @@ cdef class AtenKernel:
         if self.in_place:
             call.options |= IN_PLACE
             call.out_mode, call.operands[OUT] = GIVEN_OUT, call.operands[FIRST_INPUT]
-        if check_call(&call) != NO_FAULT or not agrees_with_torch(&call):
+        if check_call(&call) != NO_FAULT or not agrees_with_torch(&call) or is_torch_faster(&call):
             return None
         if is_filter(&call):
             return self.run_filter(&call, result)

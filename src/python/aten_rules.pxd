@@ -8,4 +8,5 @@ cpdef enum Layout:  # how torch's kernel lays out a new result
 
 
 cdef bint agrees_with_torch(const Call* call) noexcept
+cdef bint is_torch_faster(const Call* call) noexcept
 cdef bint lay_out_as_torch(Call* call, Layout layout) noexcept

@@ -92,6 +92,12 @@ cdef bint has_usual_mask(const Call* call, const OperatorRow* row) noexcept:
     return mask.view.rank > 0
 
 
+cdef bint is_torch_faster(const Call* call) noexcept:
+    """It compares wide elements in place in one pass. We would make bools, and cast them back."""
+    return (call.out_mode == GIVEN_OUT and call.result == BOOL and call.compute != BOOL
+            and itemsize_of(call.operands[OUT].view.dtype) > 1)
+
+
 cdef bint agrees_with_torch(const Call* call) noexcept:
     cdef const OperatorRow* row = &OPERATOR_ROWS[call.op]
     cdef const View* view
@@ -237,7 +243,9 @@ cdef bint has_row_major_entries(const Call* call) noexcept:
     cdef int axis
     for axis in range(call.mask_rank, call.rank):
         stride = data.strides[axis]
-        if call.hits == 0 or not (0 < stride < outer or stride == outer and data.shape[axis] == 1):
+        if not (0 < stride < outer or (stride == outer and data.shape[axis] == 1)):
+            return False
+        if call.hits == 0 and data.shape[axis] == 1:  # the empty axis would go inside it
             return False
         outer = stride
     return True

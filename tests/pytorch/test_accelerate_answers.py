@@ -39,6 +39,7 @@ def described(value):
 def observe(function, *arguments):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
+        warnings.filterwarnings("ignore", "ComplexHalf")  # in `f16 &= 1j`, which fails anyway
         try:
             result = function(*arguments)
         except Exception as error:
@@ -170,6 +171,13 @@ def closeness(draw):
     return draw.tensor(), draw.other(), *[*tolerances, draw.random() < 0.5][: draw.randint(0, 3)]
 
 
+def membership(draw):
+    if draw.shape and draw.random() < 0.3:
+        draw.shape = [min(n, 2) for n in draw.shape]
+        draw.shape[draw.randrange(len(draw.shape))] = 2**15
+    return draw.tensor(), draw.other(draw.choice([[], [1], [3], [2, 2], [40]]))
+
+
 def put(a, mask, values):
     return a.index_put_((mask,), torch.as_tensor(values))
 
@@ -198,6 +206,7 @@ FAMILIES = {
     ),
     "reductions": (methods("any all count_nonzero"), reduction),
     "isclose": ([torch.isclose, torch.allclose], closeness),
+    "isin": ([torch.isin, partial(torch.isin, invert=True, assume_unique=True)], membership),
     "indexing": (methods("__getitem__"), lambda draw: (draw.tensor(), draw.leading_mask())),
     "assigning": ([*methods("__setitem__"), put], assignment),
     "integer indexing": ([read_or_assign], integer_indexing),

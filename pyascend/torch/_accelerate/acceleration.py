@@ -7,12 +7,12 @@ import threading
 import warnings
 from collections import deque
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from typing import Any, Self
 
 import torch
 
-from pyascend._bindings.aten_kernel import AtenKernel, connect
+from pyascend._bindings.aten_fallback import connect
 from pyascend.torch._accelerate.overloads import COMPOSITE_KEY, Overload, overloads
 
 Calls = dict[str, tuple[int, int]]
@@ -32,7 +32,7 @@ class _Registration:
     """Our kernels are in the dispatcher for as long as its library exists."""
 
     def __init__(self) -> None:
-        self.kernels: dict[str, AtenKernel] = {}
+        self.kernels: dict[str, Any] = {}
         self.library = torch.library.Library("aten", "IMPL")
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
@@ -41,9 +41,7 @@ class _Registration:
         _recent_kernels.append([torch.library.get_kernel(name, "CPU") for name in self.kernels])
 
     def _replace(self, overload: Overload) -> None:
-        theirs = torch.library.get_kernel(overload.name, "CPU")
-        keys = torch.DispatchKeySet(torch.DispatchKey.CPU)
-        ours = AtenKernel(overload, partial(theirs.call_boxed, keys))
+        ours = overload.kernel_type(overload)
         key = COMPOSITE_KEY if overload.is_above_autograd else "CPU"
         with suppress(RuntimeError):  # the program has a kernel of its own there, which stays
             self.library.impl(overload.name, ours, key, allow_override=False)

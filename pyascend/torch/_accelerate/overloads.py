@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 
+from pyascend._bindings.aten_isin import IsinKernel
+from pyascend._bindings.aten_kernel import AtenKernel
 from pyascend._bindings.aten_rules import Layout
 from pyascend._rules.dtypes import BOOL, F32, F64, INPUTS, U8
 from pyascend._rules.operators import (
+    BY_NAME,
     OPERATORS,
     DtypeRule,
     DTypes,
@@ -30,13 +33,6 @@ _OVERLOADS = {
     "argwhere": (),
 }
 _MADE_IN_STEPS = ("isinf", "isfinite", "isclose")
-_WRAPPED_DTYPES = {
-    bool: torch.bool,
-    int: torch.int64,
-    float: torch.float64,
-    complex: torch.complex128,
-}
-_CPU = torch.device("cpu")
 COMPOSITE_KEY = "CompositeImplicitAutograd"
 
 
@@ -51,24 +47,7 @@ class Overload(NamedTuple):
     # torch takes such a composite apart before autograd or a dispatch mode sees it. A CPU kernel
     # would end that, so ours replaces the composite itself, and runs only when nothing is looking.
     is_above_autograd: bool
-
-    def with_tensors(self, arguments: tuple[Any, ...]) -> list[Any]:
-        """Makes 0-d tensors of the numbers that stand for tensors.
-
-        torch wraps the 1 in `x & 1` in a tensor that promotes as a number does. It reaches Python
-        as a number, and cannot be wrapped again, so it gets the dtype that torch would cast it to.
-        """
-        tensors = list(arguments)
-        for place in self.tensor_places:
-            number = arguments[place]
-            if dtype := _WRAPPED_DTYPES.get(type(number)):
-                if dtype is torch.int64 and number >= 2**63:
-                    dtype = torch.uint64
-                tensors[place] = torch.scalar_tensor(number, dtype=dtype, device=_CPU)
-                if place in self.promoted_places:
-                    common = torch.result_type(*[arguments[i] for i in self.promoted_places])
-                    tensors[place] = tensors[place].to(dtype=common)
-        return tensors
+    kernel_type: type[AtenKernel | IsinKernel] = AtenKernel
 
 
 def _aten_names(operator: Operator, function: str) -> tuple[str, ...]:
@@ -122,3 +101,4 @@ def overloads() -> Iterator[Overload]:
         for function, in_place in operator.function_names.items():
             for name in _aten_names(operator, function):
                 yield _describe(operator, name, in_place)
+    yield _describe(BY_NAME["eq"], "isin.Tensor_Tensor", False)._replace(kernel_type=IsinKernel)
