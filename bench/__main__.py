@@ -25,9 +25,9 @@ def main() -> None:
         sys.exit(status)
     tables = report.read_tables(json.loads(results.read_text())["benchmarks"])
     print("", *report.sections(tables, brief=False), sep="\n\n")
-    if "peers" in tables:
+    if "programs" in tables:
         chart = ROOT / ("docs" if options.docs else "build") / "speed.png"
-        report.draw(tables["peers"], chart)
+        report.draw(tables["programs"], chart)
         print(f"\nThe chart is {chart}")
     if options.docs:
         text = "\n\n".join(report.sections(tables, brief=True))

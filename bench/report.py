@@ -84,6 +84,11 @@ def setup() -> str:
     return f"{machine}; pyascend {pyascend.__version__}, {versions}."
 
 
+def mean_and_least(programs: Table) -> str:
+    leads = [lead(row) for row in programs.values()]
+    return f"mean {geometric_mean(leads):.2f}x, least {min(leads):.2f}x"
+
+
 def step_leads(row: Row) -> Row:
     pairs = {"NumPy": "pyascend", "PyTorch": "pyascend on PyTorch"}
     return {f"lead over {rival}": row[rival] / row[us] for rival, us in pairs.items() if us in row}
@@ -103,6 +108,9 @@ def races(title: str, table: Table, brief: bool) -> Iterator[str]:
 def sections(tables: dict[str, Table], brief: bool) -> Iterator[str]:
     """A brief report, for the manual, has only the figures that a user would decide by."""
     yield setup()
+    if programs := tables.get("programs"):
+        yield f"### Whole programs under accelerate(): {mean_and_least(programs)}"
+        yield render("program, in ms", programs, lead=lead)
     for name, title in RACES.items():
         if name in tables:
             yield from races(title, tables[name], brief)
@@ -137,21 +145,16 @@ def sections(tables: dict[str, Table], brief: bool) -> Iterator[str]:
             yield render(heading, tables[name], **ratios)
 
 
-def draw(peers: Table, path: Path) -> None:
+def draw(programs: Table, path: Path) -> None:
     from matplotlib.figure import Figure
 
-    kinds = by_kind(peers)
-    chart = Figure(figsize=(8, 1.2 + 0.33 * len(kinds)), layout="constrained")
+    leads = {name: lead(row) for name, row in sorted(programs.items(), key=lambda p: lead(p[1]))}
+    chart = Figure(figsize=(8, 1.2 + 0.3 * len(leads)), layout="constrained")
     axes = chart.subplots()
-    for y, leads in enumerate(kinds.values()):
-        axes.barh(y, geometric_mean(leads) - 1, left=1, height=0.6, color="#9ecae1")
-        axes.plot(leads, [y] * len(leads), "o", color="#08519c", markersize=4)
+    bars = axes.barh(list(leads), list(leads.values()), height=0.6, color="#6baed6")
+    axes.bar_label(bars, fmt="%.1fx", padding=3)
     axes.axvline(1, color="black", linewidth=1)
-    axes.set_xscale("log")
-    axes.set_xticks(ticks := [0.5, 1, 2, 4, 8, 16], [f"{tick}x" for tick in ticks])
-    axes.minorticks_off()
-    axes.set_yticks(range(len(kinds)), list(kinds))
-    axes.invert_yaxis()
-    axes.set_xlabel("Dots are workloads, bars their geometric mean. Left of the line is a loss.")
-    axes.set_title("pyascend's speed over the fastest peer for each workload")
+    axes.margins(x=0.08)
+    axes.set_xlabel("Speed over plain torch. The line is no change.")
+    chart.suptitle(f"Unchanged torch programs under accelerate(): {mean_and_least(programs)}")
     chart.savefig(path, dpi=110)
