@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 class _Input(NamedTuple):
     value: Any
     axis: int | None  # of the batch; None if the samples share the value
+    batch_size: int
 
     def like_a_sample(self) -> Any:
         """A meta tensor with the dtype and shape of one sample, even of a batch that has none."""
@@ -38,7 +39,7 @@ class _Input(NamedTuple):
     def sample(self, index: int) -> Any:
         if self.axis is None:
             return self.value
-        if self.value.shape[self.axis] == 0:
+        if self.batch_size == 0:
             return self.value.new_zeros(self.like_a_sample().shape)
         return self.value.select(self.axis, index)
 
@@ -49,10 +50,10 @@ class _Input(NamedTuple):
         padding = (None,) * (rank + 1 - self.value.ndim)
         return self.value.movedim(self.axis, 0)[:, *padding]
 
-    def with_batch_at(self, place: int, batch_size: int) -> torch.Tensor:
+    def with_batch_at(self, place: int) -> torch.Tensor:
         """A tensor that the samples share is repeated for each."""
         if self.axis is None:
-            return self.value.expand(batch_size, *self.value.shape).movedim(0, place)
+            return self.value.expand(self.batch_size, *self.value.shape).movedim(0, place)
         return self.value.movedim(self.axis, place)
 
 
@@ -71,8 +72,9 @@ def _refuse_unbatchable(call: CheckedCall, inputs: Sequence[_Input], in_place: b
 
 
 def _sample_by_sample(
-    signature: OpSignature, inputs: Sequence[_Input], batch_size: int, options: dict[str, Any]
+    signature: OpSignature, inputs: Sequence[_Input], options: dict[str, Any]
 ) -> torch.Tensor:
+    batch_size = inputs[0].batch_size
     samples = [[x.sample(i) for x in inputs] for i in range(max(batch_size, 1))]
     # New results come first even for a write, so that a refusal leaves every sample unwritten.
     results = [call_overload(signature.operator.name, *sample, **options) for sample in samples]
@@ -83,19 +85,15 @@ def _sample_by_sample(
 
 
 def _filter_rows(
-    signature: OpSignature,
-    call: CheckedCall,
-    inputs: Sequence[_Input],
-    batch_size: int,
-    options: dict[str, Any],
+    signature: OpSignature, call: CheckedCall, inputs: Sequence[_Input], options: dict[str, Any]
 ) -> torch.Tensor:
     """The samples share the mask, so it picks whole rows once the batch axis comes last."""
-    data, mask = inputs[0].with_batch_at(-1, batch_size), inputs[1].value
+    data, mask = inputs[0].with_batch_at(-1), inputs[1].value
     if call.operator.mask_leads:
-        sources = [x.with_batch_at(-1, batch_size) for x in inputs[2:]]
+        sources = [x.with_batch_at(-1) for x in inputs[2:]]
         return call_overload(signature.label, data, mask, *sources, **options)
     shape = input_shape(call, [x.like_a_sample() for x in inputs])
-    rows = data.expand(*shape, batch_size)
+    rows = data.expand(*shape, -1)
     return call_overload("masked_index", rows, mask.expand(shape), platform="Host")
 
 
@@ -114,17 +112,13 @@ def _promotes_alike(call: CheckedCall, batches: Sequence[Any], options: dict[str
 
 
 def _all_at_once(
-    signature: OpSignature,
-    call: CheckedCall,
-    inputs: Sequence[_Input],
-    batch_size: int,
-    options: dict[str, Any],
+    signature: OpSignature, call: CheckedCall, inputs: Sequence[_Input], options: dict[str, Any]
 ) -> torch.Tensor:
     """For BROADCAST and REDUCE. `call` is on one sample."""
     operator, ranks = call.operator, [operand.ndim for operand in call.inputs]
     batches = [x.batch_first(max(ranks)) for x in inputs]
     if operator.mask_leads:
-        batches[:2] = [x.with_batch_at(0, batch_size) for x in inputs[:2]]
+        batches[:2] = [x.with_batch_at(0) for x in inputs[:2]]
     options = options | {
         attribute.name: [axis + 1 for axis in call.reduced_axes]
         for attribute in operator.attributes
@@ -146,7 +140,8 @@ def vmap_rule(
     *values: Any,
     **options: Any,
 ) -> tuple[torch.Tensor, int | None]:
-    operator, inputs = signature.operator, list(map(_Input, values, batch_axes))
+    operator = signature.operator
+    inputs = [_Input(x, axis, info.batch_size) for x, axis in zip(values, batch_axes, strict=True)]
     samples = [x.like_a_sample() for x in inputs]
     call = check_operator_call(signature, samples, **options)
     with refusals_as_errors(signature):
@@ -155,10 +150,10 @@ def vmap_rule(
     rank = max(len(call.shape), *(sample.ndim for sample in tensors_in(samples)))
     takes_source_in_order = operator.shape_rule is ShapeRule.EXPAND and not operator.mask_leads
     if rank == MAX_RANK or takes_source_in_order:  # for the latter, torch has a loop too
-        result, axis = _sample_by_sample(signature, inputs, info.batch_size, options), 0
+        result, axis = _sample_by_sample(signature, inputs, options), 0
     elif call.is_filter:
-        result = _filter_rows(signature, call, inputs, info.batch_size, options)
+        result = _filter_rows(signature, call, inputs, options)
         axis = result.ndim - 1
     else:
-        result, axis = _all_at_once(signature, call, inputs, info.batch_size, options), 0
-    return inputs[0] if signature.in_place else (result, axis)
+        result, axis = _all_at_once(signature, call, inputs, options), 0
+    return (values[0], batch_axes[0]) if signature.in_place else (result, axis)

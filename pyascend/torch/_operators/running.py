@@ -96,7 +96,7 @@ def _converted(operand: Operand, call: CheckedCall, place: int) -> Operand:
 
 
 def _split(batch: Operand, dtype: DType) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Each value as an integer of that dtype, and a float with the sign of what that leaves."""
+    """Each value as an integer of that dtype, and a float with the sign of the rest, or NaN."""
     values, integers = as_array(batch), to_numpy(dtype)
     lowest, highest = (0, 1) if dtype == BOOL else (np.iinfo(integers).min, np.iinfo(integers).max)
     whole, rest = values, np.zeros(())
@@ -107,9 +107,8 @@ def _split(batch: Operand, dtype: DType) -> tuple[NDArray[Any], NDArray[Any]]:
     is_below = pyascend.lt(values, lowest, platform="Host")
     is_above = pyascend.ge(values, highest + 1, platform="Host")  # a float holds this bound exactly
     outside, bounds = [is_below, is_above], np.array([lowest, highest], integers)
-    return np.select(outside, list(bounds), whole.astype(integers)), np.select(
-        outside, [-1, 1], rest
-    )
+    clipped = np.select(outside, list(bounds), whole.astype(integers))
+    return clipped, np.select(outside, [-1, 1], rest)
 
 
 def _compare_by_value(call: CheckedCall, operands: Sequence[Operand], dtype: Any) -> Operand:
