@@ -26,7 +26,10 @@ def test_the_same_answers_as_torch(op):
     names = [name for name in COMPARED_BY_TORCH if name in model.tensor_dtypes(op, "Host")]
     for x, y in itertools.product(names, names):
         a, b = tensor(edge_values(x))[:, None], tensor(edge_values(y))
-        ours, theirs = getattr(pyascend, op)(a, b), getattr(torch, op)(a, b)
+        ours = getattr(pyascend, op)(a, b)
+        if a.is_floating_point() != b.is_floating_point():  # torch would round the integers
+            a, b = a.double(), b.double()
+        theirs = getattr(torch, op)(a, b)
         assert ours.dtype == theirs.dtype
         assert torch.equal(ours, theirs), (x, y)
 
