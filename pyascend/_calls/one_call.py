@@ -42,6 +42,7 @@ def general_path(
         # First, or an in-place call would be told only to detach, which loses the gradient.
         refuse_lost_gradients(signature, arguments.inputs)
         call = signature.counted(signature.check(arguments))
+        torch.refuse_compiled_scalars(call, arguments.inputs)
     except Refusal as refusal:
         raise refusal.as_error(name) from refusal.__cause__
     warn_of_wrap(name, call)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -15,9 +15,13 @@ from pyascend._errors import Refusal
 from pyascend._interop.basics import Use, is_instance, off_the_cpu
 from pyascend._interop.metadata import Axis, Metadata
 from pyascend._rules.dtypes import BF16
+from pyascend._rules.operators import DtypeRule
+from pyascend._rules.platforms import HOST
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+    from pyascend._bindings.call import CheckedCall
 
 _IMPORT_THE_OPERATORS = (
     "import pyascend.torch, which makes pyascend.lt and its siblings torch operators"
@@ -156,6 +160,32 @@ def refuse_proxy(value: object, name: str) -> None:
             f"{name} is a torch.fx Proxy, which has no elements; import pyascend.torch, and call "
             "torch.ops.pyascend.lt or a sibling"
         )
+
+
+def unclear_scalar(name: str) -> Refusal:
+    return Refusal(
+        f"{name} comes from NumPy, and torch.compile cannot tell a NumPy scalar from a 0-d array, "
+        "which has other rules here; pass a Python number or a tensor"
+    )
+
+
+def _is_in_compiled_function() -> bool:
+    """Between two of its graphs. An older torch cannot tell."""
+    frames = sys.modules["torch"]._C._dynamo.eval_frame
+    return hasattr(frames, "get_eval_frame_callback") and bool(frames.get_eval_frame_callback())
+
+
+def refuse_compiled_scalars(call: CheckedCall, inputs: Sequence[Any]) -> None:
+    """A NumPy scalar that a compiled function makes leaves its graph as a 0-d view of a tensor."""
+    operator = call.operator
+    if call.platform is HOST or operator.dtype_rule is DtypeRule.TRUTH:
+        return
+    if len({call.inputs[place].dtype_code for place in operator.typed_inputs}) == 1:
+        return
+    for place in operator.typed_inputs:
+        is_view = call.inputs[place].ndim == 0 and is_tensor(getattr(inputs[place], "base", None))
+        if is_view and _is_in_compiled_function():
+            raise unclear_scalar(operator.inputs[place].name)
 
 
 def named_axes(tensor: Any) -> Metadata | None:

@@ -13,7 +13,7 @@ from core.call.check cimport (
     GIVEN_OUT, NEW_RESULT, NEW_RESULT_OF_DTYPE, Call, OperandInfo, check_call, is_filter,
     scalar_wraps,
 )
-from core.call.rules cimport OPERATOR_ROWS, OperatorRow
+from core.call.rules cimport HOST, OPERATOR_ROWS, OperatorRow
 from core.call.view cimport View
 from core.filter.call cimport Filter, release_filter
 from core.run.execution cimport Execution, plan_call
@@ -70,6 +70,16 @@ cdef inline bint read_out(object out, OperandInfo* info, uint64_t* bits) except 
     return read_plain(out, info, bits)
 
 
+cdef bint has_zero_d_view(PyObject** inputs, int count) noexcept:
+    """torch.compile makes one of a NumPy scalar, which a chip would promote differently."""
+    cdef int i
+    for i in range(count):
+        if cnp.PyArray_Check(<object>inputs[i]) and cnp.PyArray_NDIM(<cnp.ndarray>inputs[i]) == 0:
+            if cnp.PyArray_BASE(<cnp.ndarray>inputs[i]) != NULL:
+                return True
+    return False
+
+
 cdef list storages_of(PyObject** inputs, int count, object out):
     """What to hold while the GIL is released, so that the tensors' memory stays."""
     return [storage_of(<object>inputs[i]) for i in range(count)] + [storage_of(out)]
@@ -124,6 +134,8 @@ cdef inline object run_if_plain(const Function* function, out, dtype, platform):
             return None
 
     call.op, call.platform = function.op, platform_index(platform)
+    if call.platform != HOST and has_zero_d_view(values, count):
+        return None
     call.options = function.options | (AS_TORCH if reads_torch or writes_torch else AS_NUMPY)
     cdef Threading threading = POOL_THREADS
     if call.options & AS_TORCH:

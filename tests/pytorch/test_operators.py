@@ -194,10 +194,16 @@ def test_under_compile_a_numpy_scalar_gives_the_eager_answer():
 @pytest.mark.subprocess
 def test_under_compile_a_numpy_scalar_needs_no_import():
     run_python("""
-        import numpy as np, torch, pyascend, warnings
+        import numpy as np, pytest, torch, pyascend, warnings
         warnings.simplefilter("ignore")  # of the graph break
         function = torch.compile(lambda x: pyascend.ge(x, np.sqrt(0.01)), backend="eager")
-        assert function(torch.tensor([0.1, 0]).half()).tolist() == [True, False]
+        x = torch.tensor([0.1, 0]).half()
+        assert function(x).tolist() == [True, False]
+        pyascend.set_platform("Ascend910B")
+        assert pyascend.lt(x, torch.tensor(0.1).numpy()).all()  # outside, it is a 0-d array
+        if hasattr(torch._C._dynamo.eval_frame, "get_eval_frame_callback"):
+            with pytest.raises(pyascend.AclnnError, match="cannot tell a NumPy scalar"):
+                function(x)
     """)
 
 

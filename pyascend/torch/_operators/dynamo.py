@@ -11,6 +11,7 @@ from torch._dynamo.symbolic_convert import InstructionTranslator
 from pyascend._calls.arguments import Arguments
 from pyascend._calls.signature import OpSignature
 from pyascend._errors import Refusal
+from pyascend._interop.torch import unclear_scalar
 from pyascend._rules.aclnn_forms import CallOption
 from pyascend._rules.dtypes import BF16, F32, F64, FLOATS, holds
 from pyascend._rules.operators import DtypeRule, Role
@@ -70,10 +71,7 @@ def check_numpy_operands(signature: OpSignature, arguments: Arguments, call: Che
     for place, name in enumerate(names):
         is_numpy_scalar = _came_from_numpy(nodes[name]) and call.inputs[place].ndim == 0
         if is_numpy_scalar and not _counts_as_scalar(call, place):
-            raise Refusal(
-                f"{name} comes from NumPy, and torch.compile cannot tell a NumPy scalar from a "
-                "0-d array, which has other rules here; pass a Python number or a tensor"
-            )
+            raise unclear_scalar(name)
     given = zip((*names, signature.out_name), (*arguments.inputs, arguments.out), strict=True)
     if all(_came_from_numpy(nodes[name]) for name, x in given if isinstance(x, torch.Tensor)):
         out = None if arguments.out is None else call.out
