@@ -143,14 +143,18 @@ cdef bint stages_little(const Plan* plan) noexcept nogil:
 
 
 cdef int find_shared_input(const Plan* plan) noexcept nogil:
-    """A broadcast input that is costly to fetch again: it is staged, or exceeds the L1 cache."""
+    """A broadcast input that is costly to fetch again: it is staged, or exceeds the L1 cache.
+
+    A narrow one, such as a mask beside floats, is not worth breaking up the others' rows for.
+    """
     cdef const OperandPlan* operand
     cdef int i
     for i in range(FIRST_INPUT, plan.space.operand_count):
         operand = &plan.operands[i]
         if operand.is_scalar or not is_reused(plan, i):
             continue
-        if is_staged(operand) or row_length(plan) * operand.itemsize > L1_BYTES:
+        if is_staged(operand) or (row_length(plan) * operand.itemsize > L1_BYTES
+                                  and operand.itemsize >= plan.operands[OUT].itemsize):
             return i
     return NO_INPUT
 
