@@ -30,13 +30,14 @@ class Operation(IntEnum):
 
 
 class LoopKind(IntEnum):
-    """Each has its file in src/kernels. The element loops are in that of the vector loops."""
+    """Each has its file in src/kernels. Element and wide loops are with the vector loops."""
 
     VECTOR = 0  # adjacent elements of the compute dtype, or one element for each row
     ELEMENT = 1  # any steps, one element at a time
     ONE_PASS = 2  # takes steps and converts dtypes in registers; only for two inputs
     REDUCTION = 3  # adds to what is in `out`
     FILL = 4  # leaves some of `out` alone, so that must not be staged
+    WIDE = 5  # a vector loop that writes a comparison's results in the compute dtype
 
 
 class Loops(NamedTuple):
@@ -47,6 +48,7 @@ class Loops(NamedTuple):
     out: DType | None
     computes: Mapping[DType, DType]  # each compute dtype, and the type that the kernel reads it as
     kinds: tuple[LoopKind, ...]  # the first can take any call
+    wide: tuple[DType, ...] = ()  # the compute dtypes that also have a wide loop
     commutes: bool = False  # which halves the code of a one-pass loop
     may_narrow: bool = False  # any integer dtype that holds the inputs gives the same answers
 
@@ -65,7 +67,7 @@ _PAIR = (COMPUTE, COMPUTE)
 _PLAIN = (LoopKind.VECTOR, LoopKind.ELEMENT)
 _ALSO_ONE_PASS = (*_PLAIN, LoopKind.ONE_PASS)
 
-_ORDER = Loops("compare_step", _PAIR, BOOL, _VALUES, _ALSO_ONE_PASS, may_narrow=True)
+_ORDER = Loops("compare_step", _PAIR, BOOL, _VALUES, _ALSO_ONE_PASS, wide=FLOATS, may_narrow=True)
 _EQUALITY = _ORDER._replace(computes=_VALUES | _INTEGER_BITS, commutes=True)
 _BITWISE = Loops("bitwise_step", _PAIR, COMPUTE, _INTEGER_BITS, _ALSO_ONE_PASS, commutes=True)
 _CLASS = Loops("classify_step", (COMPUTE,), BOOL, _FLOATS, _PLAIN)

@@ -28,11 +28,12 @@ class Loop(NamedTuple):
     @property
     def name(self) -> str:
         """Compute dtypes that are read alike share a function."""
-        return f"{self.operation.name.lower()}_{type_name(self.row.computes[self.compute])}"
+        name = f"{self.operation.name.lower()}_{type_name(self.row.computes[self.compute])}"
+        return f"{name}_wide" if self.kind is Kind.WIDE else name
 
     @property
     def operands(self) -> list[dtypes.DType]:
-        listed = (self.row.out, *self.row.inputs)
+        listed = (loops.COMPUTE if self.kind is Kind.WIDE else self.row.out, *self.row.inputs)
         return [self.compute if dtype is loops.COMPUTE else dtype for dtype in listed]
 
     @property
@@ -60,8 +61,8 @@ def loops_of(*kinds: loops.LoopKind) -> list[Loop]:
     return [
         Loop(operation, compute, kind)
         for operation, row in loops.LOOPS.items()
-        for compute in row.computes
-        for kind in row.kinds
+        for kind in (*row.kinds, Kind.WIDE)
+        for compute in (row.wide if kind is Kind.WIDE else row.computes)
         if kind in kinds
     ]
 
@@ -101,6 +102,8 @@ def shared_functions(listed: list[Loop]) -> Iterator[str]:
 def mistakes() -> Iterator[str]:
     source = "".join(path.read_text("utf-8") for path in KERNELS.glob("*.p[xy][ix]"))
     for operation, row in loops.LOOPS.items():
+        if row.wide and (row.kernel != "compare_step" or not set(row.wide) <= set(dtypes.FLOATS)):
+            yield f"{operation.name} has a wide loop, which only a comparison of floats can have"
         if not re.search(rf"^cdef inline void {row.kernel}\(", source, re.MULTILINE):
             yield f"{operation.name} needs the function {row.kernel}, which src/kernels lacks"
         if Kind.ONE_PASS in row.kinds and row.inputs != (loops.COMPUTE, loops.COMPUTE):
@@ -113,7 +116,7 @@ def write_files(folder: Path) -> None:
     if found := list(mistakes()):
         sys.exit("pyascend/_rules/loops.py: " + "; ".join(found))
     files = {
-        "vector": own_functions(loops_of(Kind.VECTOR, Kind.ELEMENT)),
+        "vector": own_functions(loops_of(Kind.VECTOR, Kind.ELEMENT, Kind.WIDE)),
         "one_pass": shared_functions(loops_of(Kind.ONE_PASS)),
         "reduction": own_functions(loops_of(Kind.REDUCTION)),
         "fill": own_functions(loops_of(Kind.FILL)),

@@ -16,11 +16,14 @@ from operands cimport OUT
 
 cdef enum:
     BOTTOM = -0x8000  # of int16
+    F16_ONE = 0x3C00
+    BF16_ONE = 0x3F80
 
 
 cdef struct Variant:
     Operation operation
     int scalars  # a bit for each input that is one element
+    bint is_wide  # its results are wider than a byte
     int64_t count  # of results: LANES or 1
 
 
@@ -42,7 +45,8 @@ ctypedef fused ordered:
 
 
 cdef inline Body make_body(Operation operation, Step step, int itemsizes) noexcept nogil:
-    return Body(step, itemsizes, Variant(operation, scalars=0, count=LANES))
+    return Body(step, itemsizes, Variant(operation, scalars=0, is_wide=itemsizes & 0xF > 1,
+                                         count=LANES))
 
 
 cdef inline int64_t size_of(Body body, int operand) noexcept nogil:
@@ -81,6 +85,14 @@ cdef inline void store_truths(const void* lanes, size_t width, Variant variant,
         pack_masks(lanes, width, out)
     else:
         copy_vectors(lanes, out, variant.count)
+
+
+cdef inline void put_number(element* lane, bint truth) noexcept nogil:
+    """1.0 or 0.0, for a wide loop."""
+    if element in half:
+        lane.bits = <i16>-<i16>truth & (F16_ONE if element is f16 else BF16_ONE)
+    elif element in wide_float:
+        lane[0] = <element>1 if truth else <element>0
 
 
 # ---- Comparisons ----
@@ -154,9 +166,10 @@ cdef inline void compare_step(element** data, Variant variant, const Attributes*
     cdef element[LANES] a_keys, b_keys
     cdef float[LANES] a_floats, b_floats
     cdef f32* floats[3]
+    cdef bint truth
     cdef int64_t i
     if element in half:
-        if WIDENS_TO_COMPARE and variant.count == LANES:
+        if WIDENS_TO_COMPARE and variant.count == LANES and not variant.is_wide:
             floats[OUT] = <f32*>data[OUT]
             floats[FIRST] = widened(a, a_is_scalar, &a_floats[0])
             floats[SECOND] = widened(b, b_is_scalar, &b_floats[0])
@@ -165,10 +178,15 @@ cdef inline void compare_step(element** data, Variant variant, const Attributes*
         a = keys_of(a, 1 if a_is_scalar else variant.count, &a_keys[0])
         b = keys_of(b, 1 if b_is_scalar else variant.count, &b_keys[0])
     for i in range(variant.count):
-        put_truth(lanes, i, compare[element](a[place(variant, FIRST, i)],
-                                             b[place(variant, SECOND, i)], variant),
-                  sizeof(element), variant)
-    store_truths(lanes, sizeof(element), variant, data[OUT])
+        truth = compare[element](a[place(variant, FIRST, i)], b[place(variant, SECOND, i)], variant)
+        if variant.is_wide:
+            put_number[element](<element*>lanes + i, truth)
+        else:
+            put_truth(lanes, i, truth, sizeof(element), variant)
+    if variant.is_wide:
+        copy_vectors(lanes, data[OUT], variant.count * sizeof(element))
+    else:
+        store_truths(lanes, sizeof(element), variant, data[OUT])
 
 
 # ---- Tests of floats ----

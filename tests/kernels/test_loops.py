@@ -71,6 +71,8 @@ def test_an_operator_is_right_on_every_loop_that_it_can_reach(isa, operator):
         operation, compute, _ = min(ran)
         assert operation in (operator.operation, Operation.FILL, Operation.COPY)
         kinds = set(LOOPS[operation].kinds)
+        if name != operator.name and dtype in LOOPS[operation].wide:  # in place, on a dense row
+            kinds.add(LoopKind.WIDE)
         if operation == Operation.COPY:  # of a constant
             assert operator.result_for_integers is not None
         elif compute != dtype or (isa == "baseline" and dtype.itemsize < 4):

@@ -4,8 +4,8 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
 from codes cimport (
-    ELEMENT_LOOP, ONE_PASS_LOOP, DType, LoopKind, Operation, count_operands, first_loop_kind,
-    itemsize_of,
+    ELEMENT_LOOP, ONE_PASS_LOOP, WIDE_LOOP, DType, LoopKind, Operation, count_operands,
+    first_loop_kind, itemsize_of,
 )
 from core.call.view cimport View, divide_up, element_count, shifted
 from core.plan.plan cimport Work
@@ -53,6 +53,7 @@ cdef bint plan_row(Row* row, const Work* work) noexcept nogil:
     row.count, row.attributes = count, work.attributes
     return ((count < FEW_ELEMENTS and use_loop(row, work, ELEMENT_LOOP, operands))
             or use_loop(row, work, first_loop_kind(work.operation), operands)
+            or use_loop(row, work, WIDE_LOOP, operands)
             or use_loop(row, work, ONE_PASS_LOOP, operands))
 
 
