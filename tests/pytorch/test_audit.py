@@ -131,7 +131,8 @@ def messages(op, a, b, chip):
 
 def as_advised(op, a, b, message):
     """The call that a reader of the message would write."""
-    casts = re.findall(r"(?:cast|create) (a and b|a|b) (?:to|in) (\w+)", message, re.IGNORECASE)
+    cast = r"(?i)(?:cast|create) (a and b|a|b) (?:to|in) (?:\w+ and then to )?(\w+)"
+    casts = re.findall(cast, message)
     for names, dtype in casts:
         a = a if names == "b" else a.to(getattr(torch, dtype))
         b = b if names == "a" else b.to(getattr(torch, dtype))
@@ -326,3 +327,36 @@ def test_memory_does_not_grow_with_calls():
 def test_it_takes_only_chips(name, message):
     with pytest.raises(ValueError, match=message):
         audit(name)
+
+
+@pytest.mark.parametrize("chip", [A2, A950])
+@pytest.mark.parametrize("op", ["lt", "eq", "bitwise_and"])
+def test_differs_is_found_exactly_where_emulation_differs(op, chip):
+    """An audit skips the answers of a call in which nothing can round."""
+    edges = torch.tensor([0, 1, -1, 44, 200, 2049, 65505, 2**24 + 1, 2**31, 2**53 + 1])
+    tensors = [edges.to(dtype) for dtype in DTYPES]
+    others = [
+        *(x[:, None] for x in tensors),
+        True,
+        -1,
+        2,
+        300,
+        2049,
+        2**24 + 1,
+        0.5,
+        2048.5,
+        2.0**24,
+    ]
+    differing = 0
+    for a, b in itertools.product(tensors, others):
+        try:
+            wanted = getattr(torch, op)(a, b)
+            with pyascend.torch.emulate(chip):
+                differs = not torch.equal(getattr(torch, op)(a, b), wanted)
+        except (RuntimeError, pyascend.AclnnError):
+            continue
+        with audit(chip) as report:
+            getattr(torch, op)(a, b)
+        assert ("differs" in [finding.kind for finding in report.findings]) == differs, (a, b)
+        differing += differs
+    assert differing or op == "bitwise_and" or chip == A950  # which promotes as torch does

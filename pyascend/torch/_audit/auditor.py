@@ -73,32 +73,40 @@ class Auditor(Interceptor):
             report_wait(self.recorder, host_read(op, tensor), line, self.chips, self.history)
 
     def intercept(self, aten: AtenCall) -> Any:
-        origins = self.recorder.origins
-        origins.attach_waiting_note()
+        self.recorder.origins.attach_waiting_note()
+        if aten.traits.reader or aten.traits.wait_reader or self.chips_without_bf16:
+            return self._intercept_watched(aten)
+        return self._run_unwatched(aten)
+
+    def _run_unwatched(self, aten: AtenCall, is_cpu_only: bool = False) -> Any:
+        if aten.overload is _SUM and (source := self.history.selection_that_gave(aten.args[0])):
+            with unseen_by_other_modes():
+                advise_on_sum(self.recorder, source.indexed, source.sighting, self.chips)
+        result = aten.run()
+        self.history.note(aten, result)
+        self.recorder.origins.note(aten, result, is_cpu_only)
+        return result
+
+    def _intercept_watched(self, aten: AtenCall) -> Any:
         chips, call, wait = self.chips, aten.on_an_npu(), aten.wait()
         if aten.overload is _EQUAL:
             call = NpuCall("eq", aten.args, torch_name="equal")
         if self.chips_without_bf16 and _needs_bf16(aten, call):
             self._refuse_bf16(aten, call)
             chips = tuple(chip for chip in chips if chip not in self.chips_without_bf16)
-        if aten.overload is _SUM and (source := self.history.selection_that_gave(aten.args[0])):
-            with unseen_by_other_modes():
-                advise_on_sum(self.recorder, source.indexed, source.sighting, chips)
+        if call is None and wait is None:
+            return self._run_unwatched(aten)
 
-        composite = enclosing_composite(aten.overload) if call or wait else None
+        composite = enclosing_composite(aten.overload)
         # Even these arrive in parts under vmap, or from a tensor subclass.
         if composite == "isfinite":
             if aten.overload is _EQ:  # of its operand with itself
                 call, composite = NpuCall("isfinite", aten.args[:1], gives_result=False), None
         elif composite in KEPT_WHOLE_NAMES:
             self.note_unseen(f"{composite} of a tensor subclass, or under vmap")
-        if (call or wait) and not composite:
-            result = self._run_checked(aten, call, wait, chips)
-        else:
-            result = aten.run()
-            self.history.note(aten, result)
-        origins.note(aten, result, is_cpu_only=bool(composite), waits=wait is not None)
-        return result
+        if composite is not None:
+            return self._run_unwatched(aten, is_cpu_only=True)
+        return self._run_checked(aten, call, wait, chips)
 
     def _refuse_bf16(self, aten: AtenCall, call: NpuCall | None) -> None:
         if (line := self.recorder.line()).is_ignored:
@@ -141,7 +149,7 @@ class Auditor(Interceptor):
     def _run_checked(
         self, aten: AtenCall, call: NpuCall | None, wait: Wait | None, chips: tuple[Platform, ...]
     ) -> Any:
-        line = self.recorder.line()
+        line, waits = self.recorder.line(), wait is not None
         if not self._is_own_call(call, wait, line):
             call = wait = None
         if wait is not None and wait.is_read and not self._count_host_read(line):
@@ -163,6 +171,7 @@ class Auditor(Interceptor):
             with unseen_by_other_modes():
                 check_answers(self.recorder, case, line, result)
         self.history.note(aten, result)
+        self.recorder.origins.note(aten, result, waits=waits)
         if wait and wait.op == "masked_index" and wait.indexing and wait.indexing.can_be_rewritten:
             self.history.note_selection(
                 Indexed.of(wait.indexing), line.sighting(wait.op, 0), result

@@ -12,11 +12,12 @@ from pyascend._report.events import Hazard, Occurrence, Sighting
 from pyascend._rules.platforms import Platform
 from pyascend.torch._audit import messages
 from pyascend.torch._audit.chip import (
-    advise,
     chip_answers,
     equal_uses_aicpu,
     examine_call,
     hazards,
+    is_unlisted,
+    may_differ,
     why_refused,
 )
 from pyascend.torch._audit.messages import Case
@@ -50,7 +51,7 @@ def _check_verdict(recorder: Recorder, case: Case, sighting: Sighting) -> bool:
         return False
     if examination.uses_aicpu:
         add("aicpu", messages.word_aicpu)
-    if examination.is_unlisted:
+    if is_unlisted(examination):
         add("unlisted", messages.word_unlisted, messages.omitted_operator(case))
     if call.hits is None and examination.hit_condition:
         recorder.unchecked(examination.hit_condition.removesuffix("."))
@@ -67,11 +68,11 @@ def check_call(
     recorder.scalars(sighting.site, [x for x in call.inputs if not isinstance(x, torch.Tensor)])
     cases = [Case(call, chip, examine_call(call, chip), line.forward) for chip in chips]
     accepted = [case for case in cases if _check_verdict(recorder, case, sighting)]
-    if not (accepted and call.gives_result and call.may_differ):
+    accepted = [case for case in accepted if may_differ(call, case.examination)]
+    if not accepted:
         return []
     if not call.has_data:
-        if any(advise(call, case.chip) for case in accepted):  # or else no data would differ
-            recorder.unchecked(f"the answers of {call.name}, on meta or fake tensors")
+        recorder.unchecked(f"the answers of {call.name}, on meta or fake tensors")
         return []
     if call.out is not None:  # the call may overwrite its inputs
         call = _with_inputs_copied(call)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import torch
@@ -15,8 +15,11 @@ from pyascend._calls.signature import ONE_CALL_SIGNATURES
 from pyascend._errors import Refusal
 from pyascend._interop.torch import view
 from pyascend._rules.constants import aclnnStatus
+from pyascend._rules.dtypes import F32, INPUTS, DType, holds
+from pyascend._rules.operators import DtypeRule
 from pyascend._rules.platforms import Family, Platform
 from pyascend._verdict.advice import Advice
+from pyascend._verdict.answers import nearest
 from pyascend._verdict.examination import Examination, examine
 from pyascend.torch._audit.npu_call import CAST, NpuCall
 
@@ -58,6 +61,12 @@ def _operand(value: Any) -> Any:
     return describe(_dtypes.from_user(value.dtype), value.shape, strides, None, 0)
 
 
+@cache
+def _code(dtype: torch.dtype) -> DType:
+    code: DType = _operand(_Layout(dtype, (), ())).dtype_code
+    return code
+
+
 class _Result(NamedTuple):
     """What a call says of its result, as `examine` takes it."""
 
@@ -91,10 +100,15 @@ def examine_call(call: NpuCall, chip: Platform, *, with_result_dtype: bool = Tru
 def advise(call: NpuCall, chip: Platform) -> Advice | None:
     """A rewrite that aims at torch's answers, which depend on its default dtype too."""
     promoted = call.promoted_dtype()
-    code = None if promoted is None else _operand(_Layout(promoted, (), ())).dtype_code
+    code = None if promoted is None else _code(promoted)
     # A rewrite changes the dtype that torch gives a new result, so that must not be fixed.
     examination = examine_call(call, chip, with_result_dtype=False)
     return examination.advice(in_torch=True, torch_dtype=code)
+
+
+@lru_cache(maxsize=256)
+def is_unlisted(examination: Examination) -> bool:
+    return examination.is_unlisted
 
 
 @lru_cache(maxsize=256)
@@ -124,6 +138,28 @@ def why_refused(call: NpuCall, examination: Examination) -> DeviceRefusal | None
         return None
     cause = f"{examination.call.entry.label} refuses it: {examination.device_refusal}"
     return DeviceRefusal(cause, aclnnStatus(examination.device_status))
+
+
+@lru_cache(maxsize=256, typed=True)
+def _holds(dtype: DType, value: torch.dtype | int | float) -> bool:
+    """Whether a tensor of that torch dtype, or that scalar, is converted with no loss."""
+    if isinstance(value, torch.dtype):
+        return holds(dtype, _code(value))
+    return nearest(value, dtype) == value == nearest(value, F32)  # a scalar may pass through f32
+
+
+def may_differ(call: NpuCall, examination: Examination) -> bool:
+    """Whether any data could make the chip's answers leave torch's. They must round somewhere."""
+    if not call.gives_result:
+        return False
+    if call.operator.dtype_rule is DtypeRule.APPROXIMATE:
+        return True
+    values = [getattr(value, "dtype", value) for value in call.values]
+    if all(isinstance(value, torch.dtype) and value == values[0] for value in values):
+        return False
+    in_torch = call.promoted_dtype() or values[0]
+    dtypes = {_code(in_torch), examination.dtypes.promoted, examination.dtypes.compute}
+    return not all(dtype in INPUTS and _holds(dtype, x) for dtype in dtypes for x in values)
 
 
 def chip_answers(call: NpuCall, chip: Platform) -> torch.Tensor | None:

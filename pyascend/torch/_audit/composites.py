@@ -11,11 +11,15 @@ from __future__ import annotations
 
 import ctypes
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import islice
 
 import torch
+
+from pyascend.torch._audit.frames import outwards
 
 _aten = torch.ops.aten
 KEPT_WHOLE = frozenset({_aten.isclose.default, _aten.isfinite.default, _aten.one_hot.default})
@@ -31,7 +35,9 @@ _REPLACED = re.compile(
 )
 # Every call of an overload passes through the C++ function at::_ops::OVERLOAD::call.
 _MANGLED_CALL = re.compile(r"_ZN2at4_ops\d+(\w+?)4callE")
-_MAX_FRAMES = 160  # a composite is about 30 frames up, and as many again for each other mode
+# Reading the stack costs a microsecond a frame. A composite is 25 to 40 frames above a mode.
+_FRAMES_PER_MODE = 60
+_PYTHON_FRAMES = 40  # that hold the modes which the call has passed
 
 _libc = ctypes.PyDLL(None)
 
@@ -57,8 +63,9 @@ def enclosing_composite(overload: object) -> str | None:
     """The replaced one of which this running overload is a part. An NPU would not make the call."""
     if overload in KEPT_WHOLE:
         return None
-    addresses = (ctypes.c_void_p * _MAX_FRAMES)()
-    count = _libc.backtrace(addresses, _MAX_FRAMES)
+    names = [frame.f_code.co_name for frame in islice(outwards(sys._getframe()), _PYTHON_FRAMES)]
+    addresses = (ctypes.c_void_p * (_FRAMES_PER_MODE * names.count("__torch_dispatch__")))()
+    count = _libc.backtrace(addresses, len(addresses))
     return next(filter(None, map(_replaced_composite_at, reversed(addresses[:count]))), None)
 
 

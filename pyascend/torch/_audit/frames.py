@@ -13,11 +13,16 @@ from types import FrameType
 
 import torch
 
+import pyascend
 from pyascend._report.places import Place
 
-# The code that torch generates has no module, but a file name that starts with one of these.
-_GENERATED_CODE = ("<eval_with_key>", os.path.dirname(torch.__file__) + os.sep)
+# The code that torch generates has no module, but its file's name starts with one of these too.
+_TORCH_AND_OURS = (
+    "<eval_with_key>",
+    *(folder + os.sep for folder in (*torch.__path__, *pyascend.__path__)),
+)
 _STANDARD_LIBRARY = ("<frozen ", sysconfig.get_path("stdlib") + os.sep)
+_BELOW_THE_USER = sys.stdlib_module_names | {"torch", "pyascend"}
 
 
 class _ThreadsOrigin(threading.local):
@@ -35,34 +40,25 @@ def place_of(frame: FrameType) -> Place:
     return Place(frame.f_code.co_filename, frame.f_lineno)
 
 
-def _is_torch_or_ours(frame: FrameType) -> bool:
-    package = module_of(frame).partition(".")[0]
-    return package in ("torch", "pyascend") or frame.f_code.co_filename.startswith(_GENERATED_CODE)
-
-
-def _is_standard(frame: FrameType) -> bool:
-    file = frame.f_code.co_filename
-    return file.startswith(_STANDARD_LIBRARY) and not _is_in_packages(file)
-
-
 @lru_cache(maxsize=1024)
-def _is_in_packages(file: str) -> bool:
+def _is_installed(file: str) -> bool:
     # A tool such as pytest is launched by a script in the environment's bin.
     is_launcher = os.path.dirname(file) == sysconfig.get_path("scripts")
-    return is_launcher or not {"site-packages", "dist-packages"}.isdisjoint(PurePath(file).parts)
+    in_packages = not {"site-packages", "dist-packages"}.isdisjoint(PurePath(file).parts)
+    return is_launcher or in_packages or file.startswith(_STANDARD_LIBRARY + _TORCH_AND_OURS)
 
 
 def is_users_code(frame: FrameType) -> bool:
     file = frame.f_code.co_filename
     if file == "<string>":  # made by a namedtuple or a dataclass, unless it is `python -c`
         return module_of(frame) == "__main__"
-    return not (_is_in_packages(file) or _is_standard(frame) or _is_torch_or_ours(frame))
+    return not _is_installed(file)
 
 
 def calling_frame() -> FrameType:
     """The innermost frame outside torch and pyascend."""
     frame = sys._getframe(1)
-    while frame.f_back is not None and _is_torch_or_ours(frame):
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(_TORCH_AND_OURS):
         frame = frame.f_back
     return frame
 
@@ -82,8 +78,9 @@ def users_place(frame: FrameType) -> Place | None:
 def is_called_by(*packages: str) -> bool:
     """Whether one of these packages of torch or Python is making the present call for its user."""
     for frame in outwards(sys._getframe(1)):
-        if module_of(frame).startswith(packages):
+        module = module_of(frame)
+        if module.startswith(packages):
             return True
-        if not (_is_torch_or_ours(frame) or _is_standard(frame)):
+        if module.partition(".")[0] not in _BELOW_THE_USER:
             break
     return False

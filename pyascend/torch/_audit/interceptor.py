@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 import torch
 from torch._C import DispatchKey, DispatchKeySet
+from torch._C._dynamo.eval_frame import set_eval_frame
+from torch._dynamo.eval_frame import skip_code
 from torch._subclasses import FakeTensor
 from torch._subclasses.functional_tensor import FunctionalTensor
 from torch.utils._python_dispatch import (
@@ -63,6 +65,7 @@ def _backend_key(tensor: torch.Tensor) -> Any:
 class Traits(NamedTuple):
     """What the modes ask of an overload. Most calls are tiny, so it is worked out once."""
 
+    overload: Any  # which must stay alive to keep its id
     name: str  # of its operator, without the underscore of an in-place form
     reader: Reader | None  # if it can reach one of our operators
     wait_reader: WaitReader | None  # if it can make the host wait
@@ -80,7 +83,9 @@ def _has_python_body(overload: Any) -> bool:
     return has_one and namespace not in ("aten", "pyascend")
 
 
-@cache
+_TRAITS: dict[int, Traits] = {}  # by the id of the overload, whose own hash is slow
+
+
 def _traits(overload: Any) -> Traits:
     name = overload.overloadpacket.__name__.removesuffix("_")
     reader, wait_reader = READERS.get(overload), WAIT_READERS.get(overload)
@@ -89,7 +94,9 @@ def _traits(overload: Any) -> Traits:
     is_one_loop = torch.Tag.pointwise in overload.tags and _has_kernel(overload, DispatchKey.CPU)
     calls_others = not (overload.is_view or (is_one_loop and overload.namespace == "aten"))
     has_body = _has_python_body(overload)
-    return Traits(name, reader, wait_reader, is_composite, has_body, overload.is_view, calls_others)
+    return Traits(
+        overload, name, reader, wait_reader, is_composite, has_body, overload.is_view, calls_others
+    )
 
 
 def _has_own_dispatch(cls: Any) -> bool:
@@ -98,8 +105,10 @@ def _has_own_dispatch(cls: Any) -> bool:
     return has_one and cls not in _UNWRAPPED_BY_TORCH
 
 
-def _runs_as_composite(aten: AtenCall) -> bool:
+def _runs_as_composite(aten: AtenCall, types: tuple[type, ...]) -> bool:
     """Autograd takes composites apart. Without it, as in inference_mode, they arrive whole."""
+    if any(cls is not torch.Tensor for cls in types):
+        return False
     tensors = aten.arguments(torch.Tensor)
     return bool(tensors) and not any(
         tensor.is_nested or _has_kernel(aten.overload, _backend_key(tensor)) for tensor in tensors
@@ -120,10 +129,10 @@ class AtenCall(NamedTuple):
     def run(self) -> Any:
         """In torch, or in the next mode."""
         if not self.traits.calls_others:
-            return self.overload(*self.args, **self.kwargs)
+            return self.overload._op(*self.args, **self.kwargs)
         included, excluded = _local_keys()
         with torch._C._ForceDispatchKeyGuard(included, excluded - _LAZY_TENSOR_KEYS):
-            return self.overload(*self.args, **self.kwargs)
+            return self.overload._op(*self.args, **self.kwargs)
 
     def arguments(self, kind: Any) -> list[Any]:
         """Those of that type, also from lists."""
@@ -210,6 +219,11 @@ class Interceptor(TorchDispatchMode):  # type: ignore[misc]
     def note_host_read(self, op: str, tensor: torch.Tensor) -> None:
         """Called when it reads a tensor's values without an aten call."""
 
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        """`__torch_dispatch__` keeps the compiler out itself, which costs less."""
+        return False
+
     def __torch_dispatch__(
         self,
         overload: Any,
@@ -217,22 +231,32 @@ class Interceptor(TorchDispatchMode):  # type: ignore[misc]
         args: tuple[Any, ...] = (),
         kwargs: dict[str, Any] | None = None,
     ) -> Any:
-        kwargs = kwargs or {}
+        compiler = set_eval_frame(None)
+        try:
+            return self._dispatch(overload, types, args, kwargs or {})
+        finally:
+            set_eval_frame(compiler)
+
+    skip_code(__torch_dispatch__.__code__)
+
+    def _dispatch(
+        self, overload: Any, types: tuple[type, ...], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Any:
         if isinstance(overload, torch._ops.HigherOrderOperator):
             return self._higher_order(overload, self, *args, **kwargs)
-        aten = AtenCall(overload, args, kwargs, _traits(overload))
+        traits = _TRAITS.get(id(overload)) or _TRAITS.setdefault(id(overload), _traits(overload))
+        aten = AtenCall(overload, args, kwargs, traits)
         if not self.is_open:
             _leave_closed_modes_soon()
             return aten.run()
-        if any(map(_has_own_dispatch, types)):
+        if types and any(map(_has_own_dispatch, types)):
             if overload in KEPT_WHOLE:  # the subclass may know only its parts
                 return self._run_composite(aten)
             return NotImplemented  # the subclass goes first, and its plain calls come here
-        if all(cls is torch.Tensor for cls in types):
-            if aten.traits.is_composite and _runs_as_composite(aten):
-                return self._run_composite(aten)
-            if aten.traits.has_python_body:
-                return self._run_python_body(aten)
+        if traits.is_composite and _runs_as_composite(aten, types):
+            return self._run_composite(aten)
+        if traits.has_python_body and not types:
+            return self._run_python_body(aten)
         return self.intercept(aten)
 
     @staticmethod

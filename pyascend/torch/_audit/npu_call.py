@@ -14,7 +14,7 @@ from torch._subclasses import FakeTensor
 from pyascend._interop.torch import is_tracing
 from pyascend._rules.attributes import AXIS, KEEPDIMS
 from pyascend._rules.dtypes import ALL
-from pyascend._rules.operators import DtypeRule, Operator, Role, ShapeRule
+from pyascend._rules.operators import Operator, Role, ShapeRule
 from pyascend._verdict.examination import find_operator
 
 CAST = "cast"
@@ -83,7 +83,7 @@ class NpuCall:
         """As a finding gives it."""
         return self.torch_name or self.op
 
-    @property
+    @cached_property
     def operator(self) -> Operator:
         return find_operator(f"{self.op}_" if self.in_place else self.op)
 
@@ -120,18 +120,11 @@ class NpuCall:
     def is_modelled(self) -> bool:
         return self.unmodelled is None
 
-    @property
-    def _values(self) -> list[Any]:
+    @cached_property
+    def values(self) -> list[Any]:
         """The inputs that are more than a mask or a truth value."""
         pairs = zip(self.inputs, self.operator.roles, strict=True)
         return [value for value, role in pairs if role in (Role.PROMOTED, Role.VALUE)]
-
-    @property
-    def may_differ(self) -> bool:
-        """A chip's answers can leave torch's only if it rounds, or a scalar or two dtypes meet."""
-        if self.operator.dtype_rule is DtypeRule.APPROXIMATE:
-            return True
-        return len({getattr(value, "dtype", None) for value in self._values}) > 1
 
     def _reduced_shape(self) -> tuple[int, ...] | None:
         sizes = self.inputs[0].shape
@@ -180,7 +173,7 @@ class NpuCall:
         if self.operator.result is not None:
             return torch.bool
         if self.operator.roles.count(Role.PROMOTED) == 1:
-            return self._values[0].dtype
+            return self.values[0].dtype
         return self.promoted_dtype()
 
     def promoted_dtype(self) -> torch.dtype | None:
@@ -188,7 +181,7 @@ class NpuCall:
         if self.operator.roles.count(Role.PROMOTED) != 2:
             return None
         try:
-            return torch.result_type(*self._values)
+            return torch.result_type(*self.values)
         except RuntimeError:
             return None
 

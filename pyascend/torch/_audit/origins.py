@@ -72,7 +72,9 @@ class Origins(threading.local):
         self._next_number = _next_node_number()
         self._by_number: OrderedDict[int, ForwardCall] = OrderedDict()
 
-    def note(self, aten: AtenCall, result: Any, is_cpu_only: bool, waits: bool) -> None:
+    def note(
+        self, aten: AtenCall, result: Any, is_cpu_only: bool = False, waits: bool = False
+    ) -> None:
         """Of a call that has just run. Its node, if it gets one, was made before it."""
         first, self._next_number = self._next_number, _next_node_number()
         if aten.traits.is_view:
