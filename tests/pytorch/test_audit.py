@@ -192,6 +192,8 @@ def test_results_and_random_state_are_unchanged(context):
         with torch.autocast("cpu"):
             product = torch.inner(x, x)
         conjugated = torch.fft.hfft(torch.complex(x, x))
+        z = torch.complex(x, x.T).conj()
+        conjugated = conjugated, z @ z.mH, torch.addmm(z, z.T, z), torch.cat([z, z.mH])
         return x > 0, product, conjugated, torch.get_rng_state()
 
     with context():

@@ -40,9 +40,9 @@ def _needs_bf16(aten: AtenCall, call: NpuCall | None) -> bool:
     if call is not None and call.dtype is torch.bfloat16:
         return True
     tensors = [x for x in aten.arguments(torch.Tensor) if x.dtype is torch.bfloat16]
-    if not tensors or aten.traits.name == "set":  # which only points a tensor at loaded data
+    if not tensors or aten.traits.is_view or aten.traits.name == "set":  # which compute nothing
         return False
-    only_moves = aten.traits.is_view or (aten.traits.name in ("_to_copy", "copy") and call is None)
+    only_moves = aten.traits.name in ("_to_copy", "copy") and call is None
     return not (only_moves and all(map(is_hosts_data, tensors)))
 
 

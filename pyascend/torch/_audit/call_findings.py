@@ -15,14 +15,16 @@ from pyascend.torch._audit.chip import (
     chip_answers,
     equal_uses_aicpu,
     examine_call,
-    hazards,
-    is_unlisted,
     may_differ,
+    signature,
     why_refused,
 )
 from pyascend.torch._audit.messages import Case
 from pyascend.torch._audit.npu_call import NpuCall
 from pyascend.torch._audit.recorder import Line, Recorder
+
+_MAX_UNEVENTFUL_CALLS = 256
+_uneventful_calls: set[object] = set()  # most of a program's calls repeat one of these
 
 
 def _with_inputs_copied(call: NpuCall) -> NpuCall:
@@ -38,6 +40,15 @@ def _differences(theirs: torch.Tensor, chips: torch.Tensor) -> torch.Tensor | No
     return differs if differs.any() else None
 
 
+def _is_uneventful(case: Case) -> bool:
+    """Whether there is nothing to report, whatever the data."""
+    call, _, examination, _ = case
+    if why_refused(call, examination) or examination.uses_aicpu or examination.is_unlisted:
+        return False
+    has_remark = examination.hit_condition or any(examination.hazards())
+    return not (has_remark or may_differ(call, examination))
+
+
 def _check_verdict(recorder: Recorder, case: Case, sighting: Sighting) -> bool:
     """Returns whether the chip takes the call."""
     call, chip, examination, _ = case
@@ -51,12 +62,12 @@ def _check_verdict(recorder: Recorder, case: Case, sighting: Sighting) -> bool:
         return False
     if examination.uses_aicpu:
         add("aicpu", messages.word_aicpu)
-    if is_unlisted(examination):
+    if examination.is_unlisted:
         add("unlisted", messages.word_unlisted, messages.omitted_operator(case))
     if call.hits is None and examination.hit_condition:
         recorder.unchecked(examination.hit_condition.removesuffix("."))
-    for sentence in hazards(examination):
-        recorder.once(Hazard(sentence, chip.name, sighting.site))
+    for hazard in examination.hazards():
+        recorder.once(Hazard(hazard.text, chip.name, sighting.site))
     return True
 
 
@@ -66,7 +77,15 @@ def check_call(
     """Before torch runs it. Returns the cases for `check_answers`."""
     sighting = line.sighting(call.name, call.elements())
     recorder.scalars(sighting.site, [x for x in call.inputs if not isinstance(x, torch.Tensor)])
+    key = signature(call), *(chip.name for chip in chips)
+    if key in _uneventful_calls:
+        return []
     cases = [Case(call, chip, examine_call(call, chip), line.forward) for chip in chips]
+    if all(map(_is_uneventful, cases)):
+        if len(_uneventful_calls) >= _MAX_UNEVENTFUL_CALLS:
+            _uneventful_calls.clear()
+        _uneventful_calls.add(key)
+        return []
     accepted = [case for case in cases if _check_verdict(recorder, case, sighting)]
     accepted = [case for case in accepted if may_differ(call, case.examination)]
     if not accepted:

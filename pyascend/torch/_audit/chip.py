@@ -106,14 +106,11 @@ def advise(call: NpuCall, chip: Platform) -> Advice | None:
     return examination.advice(in_torch=True, torch_dtype=code)
 
 
-@lru_cache(maxsize=256)
-def is_unlisted(examination: Examination) -> bool:
-    return examination.is_unlisted
-
-
-@lru_cache(maxsize=256)
-def hazards(examination: Examination) -> list[str]:
-    return [hazard.text for hazard in examination.hazards()]
+def signature(call: NpuCall) -> tuple[Any, ...]:
+    """All of a call that the verdict on it and `may_differ` depend on."""
+    operands = tuple((type(x), _layout(x)) for x in (*call.inputs, call.out))
+    options = call.in_place, call.dtype, call.gives_result, call.hits, *call.attributes.items()
+    return call.op, operands, options, torch.get_default_dtype()
 
 
 def is_clean(call: NpuCall, chip: Platform) -> bool:

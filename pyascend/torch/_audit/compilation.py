@@ -8,11 +8,10 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
-from torch._dynamo import eval_frame
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from pyascend.torch._audit.frames import module_of, outwards
-from pyascend.torch._audit.interceptor import open_modes
+from pyascend.torch._audit.interceptor import Interceptor, open_modes
 from pyascend.torch._audit.wrapping import Function, wrapped
 
 # An older torch cannot trace under a mode. It marks the function as one never to compile.
@@ -39,6 +38,9 @@ def _choose_compiler(by_stance: Function, compiler: Any) -> Any:
 
 @contextmanager
 def running_eagerly() -> Iterator[None]:
+    from torch._dynamo import eval_frame  # which takes as long to import as torch
+
+    eval_frame.skip_code(Interceptor.__torch_dispatch__.__code__)
     # Under the default stance, a function with fullgraph=True raises if nothing is compiled.
     with (
         torch.compiler.set_stance("force_eager"),

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import torch
 from torch._C import DispatchKey, DispatchKeySet
 from torch._C._dynamo.eval_frame import set_eval_frame
-from torch._dynamo.eval_frame import skip_code
 from torch._subclasses import FakeTensor
 from torch._subclasses.functional_tensor import FunctionalTensor
 from torch.utils._python_dispatch import (
@@ -33,6 +32,8 @@ from pyascend.torch._audit.waits import WAIT_READERS, Wait, WaitReader
 _LAZY_TENSOR_KEYS = (
     DispatchKeySet(DispatchKey.Conjugate).add(DispatchKey.Negative).add(DispatchKey.ZeroTensor)
 )
+# Switching them on is slow too, and these common kernels make no such view.
+_PLAIN_KERNELS = ("addmm", "cat", "embedding", "mm", "native_layer_norm", "_unsafe_view")
 # These act on a composite's parts, unless they have a kernel for the whole.
 _WRAPPER_KEYS = (DispatchKey.AutocastCPU, DispatchKey.ADInplaceOrView)
 _BACKEND_KEYS = torch._C._dispatch_keyset_full_after(DispatchKey.BackendSelect)
@@ -72,6 +73,7 @@ class Traits(NamedTuple):
     is_composite: bool  # and may hold calls that count
     has_python_body: bool  # from torch.library
     is_view: bool
+    computes_nothing: bool  # it only makes a view, and tells the modes nothing
     calls_others: bool  # whether its kernel may call other operators
 
 
@@ -92,10 +94,18 @@ def _traits(overload: Any) -> Traits:
     is_composite = _has_kernel(overload, DispatchKey.CompositeImplicitAutograd)
     is_composite &= overload not in _LEFT_WHOLE and not (reader or wait_reader)
     is_one_loop = torch.Tag.pointwise in overload.tags and _has_kernel(overload, DispatchKey.CPU)
-    calls_others = not (overload.is_view or (is_one_loop and overload.namespace == "aten"))
-    has_body = _has_python_body(overload)
+    is_atens_view = overload.is_view and overload.namespace == "aten"
+    is_plain = overload.namespace == "aten" and (is_one_loop or name in _PLAIN_KERNELS)
     return Traits(
-        overload, name, reader, wait_reader, is_composite, has_body, overload.is_view, calls_others
+        overload,
+        name,
+        reader,
+        wait_reader,
+        is_composite,
+        has_python_body=_has_python_body(overload),
+        is_view=overload.is_view,
+        computes_nothing=is_atens_view and not is_composite and name != "lift_fresh",
+        calls_others=not (overload.is_view or is_plain),
     )
 
 
@@ -221,7 +231,7 @@ class Interceptor(TorchDispatchMode):  # type: ignore[misc]
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
-        """`__torch_dispatch__` keeps the compiler out itself, which costs less."""
+        """We keep the compiler out of the mode ourselves, which costs less. See compilation.py."""
         return False
 
     def __torch_dispatch__(
@@ -231,13 +241,14 @@ class Interceptor(TorchDispatchMode):  # type: ignore[misc]
         args: tuple[Any, ...] = (),
         kwargs: dict[str, Any] | None = None,
     ) -> Any:
+        traits = _TRAITS.get(id(overload))
+        if traits is not None and traits.computes_nothing and not types and self.is_open:
+            return overload._op(*args, **(kwargs or {}))  # as for half of a model's calls
         compiler = set_eval_frame(None)
         try:
             return self._dispatch(overload, types, args, kwargs or {})
         finally:
             set_eval_frame(compiler)
-
-    skip_code(__torch_dispatch__.__code__)
 
     def _dispatch(
         self, overload: Any, types: tuple[type, ...], args: tuple[Any, ...], kwargs: dict[str, Any]

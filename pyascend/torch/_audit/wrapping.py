@@ -44,14 +44,14 @@ class SharedContext:
         self._blocks = 0
         self._entered = ExitStack()
 
-    @torch.compiler.disable  # type: ignore[untyped-decorator]
+    @torch._disable_dynamo  # type: ignore[untyped-decorator]
     def __enter__(self) -> None:
         with self._lock:
             if self._blocks == 0:
                 self._entered.enter_context(self._make())
             self._blocks += 1
 
-    @torch.compiler.disable  # type: ignore[untyped-decorator]
+    @torch._disable_dynamo  # type: ignore[untyped-decorator]
     def __exit__(self, *exception: object) -> None:
         with self._lock:
             self._blocks -= 1
