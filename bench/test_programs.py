@@ -21,7 +21,9 @@ def bits(results: list[Any]) -> list[Any]:
 
 
 @pytest.mark.parametrize("title", PROGRAMS)
-def test_program(benchmark: Any, title: str) -> None:
+@pytest.mark.parametrize("turn", [1, 2])
+def test_program(benchmark: Any, turn: int, title: str) -> None:
+    """The second turn counts. In a new process, torch's threads may share one core for seconds."""
     torch.manual_seed(0)
     program = PROGRAMS[title]()
     wanted = bits(program())
@@ -33,6 +35,6 @@ def test_program(benchmark: Any, title: str) -> None:
                 assert bits(program()) == wanted
                 times[side] += timeit.repeat(program, number=1, repeat=2)
 
-    benchmark.pedantic(take_turns, rounds=8)
+    benchmark.pedantic(take_turns, rounds=6)
     values = {side: min(seconds) * 1e3 for side, seconds in times.items()}
     benchmark.extra_info.update(table="programs", row=title, values=values)

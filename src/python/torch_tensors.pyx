@@ -13,6 +13,7 @@ from codes cimport NO_DTYPE, DType, itemsize_of
 from core.call.check cimport OperandInfo, describe_tensor
 from core.call.view cimport MAX_RANK, View, element_count, shifted, span_of
 from core.run.torch_threads cimport find_torch_threads
+from machine cimport prefer_huge_pages
 from pyascend._bindings.libtorch cimport TensorFacts, allocate, is_surely_eager, read_tensor
 from pyascend._bindings.operand cimport Operand, as_tuple
 
@@ -21,6 +22,11 @@ import os
 from pyascend._bindings.dlpack import BadExport, NotHostMemory
 from pyascend._bindings.libtorch import use_short_cuts
 from pyascend._rules import dtypes
+
+
+cdef enum:
+    HUGE_PAGES_FROM = 4 << 20  # bytes, as in NumPy
+
 
 cdef object tensor_type = None, parameter_type = None
 cdef tuple torch_dtypes  # by code
@@ -168,4 +174,7 @@ cdef object new_tensor(View* view):
         view_tensor(tensor, &made, &facts, True)  # a mode may have given it no memory
         view.data = made.view.data
     view.byte_swapped = False
+    cdef int64_t size = element_count(view) * itemsize_of(view.dtype)
+    if size >= HUGE_PAGES_FROM:  # or page faults would take longer than the call
+        prefer_huge_pages(view.data, size)
     return tensor
