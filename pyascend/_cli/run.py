@@ -30,7 +30,6 @@ def before_torch() -> None:
 
 
 def after_torch() -> None:
-    # Not from the package, which is half imported if it is what imported torch.
-    from pyascend.torch._accelerate.acceleration import accelerate
+    from pyascend._accelerate.acceleration import accelerate
 
     accelerate()

@@ -16,10 +16,10 @@ except ImportError as _error:
         name="torch",
     ) from None
 
+from pyascend._accelerate.acceleration import Acceleration, accelerate
 from pyascend._namespace import public_dir as _public_dir
 from pyascend._report.finding import Finding
 from pyascend._report.report import Report
-from pyascend.torch._accelerate.acceleration import Acceleration, accelerate
 from pyascend.torch._audit.auditor import audit
 from pyascend.torch._audit.emulator import emulate
 from pyascend.torch._operators import redirect as _redirect

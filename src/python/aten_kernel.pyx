@@ -61,7 +61,7 @@ cdef int mark_steps_of_isclose(object result, const Attributes* attributes) exce
 
 @cython.final
 cdef class AtenKernel:
-    """For one overload. pyascend/torch/_accelerate/overloads.py explains the fields."""
+    """For one overload. pyascend/_accelerate/overloads.py explains the fields."""
 
     cdef readonly int64_t calls_run, calls_left
     cdef Fallback fallback

@@ -41,6 +41,8 @@ def test_python_blocks(page):
     code = "\n".join(blocks(page, "pycon"))
     for module in re.findall(r"^>>> (?:from|import) (\w+)", code, re.MULTILINE):
         pytest.importorskip(module)
+    if "accelerate(" in code:
+        pytest.importorskip("torch", minversion="2.9")
     session = doctest.DocTestParser().get_doctest(code, {}, page.name, str(page), 0)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     assert runner.run(session).failed == 0
@@ -57,6 +59,8 @@ def test_shell_blocks(page, tmp_path):
         program, *arguments = shlex.split(line.removeprefix("pip install . && "))
         if "audit" in arguments:
             pytest.importorskip("torch")
+        if "run" in arguments:
+            pytest.importorskip("torch", minversion="2.9")
         done = python(*arguments, cwd=tmp_path)
         assert (program, done.returncode, done.stderr) == ("python", 0, "")
 

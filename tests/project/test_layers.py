@@ -31,7 +31,7 @@ PYTHON_LAYERS = [
     ["_bindings", "_errors", "_report"],
     ["_description", "_dtypes", "_settings", "_shapes"],
     ["_interop"],
-    ["_calls", "acl", "ascendc"],
+    ["_accelerate", "_calls", "acl", "ascendc"],
     ["_tables", "aclnn"],
     ["_verdict"],
     ["_conform", "_explain", "torch"],

@@ -10,12 +10,14 @@ from contextlib import nullcontext
 
 import pytest
 
-torch = pytest.importorskip("torch")
+import pyascend
+
+torch = pytest.importorskip("torch", minversion="2.9")
 
 from torch.utils._python_dispatch import TorchDispatchMode  # noqa: E402
 
+from pyascend._accelerate.overloads import overloads  # noqa: E402
 from pyascend.torch import accelerate, audit, emulate  # noqa: E402
-from pyascend.torch._accelerate.overloads import overloads  # noqa: E402
 
 LT = "aten::lt.Scalar"
 
@@ -114,8 +116,6 @@ def test_an_old_torch_is_refused(monkeypatch):
 
 
 def test_the_platform_is_ignored():
-    import pyascend
-
     pixels = torch.tensor([7, 200], dtype=torch.uint8)
     ids = torch.tensor([2**24 + 1], dtype=torch.int32)
     with pyascend.use_platform("Ascend310P"), accelerate() as run:

@@ -9,10 +9,10 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
-torch = pytest.importorskip("torch")
+torch = pytest.importorskip("torch", minversion="2.9")
 
+from pyascend._accelerate.overloads import overloads  # noqa: E402
 from pyascend.torch import accelerate  # noqa: E402
-from pyascend.torch._accelerate.overloads import overloads  # noqa: E402
 
 FLOATS = [torch.float16, torch.bfloat16, torch.float32, torch.float64]
 INTEGERS = [torch.bool, torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64]
@@ -93,7 +93,9 @@ class Draw(random.Random):
         strides, size = [0] * rank, 1
         for axis in reversed(self.any_order(rank) if self.random() < 0.2 else order):
             size *= 2 if self.rarely() else 1
-            strides[axis] = self.choice([0, 1, 7]) if self.rarely() else size
+            # torch's threads would race in a large target that overlaps itself.
+            is_odd = self.rarely() and math.prod(shape) < 1000
+            strides[axis] = self.choice([0, 1, 7]) if is_odd else size
             size *= max(shape[axis], 1)
         count = 1 + sum(stride * max(n - 1, 0) for stride, n in zip(strides, shape, strict=True))
         memory = self.values(count, dtype or self.dtype)

@@ -100,5 +100,6 @@ def overloads() -> Iterator[Overload]:
     for operator in OPERATORS:
         for function, in_place in operator.function_names.items():
             for name in _aten_names(operator, function):
-                yield _describe(operator, name, in_place)
+                if hasattr(torch.ops.aten, name.partition(".")[0]):
+                    yield _describe(operator, name, in_place)
     yield _describe(BY_NAME["eq"], "isin.Tensor_Tensor", False)._replace(kernel_type=IsinKernel)

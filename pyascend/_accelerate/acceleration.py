@@ -12,8 +12,8 @@ from typing import Any, Self
 
 import torch
 
+from pyascend._accelerate.overloads import COMPOSITE_KEY, Overload, overloads
 from pyascend._bindings.aten_fallback import connect
-from pyascend.torch._accelerate.overloads import COMPOSITE_KEY, Overload, overloads
 
 Calls = dict[str, tuple[int, int]]
 

@@ -1,1 +1,0 @@
-"""accelerate(): our kernels in the place of torch's own, with torch's answers."""
