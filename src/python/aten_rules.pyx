@@ -11,7 +11,7 @@ from libc.string cimport memcmp
 
 from codes cimport (
     BF16, BOOL, BROADCAST_SHAPE, COMPACT_SHAPE, F16, F32, FIT_WIDTH, IS_CLOSE, DType, is_float,
-    itemsize_of,
+    is_integer, itemsize_of,
 )
 from core.call.check cimport GIVEN_OUT, NO_MASK, Call, OperandInfo
 from core.call.overlap cimport may_share_bytes
@@ -93,9 +93,9 @@ cdef bint has_usual_mask(const Call* call, const OperatorRow* row) noexcept:
 
 
 cdef bint is_torch_faster(const Call* call) noexcept:
-    """It compares wide elements in place in one pass. We would make bools, and cast them back."""
-    return (call.out_mode == GIVEN_OUT and call.result == BOOL and call.compute != BOOL
-            and itemsize_of(call.operands[OUT].view.dtype) > 1)
+    """It compares wide integers in place in one pass. We would make bools, and cast them back."""
+    return (call.out_mode == GIVEN_OUT and call.result == BOOL and is_integer(call.compute)
+            and itemsize_of(call.compute) > 1)
 
 
 cdef bint agrees_with_torch(const Call* call) noexcept:
