@@ -7,6 +7,7 @@ find_package(Python REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 find_package(Threads REQUIRED)
 find_program(CYTHON cython REQUIRED)
 include(CheckCCompilerFlag)
+include(CheckIPOSupported)
 
 set(generated ${CMAKE_BINARY_DIR}/generated)
 set(library_folder pyascend/_toolkit/lib64)
@@ -134,6 +135,11 @@ foreach(folder call plan run filter ascendc)
   target_sources(pyascend_core PRIVATE ${${folder}_c})
   add_dependencies(pyascend_core ${folder}_source)
 endforeach()
+# A small call passes through a dozen of its modules, and is much quicker if they are inlined.
+check_ipo_supported(RESULT has_lto)
+if(has_lto AND NOT PYASCEND_SANITIZE)
+  set_target_properties(pyascend_core PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+endif()
 target_link_libraries(pyascend_core PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
 # Its threads never end, so it must not be unloaded.
 target_link_options(pyascend_core PRIVATE LINKER:--no-undefined,--gc-sections,-z,nodelete
@@ -172,6 +178,12 @@ foreach(c_file ${bindings_c})
   target_link_libraries(${name} PRIVATE Python::NumPy pyascend_core)
   set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN/../../${library_folder})
   install(TARGETS ${name} DESTINATION pyascend/_bindings)
+endforeach()
+
+# The files on the path of a small call rely on their inline functions being inlined.
+foreach(name bindings/functions call/scalar run/contiguous)
+  set_property(SOURCE ${CMAKE_BINARY_DIR}/c/${name}.c APPEND PROPERTY
+    COMPILE_OPTIONS "-DCYTHON_INLINE=inline __attribute__((always_inline))")
 endforeach()
 
 # ---- The C interface ----

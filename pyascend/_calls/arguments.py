@@ -23,8 +23,6 @@ class Arguments(NamedTuple):
     out: Any = None
     dtype: Any = None
     platform: Any = None
-    axis: Any = None
-    keepdims: Any = False
     attributes: Mapping[str, Any] = {}  # by name; one that is missing has its default
     # AS_NUMPY or AS_TORCH, for a one-call function whose operands stand in for the caller's.
     library: CallOption | None = None
@@ -53,9 +51,7 @@ def bind_arguments(
         if value is not None and keyword not in operator.keywords:
             raise TypeError(f"{operator.name}: got an unexpected keyword argument {keyword!r}")
     inputs = tuple(bound.pop(parameter.name) for parameter in operator.inputs)
-    return Arguments(
-        inputs, out, dtype, platform, bound.get("axis"), bound.get("keepdims", False), bound
-    )
+    return Arguments(inputs, out, dtype, platform, bound)
 
 
 def refuse_none(inputs: Iterable[object], names: Iterable[str]) -> None:

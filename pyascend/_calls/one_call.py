@@ -23,15 +23,7 @@ def general_path(
     attributes: dict[str, Any],
 ) -> Any:
     signature = ONE_CALL_SIGNATURES[name]
-    arguments = Arguments(
-        inputs,
-        out,
-        dtype,
-        platform,
-        attributes.get("axis"),
-        attributes.get("keepdims", False),
-        attributes,
-    )
+    arguments = Arguments(inputs, out, dtype, platform, attributes)
     try:
         if (by_operator := torch.call_operator(signature, arguments)) is not None:
             return by_operator

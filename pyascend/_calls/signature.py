@@ -77,8 +77,7 @@ class OpSignature:
                 raise Refusal(
                     f"dtype is {wanted} but {out_name} has dtype {out.dtype}; they must be the same"
                 )
-        given = {"axis": arguments.axis, "keepdims": arguments.keepdims, **arguments.attributes}
-        attributes = tuple(read_attributes(operator, given).values())
+        attributes = tuple(read_attributes(operator, arguments.attributes).values())
         options = self.options
         if self.is_one_call:
             options |= (arguments.library or library_of((*inputs, out))).value

@@ -133,22 +133,6 @@ class Operator(NamedTuple):
         return self.operation in (Operation.SELECT, Operation.COPY) and self.result is None
 
     @property
-    def compares(self) -> bool:
-        return self.dtype_rule is DtypeRule.COMPARE
-
-    @property
-    def is_bitwise(self) -> bool:
-        return self.dtype_rule is DtypeRule.BITWISE
-
-    @property
-    def selects(self) -> bool:
-        return self.operation is Operation.SELECT
-
-    @property
-    def reduces(self) -> bool:
-        return self.shape_rule is ShapeRule.REDUCE
-
-    @property
     def function_names(self) -> dict[str, bool]:
         """Its one-call functions, and whether each is in place."""
         forms = (

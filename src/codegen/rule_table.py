@@ -6,6 +6,7 @@ the table is an index into a list of rows, each of which is an index into a list
 
 import sys
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -29,7 +30,7 @@ from tables import (
 )
 
 Input, Kind = promotion.Input, promotion.Kind
-Rule = tuple[resolution.ResolvedDtypes, ...]  # one for each class of a scalar's value
+Rule = tuple[resolution.ResolvedDtypes, ...]  # one, or one for each class of a scalar's value
 RuleSet = tuple[platforms.Platform, libraries.Library | None]
 
 RULE_SETS: list[RuleSet] = [
@@ -42,9 +43,9 @@ MOST_OPERANDS = 1 + max(len(operator.inputs) for operator in operators.OPERATORS
 
 STRUCTS = f"""
 typedef struct {{
-    uint8_t fault, culprit, scalar, scalar_rule, promoted, compute, compute_for_out[DTYPE_COUNT];
+    uint8_t depends_on_value, fault, culprit, scalar, scalar_rule, promoted, compute;
+    uint8_t compute_for_out[DTYPE_COUNT];
 }} ResolvedDtypes;
-typedef struct {{ uint8_t depends_on_value; uint16_t by_value[VALUE_CLASS_COUNT]; }} Rule;
 typedef struct {{ const char *name; uint8_t type, offset; }} AttributeRow;
 typedef struct {{
     const char *name, *cann_name;
@@ -125,8 +126,9 @@ def rule_for(operator: operators.Operator, rule_set: RuleSet, a: Input, b: Input
 
     resolved = resolve(promotion.ValueClass.ANY_VALUE)
     if library or resolution.lone_scalar(a, b) is None or resolved.compute == dtypes.NO_DTYPE:
-        return (resolved,) * len(promotion.ValueClass)
-    return tuple(map(resolve, promotion.ValueClass))
+        return (resolved,)
+    by_value = tuple(map(resolve, promotion.ValueClass))
+    return by_value if len(set(by_value)) > 1 else (resolved,)
 
 
 def rules_of(operator: operators.Operator, rule_set: RuleSet) -> dict[tuple[Input, Input], Rule]:
@@ -137,31 +139,31 @@ def rules_of(operator: operators.Operator, rule_set: RuleSet) -> dict[tuple[Inpu
     return {(a, b): rule_for(operator, rule_set, a, b) for a, b in pairs}
 
 
-def resolved_row(resolved: resolution.ResolvedDtypes) -> str:
+def resolved_row(resolved: resolution.ResolvedDtypes, depends_on_value: bool) -> str:
     dtype, scalar, scalar_rule = resolved.promoted
     for_out = [*resolved.compute_for_out, *[dtypes.NO_DTYPE] * len(dtypes.DType)]
     fields = (resolved.fault, resolved.culprit, 0 if scalar is None else 1 + scalar, scalar_rule)
-    return braced([*fields, dtype, resolved.compute, braced(for_out[: len(dtypes.DType)])])
+    return braced(
+        [depends_on_value, *fields, dtype, resolved.compute, braced(for_out[: len(dtypes.DType)])]
+    )
 
 
 def rule_tables() -> Iterator[str]:
-    rules: dict[Rule, int] = {}
+    answers: list[str] = []
     rows: dict[tuple[int, ...], int] = {}
     index = []
-    for rule_set, operator in product(RULE_SETS, operators.OPERATORS):
-        found = rules_of(operator, rule_set).items()
-        numbers = {pair: rules.setdefault(rule, len(rules)) for pair, rule in found}
-        for a in INPUTS:
-            row = tuple(numbers.get((a, b), 0) for b in INPUTS)
-            index.append(rows.setdefault(row, len(rows)))
 
-    answers: dict[resolution.ResolvedDtypes, int] = {}
-    rule_rows = [
-        braced([len(set(rule)) > 1, braced(answers.setdefault(x, len(answers)) for x in rule)])
-        for rule in rules
-    ]
-    yield f"static const ResolvedDtypes ANSWERS[] = {braced(map(resolved_row, answers))};"
-    yield f"static const Rule RULES[] = {braced(rule_rows)};"
+    @cache
+    def place_of(rule: Rule) -> int:
+        answers.extend(resolved_row(resolved, len(rule) > 1) for resolved in rule)
+        return len(answers) - len(rule)
+
+    for rule_set, operator in product(RULE_SETS, operators.OPERATORS):
+        places = {pair: place_of(rule) for pair, rule in rules_of(operator, rule_set).items()}
+        for a in INPUTS:
+            row = tuple(places.get((a, b), 0) for b in INPUTS)
+            index.append(rows.setdefault(row, len(rows)))
+    yield f"static const ResolvedDtypes ANSWERS[] = {braced(answers)};"
     yield f"static const uint16_t RULE_ROWS[] = {braced(n for row in rows for n in row)};"
     yield f"static const uint16_t ROW_INDEX[] = {braced(index)};"
 

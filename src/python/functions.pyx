@@ -54,10 +54,17 @@ def set_general_path(function):
     general_path = function
 
 
+cdef inline bint is_tensor(object value) noexcept:
+    """The common values that are none are told without a call into another module."""
+    if cnp.PyArray_CheckExact(value) or value is None or type(value) is float:
+        return False
+    return is_plain_tensor(value)
+
+
 cdef inline bint read_input(object value, OperandInfo* info, uint64_t* bits,
                             bint minds_gradient) except -1:
     """Returns False if the value is not plain."""
-    if not is_plain_tensor(value):
+    if not is_tensor(value):
         return read_plain(value, info, bits)
     if minds_gradient and may_have_gradient(value):
         return False
@@ -65,7 +72,7 @@ cdef inline bint read_input(object value, OperandInfo* info, uint64_t* bits,
 
 
 cdef inline bint read_out(object out, OperandInfo* info, uint64_t* bits) except -1:
-    if is_plain_tensor(out):
+    if is_tensor(out):
         return read_plain_tensor(out, info, True)
     return read_plain(out, info, bits)
 
@@ -104,7 +111,7 @@ cdef object run_plain_filter(Call* call, PyObject** inputs, object out, Threadin
         release_filter(&filter)
 
 
-cdef inline object run_if_plain(const Function* function, out, dtype, platform):
+cdef inline object run_if_plain(const Function* function, int count, out, dtype, platform):
     """Returns the result, or None if the call needs the general path."""
     cdef const OperatorRow* row = &OPERATOR_ROWS[function.op]
     cdef PyObject** values = function.values
@@ -112,10 +119,10 @@ cdef inline object run_if_plain(const Function* function, out, dtype, platform):
     cdef Execution execution
     cdef uint64_t scalars[MAX_OPERANDS]
     cdef View* result = &call.operands[OUT].view
-    cdef bint reads_torch = False, writes_torch = is_plain_tensor(out)
-    cdef int count = row.operand_count - FIRST_INPUT, i
+    cdef bint reads_torch = False, writes_torch = is_tensor(out)
+    cdef int i
     for i in range(count):
-        reads_torch = reads_torch or is_plain_tensor(<object>values[i])
+        reads_torch = reads_torch or is_tensor(<object>values[i])
     if (reads_torch or writes_torch) and not runs_eagerly():
         return None
 
@@ -172,11 +179,14 @@ cdef inline DType plain_dtype_code(object dtype) except *:
 
 
 cdef object call_function(str name, Function function, out, dtype, platform):
-    result = run_if_plain(&function, out, dtype, platform)
-    if result is not None:
-        return result
     cdef const OperatorRow* row = &OPERATOR_ROWS[function.op]
     cdef int count = row.operand_count - FIRST_INPUT, i
+    if count == 2:  # with a constant, the compiler unrolls the loops over the inputs
+        result = run_if_plain(&function, 2, out, dtype, platform)
+    else:
+        result = run_if_plain(&function, count, out, dtype, platform)
+    if result is not None:
+        return result
     inputs = tuple([<object>function.values[i] for i in range(count)])
     attributes = {row.attributes[i].name.decode(): <object>function.values[count + i]
                   for i in range(row.attribute_count)}

@@ -56,11 +56,15 @@ cpdef object numpy_dtype(int code):
     return numpy_dtypes[code]
 
 
+cdef inline bint is_builtin(int type_number) noexcept:
+    return 0 <= type_number < BUILTIN_TYPE_NUMBERS
+
+
 cdef DType dtype_code(object dtype) noexcept:
     """Of a NumPy dtype."""
     global bf16_type_number
     cdef int type_number = (<cnp.dtype>dtype).type_num
-    if 0 <= type_number < BUILTIN_TYPE_NUMBERS:
+    if is_builtin(type_number):
         return builtin_codes[type_number]
     if type_number == bf16_type_number:
         return BF16
@@ -76,9 +80,10 @@ cdef DType dtype_code(object dtype) noexcept:
 
 cdef inline void read_array(cnp.ndarray array, OperandInfo* info) noexcept:
     cdef View* view = &info.view
-    cdef int axis
+    cdef int number = cnp.PyArray_TYPE(array), axis
     describe_tensor(info, not cnp.PyArray_ISWRITEABLE(array))
-    view.data, view.rank, view.dtype = array.data, array.ndim, dtype_code(array.descr)
+    view.data, view.rank = array.data, array.ndim
+    view.dtype = builtin_codes[number] if is_builtin(number) else dtype_code(array.descr)
     view.byte_swapped = not cnp.PyArray_ISNOTSWAPPED(array)
     for axis in range(min(view.rank, <int>MAX_RANK)):
         view.shape[axis], view.strides[axis] = array.shape[axis], array.strides[axis]

@@ -125,3 +125,20 @@ def test_an_unprintable_int_in_other_arguments(bad):
         pyascend.lt(1, 2, platform=bad)
     with pytest.raises(ValueError, match="at least 1, not a negative int of 16610 bits"):
         pyascend.set_num_threads(-UNPRINTABLE)
+
+
+def test_a_python_float_rounds_to_f32_as_an_array_does():
+    """Most such scalars are rounded without the cast kernel."""
+    rng = np.random.default_rng(0)
+    singles = rng.integers(0, 2**32, 400, np.uint32).view(np.float32)
+    singles = np.append(singles[np.isfinite(singles)], edge_values("f32"))
+    with np.errstate(all="ignore"):
+        bits = singles.astype(np.float64).view(np.uint64)[:, None]
+        doubles = (bits + np.uint64([0, 1, 2**28 - 1, 2**28, 2**28 + 1])).view(np.float64).ravel()
+        rounded = doubles.astype(np.float32)
+    for double, single in zip(doubles.tolist(), rounded, strict=True):
+        if np.isfinite(single):
+            assert (
+                pyascend.masked_fill(np.ones(1, np.float32), True, double).tobytes()
+                == single.tobytes()
+            )

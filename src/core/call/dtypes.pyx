@@ -3,17 +3,17 @@
 from libc.stdint cimport uint16_t
 
 from codes cimport (
-    ANY_VALUE, AS_NUMPY, AS_TORCH, BOOL, BY_VALUE, EQUAL, F64, FIT_INTEGER, FIT_RANGE, FIT_WIDTH,
+    AS_NUMPY, AS_TORCH, BOOL, BY_VALUE, EQUAL, F64, FIT_INTEGER, FIT_RANGE, FIT_WIDTH,
     LESS, LESS_EQUAL, NO_DTYPE, NO_FAULT, NOT_EQUAL, ON_ANY_CHIP, OUT_DTYPE, PYTHON_SCALAR,
     RUNS_AT_ONCE, SCALAR, SCALAR_TOO_WIDE, TENSOR, TENSOR_DTYPE, UNFIT_OUT, VALUE_OUT_OF_RANGE,
-    ZERO_D, DType, Fault, Kind, ScalarRule, ValueClass, is_bool_or_integer, is_float,
+    ZERO_D, DType, Fault, Kind, ScalarRule, is_bool_or_integer, is_float,
 )
 from core.call.check cimport (
     NEW_RESULT, NO_MASK, Call, OperandInfo, blame, is_cast_once,
 )
 from core.call.rules cimport (
-    ANSWERS, HOST, NUMPY_RULES, OPERATOR_ROWS, TORCH_RULES, Listing, OperatorRow, ResolvedDtypes,
-    Rule, find_listing, find_rule, has_dtype,
+    HOST, NUMPY_RULES, OPERATOR_ROWS, TORCH_RULES, Listing, OperatorRow, ResolvedDtypes,
+    find_answer, find_listing, has_dtype,
 )
 from core.call.scalar cimport (
     classify_value, fits_width, is_nan, side_of_range, sign_of_fraction,
@@ -51,15 +51,14 @@ cdef inline const ResolvedDtypes* resolve_inputs(Call* call, const OperatorRow* 
     # A chip knows no Python scalars, so two of them take the library's dtype before it sees them.
     cdef bint is_weak = call.options & AS_TORCH and row.carries_values and (
         rule_set == TORCH_RULES or (a.is_python_scalar and b.is_python_scalar))
-    cdef const Rule* rule = find_rule(
+    cdef const ResolvedDtypes* answer = find_answer(
         rule_set, call.op, kind_of(a, rule_set), dtype_of(call, a, is_weak),
         kind_of(b, rule_set), dtype_of(call, b, is_weak))
-    cdef ValueClass value = ANY_VALUE
-    if rule.depends_on_value and a.is_scalar:
-        value = classify_value(&a.view, b.view.dtype)
-    elif rule.depends_on_value:
-        value = classify_value(&b.view, a.view.dtype)
-    return &ANSWERS[rule.by_value[<int>value]]
+    if not answer.depends_on_value:
+        return answer
+    if a.is_scalar:
+        return answer + <int>classify_value(&a.view, b.view.dtype)
+    return answer + <int>classify_value(&b.view, a.view.dtype)
 
 
 cdef Fault refuse_unfit_out(Call* call, const ResolvedDtypes* resolved,
@@ -126,12 +125,15 @@ cdef void compare_by_value(Call* call) noexcept nogil:
         call.operation = LESS_EQUAL if (fraction > 0) == is_on_right else LESS
 
 
+cdef inline bint can_refuse(ScalarRule rule, DType target) noexcept nogil:
+    """Or warn. A bool takes any value, and in a comparison so does a float."""
+    return rule in (FIT_INTEGER, FIT_RANGE) if is_float(target) else target != BOOL
+
+
 cdef Fault check_converted(Call* call, int operand) noexcept nogil:
     cdef const View* scalar = &call.operands[operand].view
     cdef ScalarRule rule = call.scalar_rule
     cdef bint to_float = is_float(call.promoted)
-    if to_float and rule not in (FIT_INTEGER, FIT_RANGE):
-        return NO_FAULT
     cdef int excess = side_of_range(scalar, call.promoted)
     if excess == 0:
         return NO_FAULT
@@ -149,7 +151,7 @@ cdef Fault check_scalars(Call* call) noexcept nogil:
     cdef int i
     if call.scalar_rule == BY_VALUE:
         compare_by_value(call)
-    elif call.promoted != BOOL:  # which takes any value
+    elif can_refuse(call.scalar_rule, call.promoted):
         for i in range(FIRST_INPUT, call.operand_count):
             if is_cast_once(call, i) and (call.operands[i].is_scalar or call.options & RUNS_AT_ONCE):
                 fault = fault or check_converted(call, i)

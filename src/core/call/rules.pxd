@@ -2,20 +2,17 @@
 
 from libc.stdint cimport int8_t, uint8_t, uint16_t
 
-from codes cimport DTYPE_COUNT, KIND_COUNT, PLATFORM_COUNT, VALUE_CLASS_COUNT, DType, Kind
+from codes cimport DTYPE_COUNT, KIND_COUNT, PLATFORM_COUNT, DType, Kind
 from operands cimport MAX_OPERANDS
 
 
 cdef extern from "rule_table.h" nogil:
     ctypedef struct ResolvedDtypes:  # as in pyascend/_rules/resolution.py
+        uint8_t depends_on_value  # if so, this is the first of an answer for each ValueClass
         uint8_t fault, culprit
         uint8_t scalar  # 1 for the first of the two inputs, 2 for the second, 0 for neither
         uint8_t scalar_rule, promoted, compute
         uint8_t compute_for_out[DTYPE_COUNT]
-
-    ctypedef struct Rule:
-        uint8_t depends_on_value  # if not, the entries of `by_value` are all the same
-        uint16_t by_value[VALUE_CLASS_COUNT]  # into ANSWERS
 
     ctypedef struct AttributeRow:
         const char* name
@@ -45,8 +42,7 @@ cdef extern from "rule_table.h" nogil:
     const OperatorRow* OPERATOR_ROWS
     const Listing* LISTINGS  # by platform and operator
     const ResolvedDtypes* ANSWERS
-    const Rule* RULES
-    const uint16_t* RULE_ROWS  # into RULES, by row and the second input's kind and dtype
+    const uint16_t* RULE_ROWS  # into ANSWERS, by row and the second input's kind and dtype
     const uint16_t* ROW_INDEX  # the row, by rule set, operator and the first input's kind and dtype
 
     const char* format_label(int format)  # NULL unless it is an aclFormat
@@ -69,8 +65,8 @@ cdef inline const Listing* find_listing(int platform, int op) noexcept nogil:
     return &LISTINGS[platform * OPERATOR_COUNT + op]
 
 
-cdef inline const Rule* find_rule(int rule_set, int op, Kind a_kind, DType a, Kind b_kind,
-                                  DType b) noexcept nogil:
+cdef inline const ResolvedDtypes* find_answer(int rule_set, int op, Kind a_kind, DType a,
+                                              Kind b_kind, DType b) noexcept nogil:
     cdef int index = rule_set * OPERATOR_COUNT + op
     index = ROW_INDEX[(index * KIND_COUNT + <int>a_kind) * DTYPE_COUNT + <int>a]
-    return &RULES[RULE_ROWS[(index * KIND_COUNT + <int>b_kind) * DTYPE_COUNT + <int>b]]
+    return &ANSWERS[RULE_ROWS[(index * KIND_COUNT + <int>b_kind) * DTYPE_COUNT + <int>b]]

@@ -73,6 +73,20 @@ cdef bint is_true(const View* scalar, bint drops_tiny) noexcept nogil:
     return truth
 
 
+cdef inline bint round_to_normal_f32(uint64_t double_bits, uint64_t* bits) noexcept nogil:
+    """In integers, since looking at the float mode takes a tenth of a small call.
+
+    Returns False unless the result is zero or normal.
+    """
+    cdef uint64_t size = double_bits << 1 >> 1, sign = double_bits >> 63 << 31
+    cdef int exponent = <int>(size >> 52) - 1023
+    if size and not -126 <= exponent <= 126:
+        return False
+    size += (1 << 28) - 1 + (size >> 29 & 1)  # so that dropping 29 bits rounds to nearest even
+    bits[0] = sign | ((size >> 29) - (<uint64_t>(1023 - 127) << 23) if size >> 29 else 0)
+    return True
+
+
 cdef bint cast_value(const View* scalar, DType target, uint64_t* bits) noexcept nogil:
     """Casts to a real dtype. Returns False for a float to an integer, which no kernel does."""
     if target == BOOL:
@@ -87,14 +101,22 @@ cdef bint cast_value(const View* scalar, DType target, uint64_t* bits) noexcept 
     return True
 
 
-cdef int truncate(const View* scalar, View* whole, uint64_t* bits) noexcept nogil:
+cdef inline void cast_quickly(const View* scalar, DType target, uint64_t* bits) noexcept nogil:
+    """The same, with no kernel for what a Python scalar most often becomes."""
+    if scalar.dtype == I64 and is_integer(target):  # its first bytes are the lowest
+        bits[0] = load(scalar)
+    elif not (scalar.dtype == F64 and target == F32 and round_to_normal_f32(load(scalar), bits)):
+        cast_value(scalar, target, bits)
+
+
+cdef inline int truncate(const View* scalar, View* whole, uint64_t* bits) noexcept nogil:
     """Makes `whole` the scalar's integer part, as an i64 or a u64 that is held in `bits`.
 
     Returns -1 or 1, and makes it zero, if it is below or above both their ranges. NaN is above.
     """
     cdef double value, two_to_63 = <double>(<uint64_t>1 << 63)
     if not is_float(scalar.dtype):
-        cast_value(scalar, I64, bits)
+        cast_quickly(scalar, I64, bits)
         make_scalar(whole, bits, I64 if is_signed_integer(scalar.dtype) else U64)
         return 0
     value, bits[0] = trunc(to_double(scalar)), 0
@@ -108,7 +130,7 @@ cdef int truncate(const View* scalar, View* whole, uint64_t* bits) noexcept nogi
 cdef inline void cast_in_place(View* scalar, DType target, uint64_t* bits) noexcept nogil:
     """Makes the view one of the cast value, which is held in `bits`."""
     if scalar.dtype != target:
-        cast_value(scalar, target, bits)
+        cast_quickly(scalar, target, bits)
         make_scalar(scalar, bits, target)
 
 
@@ -118,25 +140,26 @@ cdef inline bint follows_torch(const Call* call) noexcept nogil:
 
 cdef void cast_input(const Call* call, int operand, DType target, uint64_t* bits) noexcept nogil:
     """For an input that `is_cast_once`. If it has the target's dtype, it keeps its bits."""
-    cdef uint64_t held = load(&call.operands[operand].view)
+    cdef const View* given = &call.operands[operand].view
+    cdef uint64_t held = load(given)
     cdef View scalar
-    make_scalar(&scalar, &held, call.operands[operand].view.dtype)
+    make_scalar(&scalar, &held, given.dtype)
     if is_float(call.promoted):
         if call.promoted == F16 and scalar.dtype == F64 and follows_torch(call):
             cast_in_place(&scalar, F32, &held)  # torch rounds twice
         cast_in_place(&scalar, call.promoted, &held)
     elif is_float(scalar.dtype) and (is_integer(target) or call.scalar_rule == BY_VALUE):
-        truncate(&call.operands[operand].view, &scalar, &held)
+        truncate(given, &scalar, &held)
 
     if target == BOOL:
         (<uint8_t*>bits)[0] = is_true(&scalar, call.scalar_rule == NOT_TINY)
     elif target == scalar.dtype:
         bits[0] = held
     else:
-        cast_value(&scalar, target, bits)
+        cast_quickly(&scalar, target, bits)
 
 
-cdef int side_of(const View* scalar, int64_t lowest, uint64_t highest) noexcept nogil:
+cdef inline int side_of(const View* scalar, int64_t lowest, uint64_t highest) noexcept nogil:
     cdef View whole
     cdef uint64_t bits
     cdef int side = truncate(scalar, &whole, &bits)

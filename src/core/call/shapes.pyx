@@ -3,8 +3,8 @@
 from libc.stdint cimport int64_t
 
 from codes cimport (
-    BROADCAST_SHAPE, COMPACT_SHAPE, MASK_SHAPE, NO_AXES, NO_BROADCAST, NO_FAULT, OUT_SHAPE,
-    RANK_TOO_HIGH, REDUCE_SHAPE, REPEATED_AXIS, REPEATS_AXES, TOO_MANY_ELEMENTS, UNKNOWN_AXIS,
+    BROADCAST_SHAPE, COMPACT_SHAPE, EXPAND_SHAPE, MASK_SHAPE, NO_AXES, NO_BROADCAST, NO_FAULT,
+    OUT_SHAPE, RANK_TOO_HIGH, REDUCE_SHAPE, REPEATED_AXIS, REPEATS_AXES, TOO_MANY_ELEMENTS, UNKNOWN_AXIS,
     VALUE_WITH_AXES, AxisSet, Fault,
 )
 from core.call.attributes cimport axis_bit
@@ -53,23 +53,31 @@ cdef inline void take_shape(Call* call, const View* view) noexcept nogil:
         call.shape[axis] = view.shape[axis]
 
 
+cdef Fault blame_broadcast(Call* call, int operand, int axis) noexcept nogil:
+    call.rival, call.bad_axis = FIRST_INPUT, axis
+    while extent_within(&call.operands[call.rival].view, call.rank, axis) == 1:
+        call.rival += 1
+    return blame(call, operand, NO_BROADCAST)
+
+
 cdef inline Fault broadcast_inputs(Call* call, int count) noexcept nogil:
     """Of the first `count` operands."""
-    cdef int64_t extent, own
-    cdef int axis, i
-    call.rank = 0
+    cdef const View* view
+    cdef int64_t* sizes
+    cdef int rank = 0, axis, i
     for i in range(FIRST_INPUT, count):
-        call.rank = max(call.rank, call.operands[i].view.rank)
-    for axis in range(call.rank):
-        extent = 1
-        for i in range(FIRST_INPUT, count):
-            own = extent_within(&call.operands[i].view, call.rank, axis)
-            if extent == 1:
-                extent, call.rival = own, i
-            elif own != extent and own != 1:
-                call.bad_axis = axis
-                return blame(call, i, NO_BROADCAST)
-        call.shape[axis] = extent
+        rank = max(rank, call.operands[i].view.rank)
+    call.rank = rank
+    for axis in range(MAX_RANK):
+        call.shape[axis] = 1
+    for i in range(FIRST_INPUT, count):
+        view = &call.operands[i].view
+        sizes = &call.shape[rank - view.rank]
+        for axis in range(view.rank):
+            if sizes[axis] == 1:
+                sizes[axis] = view.shape[axis]
+            elif view.shape[axis] != sizes[axis] and view.shape[axis] != 1:
+                return blame_broadcast(call, i, rank - view.rank + axis)
     return NO_FAULT
 
 
@@ -125,28 +133,36 @@ cdef Fault bound_hits(Call* call, const OperatorRow* row) noexcept nogil:
 
 # ---- The result ----
 
+cdef inline Fault require_out_shape(Call* call, const int64_t* shape, int rank) noexcept nogil:
+    cdef const View* out = &call.operands[OUT].view
+    cdef int axis
+    if out.rank != rank:
+        return blame(call, OUT, OUT_SHAPE)
+    for axis in range(rank):
+        if out.shape[axis] != shape[axis]:
+            return blame(call, OUT, OUT_SHAPE)
+    return NO_FAULT
+
+
 cdef inline Fault check_out_shape(Call* call, const OperatorRow* row) noexcept nogil:
     cdef const View* out = &call.operands[OUT].view
     cdef int64_t shape[MAX_RANK]
     cdef int64_t size
-    cdef int axis
     if out.rank > MAX_RANK:
         return blame(call, OUT, RANK_TOO_HIGH)
+    if call.shape_rule in (BROADCAST_SHAPE, EXPAND_SHAPE):
+        return require_out_shape(call, call.shape, call.rank)
+    if not count_elements(out.shape, out.rank, &size):
+        return blame(call, OUT, OUT_SHAPE)
     if call.shape_rule == COMPACT_SHAPE:  # the hits go side by side, from the start of `out`
-        if not count_elements(out.shape, out.rank, &size) or (size and not flat_length(out)):
-            return blame(call, OUT, OUT_SHAPE)
         call.result_count = size
+        if size and not flat_length(out):
+            return blame(call, OUT, OUT_SHAPE)
         if call.mask_input == NO_MASK:  # CANN takes any room for coordinates
             return NO_FAULT
-    if row.takes_any_out_shape and (call.result_count == 1 or call.count == 0):
-        if count_elements(out.shape, out.rank, &size) and size == call.result_count:
-            return NO_FAULT
-    if out.rank != result_shape(call, shape):
-        return blame(call, OUT, OUT_SHAPE)
-    for axis in range(out.rank):
-        if out.shape[axis] != shape[axis]:
-            return blame(call, OUT, OUT_SHAPE)
-    return NO_FAULT
+    if row.takes_any_out_shape and size == call.result_count and (size == 1 or call.count == 0):
+        return NO_FAULT
+    return require_out_shape(call, shape, result_shape(call, shape))
 
 
 cdef void lay_out_reduced(Call* call) noexcept nogil:

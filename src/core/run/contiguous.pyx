@@ -1,7 +1,6 @@
 """Runs one row that needs no staging. There are no tiles: each thread calls the loop on a range."""
 
 from libc.stdint cimport int64_t, uint64_t
-from libc.string cimport memset
 
 from codes cimport (
     ELEMENT_LOOP, ONE_PASS_LOOP, WIDE_LOOP, DType, LoopKind, Operation, count_operands,
@@ -36,15 +35,12 @@ cdef inline bint use_loop(Row* row, const Work* work, LoopKind kind, int operand
     return True
 
 
-cdef bint plan_row(Row* row, const Work* work) noexcept nogil:
-    """For views that are each one row of adjacent elements, or for an input a single element.
-
-    Returns False if no loop takes them as they are.
-    """
-    cdef int operands = count_operands(work.operation), i
+cdef inline bint plan_operands(Row* row, const Work* work, int operands) noexcept nogil:
+    cdef int i
     cdef int64_t count = work.count
     cdef const View* view
-    memset(row, 0, sizeof(Row))
+    for i in range(MAX_OPERANDS):
+        row.data[i], row.steps[i], row.dtypes[i] = NULL, 0, 0
     for i in range(operands):
         view = work.views[i]
         row.data[i], row.dtypes[i] = view.data, view.dtype
@@ -55,6 +51,16 @@ cdef bint plan_row(Row* row, const Work* work) noexcept nogil:
             or use_loop(row, work, first_loop_kind(work.operation), operands)
             or use_loop(row, work, WIDE_LOOP, operands)
             or use_loop(row, work, ONE_PASS_LOOP, operands))
+
+
+cdef bint plan_row(Row* row, const Work* work) noexcept nogil:
+    """For views that are each one row of adjacent elements, or for an input a single element.
+
+    Returns False if no loop takes them as they are.
+    """
+    if count_operands(work.operation) == 3:  # with a constant, the compiler unrolls the loops
+        return plan_operands(row, work, 3)
+    return plan_operands(row, work, count_operands(work.operation))
 
 
 cdef inline void run_range(const Row* row, int64_t first, int64_t stop) noexcept nogil:
