@@ -360,7 +360,7 @@ cdef class CheckedCall:
         return chars.decode(errors="replace")
 
     def counted(self):
-        """For a call whose inputs have memory. A filter reads its mask now, and may then be refused.
+        """A filter reads its mask now, which must have memory, and may then be refused.
 
         Returns the call to go on with, which for any other operator is this one.
         """

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 import pyascend
+from pyascend._rules.aclnn_forms import FORMS
+from pyascend._rules.operators import OPERATORS
 
 ROOT = Path(__file__).parents[2]
 C_LIBRARIES = ["libc", "posix", "codes", "machine", "operands"]
@@ -122,3 +124,30 @@ def test_the_libraries_refer_to_nothing_in_python():
     listing = subprocess.check_output(["readelf", "-W", "-d", "--dyn-syms", *libraries], text=True)
     assert "pthread_create" in listing
     assert not re.findall(r"libpython|\b_?Py[A-Z_]\w+", listing)
+
+
+def compared_texts(path):
+    """The strings that a file compares something with."""
+    text = path.read_text("utf-8")
+    if path.suffix != ".py":
+        tests = re.findall(r"(?:[!=]=|\bin|strcmp\(.*?,) +([^:\n]*)", text)
+        return set(re.findall(r'"(\w+)"', " ".join(tests)))
+    tests = []
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.Compare | ast.MatchValue):
+            tests.append(node)
+        elif isinstance(node, ast.Call) and getattr(node.func, "attr", "").endswith("swith"):
+            tests += node.args
+    nodes = (node for test in tests for node in ast.walk(test))
+    return {node.value for node in nodes if isinstance(node, ast.Constant)}
+
+
+def test_only_the_rules_branch_on_an_operators_name(tmp_path):
+    names = {name for op in OPERATORS for name in (op.name, op.cann_name, *op.function_names)}
+    names |= {name for form in FORMS for name in (form.label, form.label.removeprefix("aclnn"))}
+    for suffix in (".py", ".pyx"):
+        (planted := tmp_path / f"planted{suffix}").write_text('x = op.name in ("lt", "Any")')
+        assert compared_texts(planted) & names == {"lt", "Any"}
+    paths = [path for path in (*sources("pyascend"), *sources("src")) if "_rules" not in path.parts]
+    found = {str(path.relative_to(ROOT)): compared_texts(path) & names for path in paths}
+    assert {path: texts for path, texts in found.items() if texts} == {}

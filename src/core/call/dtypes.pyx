@@ -148,11 +148,13 @@ cdef Fault check_converted(Call* call, int operand) noexcept nogil:
 cdef Fault check_scalars(Call* call) noexcept nogil:
     """A value that is in a tensor is left to the second phase, unless the call runs at once."""
     cdef Fault fault = NO_FAULT
+    cdef bint is_readable
     cdef int i
     if call.scalar_rule == BY_VALUE:
         compare_by_value(call)
     elif can_refuse(call.scalar_rule, call.promoted):
         for i in range(FIRST_INPUT, call.operand_count):
-            if is_cast_once(call, i) and (call.operands[i].is_scalar or call.options & RUNS_AT_ONCE):
+            is_readable = call.operands[i].is_scalar or call.options & RUNS_AT_ONCE
+            if is_readable and is_cast_once(call, i):
                 fault = fault or check_converted(call, i)
     return fault

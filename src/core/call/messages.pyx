@@ -3,7 +3,6 @@
 from libc.stdint cimport int64_t, uint16_t, uint64_t
 from libc.stdio cimport snprintf
 from libc.stdlib cimport strtod
-from libc.string cimport memcmp
 
 from codes cimport (
     AS_NUMPY, AS_TORCH, BAD_TOLERANCE, COMPACT_SHAPE, DIFFERENT_DTYPES, DTYPE_COUNT, FLOAT_SCALAR,
@@ -20,7 +19,9 @@ from core.call.rules cimport (
 )
 from core.call.scalar cimport cast_value, to_double
 from core.call.text cimport Text, say, say_tuple
-from core.call.view cimport MAX_RANK, SIZE_LIMIT_BITS, View, element_count, extent_within, flat_length
+from core.call.view cimport (
+    MAX_RANK, SIZE_LIMIT_BITS, View, element_count, extent_within, flat_length, leads,
+)
 from operands cimport FIRST_INPUT, OUT
 
 
@@ -140,10 +141,6 @@ cdef void word_dtypes(Text* text, const Call* call, Fault fault,
 
 # ---- Shapes ----
 
-cdef bint is_leading(const View* mask, const View* data) noexcept nogil:
-    return mask.rank <= data.rank and memcmp(mask.shape, data.shape, mask.rank * sizeof(int64_t)) == 0
-
-
 cdef void word_no_broadcast(Text* text, const Call* call, const Wording* wording) noexcept nogil:
     cdef const View* first = &call.operands[call.rival].view
     cdef const View* second = &call.operands[call.culprit].view
@@ -153,7 +150,7 @@ cdef void word_no_broadcast(Text* text, const Call* call, const Wording* wording
     say(text, ", which do not broadcast: on axis %ld the sizes %ld and %ld must be equal, or one "
         "of them 1", call.bad_axis - call.rank, extent_within(first, call.rank, call.bad_axis),
         extent_within(second, call.rank, call.bad_axis))
-    if is_filter(call) and is_leading(second, first):
+    if is_filter(call) and leads(second, first):
         say(text, "; for a mask of the leading axes, as in a[mask], use masked_index or "
             "masked_assign_")
 

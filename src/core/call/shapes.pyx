@@ -4,8 +4,8 @@ from libc.stdint cimport int64_t
 
 from codes cimport (
     BROADCAST_SHAPE, COMPACT_SHAPE, EXPAND_SHAPE, MASK_SHAPE, NO_AXES, NO_BROADCAST, NO_FAULT,
-    OUT_SHAPE, RANK_TOO_HIGH, REDUCE_SHAPE, REPEATED_AXIS, REPEATS_AXES, TOO_MANY_ELEMENTS, UNKNOWN_AXIS,
-    VALUE_WITH_AXES, AxisSet, Fault,
+    OUT_SHAPE, RANK_TOO_HIGH, REDUCE_SHAPE, REPEATED_AXIS, REPEATS_AXES, TOO_MANY_ELEMENTS,
+    UNKNOWN_AXIS, VALUE_WITH_AXES, AxisSet, Fault,
 )
 from core.call.attributes cimport axis_bit
 from core.call.check cimport (
@@ -14,7 +14,7 @@ from core.call.check cimport (
 from core.call.result cimport lay_out_like
 from core.call.rules cimport OPERATOR_ROWS, OperatorRow
 from core.call.view cimport (
-    MAX_RANK, SIZE_LIMIT, View, extent_within, flat_length, make_row_major,
+    MAX_RANK, SIZE_LIMIT, View, extent_within, flat_length, leads, make_row_major,
 )
 from machine cimport multiply_overflows
 from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
@@ -44,13 +44,6 @@ cdef inline Fault check_ranks(Call* call) noexcept nogil:
     if call.scalar_input != NO_SCALAR and call.operands[call.scalar_input].view.rank:
         return blame(call, call.scalar_input, VALUE_WITH_AXES)
     return NO_FAULT
-
-
-cdef inline void take_shape(Call* call, const View* view) noexcept nogil:
-    cdef int axis
-    call.rank = view.rank
-    for axis in range(view.rank):
-        call.shape[axis] = view.shape[axis]
 
 
 cdef Fault blame_broadcast(Call* call, int operand, int axis) noexcept nogil:
@@ -83,15 +76,10 @@ cdef inline Fault broadcast_inputs(Call* call, int count) noexcept nogil:
 
 cdef Fault match_leading_axes(Call* call) noexcept nogil:
     cdef const View* data = &call.operands[FIRST_INPUT].view
-    cdef const View* mask = &call.operands[call.mask_input].view
-    cdef int axis
     call.rival = FIRST_INPUT
-    if mask.rank > data.rank:
+    if not leads(&call.operands[call.mask_input].view, data):
         return blame(call, call.mask_input, MASK_SHAPE)
-    for axis in range(mask.rank):
-        if mask.shape[axis] != data.shape[axis]:
-            return blame(call, call.mask_input, MASK_SHAPE)
-    take_shape(call, data)
+    call.rank, call.shape = data.rank, data.shape
     return NO_FAULT
 
 

@@ -60,6 +60,15 @@ cdef inline int64_t flat_length(const View* view) noexcept nogil:
     return length
 
 
+cdef inline bint leads(const View* mask, const View* data) noexcept nogil:
+    """Whether the mask has the sizes of the data's leading axes."""
+    cdef int axis
+    for axis in range(mask.rank):
+        if axis >= data.rank or mask.shape[axis] != data.shape[axis]:
+            return False
+    return True
+
+
 cdef inline int64_t extent_within(const View* view, int rank, int axis) noexcept nogil:
     """The view's extent along `axis` once it is given `rank` axes."""
     axis -= rank - view.rank
