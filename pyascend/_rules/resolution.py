@@ -178,7 +178,8 @@ def _promote(
         last = operator.inputs[-1].role
         if last is Role.VALUE or (last is Role.SOURCE and b.kind >= Kind.SCALAR):
             return Promoted(a.dtype, 1, _store_in(platform, library, a, b))
-        return Promoted(a.dtype)
+        # A 0-d source that becomes a fill value must fit as one does.
+        return Promoted(a.dtype, None, ScalarRule.FIT_RANGE if library else ScalarRule.WRAP)
     if library is not None:
         return _promote_as_library(operator, library, a, b)
     return _promote_as_cann(operator, platform, a, b, value)

@@ -137,12 +137,12 @@ cdef int find_default_float(Call* call) except -1:
     for i in row.typed[:2]:
         operand = &call.operands[i]
         if row.carries_values and operand.is_python_scalar and operand.view.dtype == F64:
-            call.default_float = <DType><int>code_of_torch(sys.modules["torch"].get_default_dtype())
+            call.default_float = <DType><int>_code_of_torch(sys.modules["torch"].get_default_dtype())
     return 0
 
 
 @cache
-def code_of_torch(dtype):
+def _code_of_torch(dtype):
     return next(code.value for code in dtypes.FLOATS if str(dtype) == f"torch.{code.numpy_name}")
 
 

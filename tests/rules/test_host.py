@@ -123,6 +123,8 @@ def test_answers_that_cann_would_round_or_wrap():
         pyascend.where(mask, 300, 0, dtype="uint8")
     with pytest.raises(pyascend.AclnnError, match="-1000000000, which does not fit float16"):
         pyascend.masked_fill(np.float16([1]), mask, -1e9)
+    with pytest.raises(pyascend.AclnnError, match="values is 300, which does not fit uint8"):
+        pyascend.masked_assign_(np.uint8([1]), mask, np.array(300))
 
 
 def test_an_integer_tensor_and_a_float_scalar_compare_as_integers():

@@ -55,10 +55,11 @@ def test_python_scalars(op, platform):
         check(op, scalar, edge_values(name), platform)
 
 
-def test_integers_round_before_they_meet_a_float():
-    assert not pyascend.lt(np.array([2051]), np.array([2052], "f2"))
-    assert not pyascend.lt(np.array([1700000000]), 1700000060.0)
-    assert pyascend.eq(np.array([16842753]), np.array([16777216], DTYPE["bf16"]))
+def test_on_a_chip_integers_round_before_they_meet_a_float():
+    with pyascend.use_platform("Ascend910B"):
+        assert not pyascend.lt(np.array([2051]), np.array([2052], "f2"))
+        assert not pyascend.lt(np.array([1700000000]), 1700000060.0)
+        assert pyascend.eq(np.array([16842753]), np.array([16777216], DTYPE["bf16"]))
 
 
 def test_a_scalar_wraps_only_on_the_950_and_warns():

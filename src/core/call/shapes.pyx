@@ -1,6 +1,7 @@
 """The shape rules: how the inputs' shapes give the result's, and the layout of a new result."""
 
 from libc.stdint cimport int64_t
+from libc.string cimport memcpy
 
 from codes cimport (
     BROADCAST_SHAPE, COMPACT_SHAPE, EXPAND_SHAPE, MASK_SHAPE, NO_AXES, NO_BROADCAST, NO_FAULT,
@@ -79,7 +80,8 @@ cdef Fault match_leading_axes(Call* call) noexcept nogil:
     call.rival = FIRST_INPUT
     if not leads(&call.operands[call.mask_input].view, data):
         return blame(call, call.mask_input, MASK_SHAPE)
-    call.rank, call.shape = data.rank, data.shape
+    call.rank = data.rank
+    memcpy(call.shape, data.shape, sizeof(call.shape))
     return NO_FAULT
 
 
