@@ -72,13 +72,12 @@ def _run(argv: Sequence[str] | None) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs `pyascend ARGV...`, and returns its exit status."""
-    stdout = sys.stdout  # which an audited script may replace or close
     try:
         try:
             return _run(argv)
         finally:
-            if stdout is not None and not stdout.closed:
-                stdout.flush()
+            if sys.stdout is not None:
+                sys.stdout.flush()
     except OSError as error:
         # Python flushes again when it exits, and would report the same failure a second time.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
