@@ -130,7 +130,7 @@ def compared_texts(path):
     """The strings that a file compares something with."""
     text = path.read_text("utf-8")
     if path.suffix != ".py":
-        tests = re.findall(r"(?:[!=]=|\bin|strcmp\(.*?,) +([^:\n]*)", text)
+        tests = re.findall(r"(?:[!=]= |\bin [({\[]|strcmp\(.*?, )([^:\n]*)", text)
         return set(re.findall(r'"(\w+)"', " ".join(tests)))
     tests = []
     for node in ast.walk(ast.parse(text)):
