@@ -1,4 +1,4 @@
-"""The work that uses a mask: single operators, and whole steps that make a mask and use it.
+"""The work of the operators that use a mask.
 
 Each is written once, as a function of a library that has pyascend's names for the operators.
 """
@@ -99,13 +99,4 @@ OPERATORS = [
     reduction("any", 0, 1500, 1500),
     reduction("count_nonzero", None, N),
     reduction("count_nonzero", 1, 40, 300, 90),
-]
-STEPS = [
-    MaskWork("step", formula, tensors)
-    for formula, tensors in [
-        ("x.masked_fill(a, x.lt(a, t), -100)", {"a": T("f32", 4, 128_256), "t": T("f32", 4, 1)}),
-        ("x.where(x.gt(a, b), a, b)", {"a": T("f16", N), "b": T("f16", N)}),
-        ("x.all(x.gt(a, t), -1)", {"a": T("u8", 600, 800, 3), "t": T("u8", 3)}),
-        ("x.count_nonzero(x.gt(a, 0.25))", {"a": T("f32", N)}),
-    ]
 ]

@@ -89,11 +89,6 @@ def mean_and_least(programs: Table) -> str:
     return f"mean {geometric_mean(leads):.2f}x, least {min(leads):.2f}x"
 
 
-def step_leads(row: Row) -> Row:
-    pairs = {"NumPy": "pyascend", "PyTorch": "pyascend on PyTorch"}
-    return {f"lead over {rival}": row[rival] / row[us] for rival, us in pairs.items() if us in row}
-
-
 def races(title: str, table: Table, brief: bool) -> Iterator[str]:
     kinds = {kind: summary(leads) for kind, leads in by_kind(table).items()}
     kinds[f"**all {len(table)}**"] = summary(map(lead, table.values()))
@@ -114,10 +109,6 @@ def sections(tables: dict[str, Table], brief: bool) -> Iterator[str]:
     for name, title in RACES.items():
         if name in tables:
             yield from races(title, tables[name], brief)
-    if steps := tables.get("steps"):
-        leads = {name: step_leads(row) for name, row in steps.items()}
-        yield "### Whole steps, beside the eager library"
-        yield render("step", leads | {"**mean**": mean_leads(leads)})
     if program := tables.get("in program"):
         yield "### One comparison inside a program"
         yield render("workload", program | {"**mean**": mean_leads(program)})

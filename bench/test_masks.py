@@ -1,4 +1,4 @@
-"""The operators that use a mask beside the peers, and whole steps beside the eager libraries."""
+"""The operators that use a mask, beside the peers."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import pytest
 
 import pyascend
 from bench.conftest import Timer
-from bench.mask_workloads import STEPS, MaskWork, mask_workloads
+from bench.mask_workloads import MaskWork, mask_workloads
 from bench.peers import Runner, as_torch
 
 SHARED_NAMES = "where any all count_nonzero logical_or logical_xor logical_not bitwise_not"
@@ -29,8 +29,6 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 def like_numpy(module: Any) -> SimpleNamespace:
     return SimpleNamespace(
         **{name: getattr(module, name) for name in SHARED_NAMES.split()},
-        lt=module.less,
-        gt=module.greater,
         masked_fill=lambda a, mask, value: module.where(mask, a.dtype.type(value), a),
     )
 
@@ -47,30 +45,17 @@ def make_runner(work: MaskWork, library: str, dense: list[np.ndarray]) -> Runner
         compiled = jax.jit(lambda inputs: function(like_numpy(jax.numpy), *views(work, inputs)))
         on_device = [jax.device_put(array) for array in dense]
         return lambda: compiled(on_device).block_until_ready()
-    if "PyTorch" in library:
+    if library == "PyTorch":
         torch = pytest.importorskip("torch")
         if any(stride < 0 for array in arrays for stride in array.strides):
             pytest.skip("PyTorch has no reversed views")
-        return partial(
-            function, torch if library == "PyTorch" else pyascend, *map(as_torch, arrays)
-        )
+        return partial(function, torch, *map(as_torch, arrays))
     return partial(function, pyascend if library == "pyascend" else like_numpy(np), *arrays)
 
 
-def time_and_check(timed: Timer, table: str, row: str, work: MaskWork, library: str) -> None:
+def test_masks(timed: Timer, work: MaskWork, turn: int, library: str) -> None:
     dense = work.dense_arrays()
     call = make_runner(work, library, dense)
-    timed(table, row, library, call)
+    timed("masks", f"{work.kind}: {work}", library, call)
     if library == "pyascend":
         assert np.array_equal(call(), make_runner(work, "NumPy", dense)())
-
-
-def test_masks(timed: Timer, work: MaskWork, turn: int, library: str) -> None:
-    time_and_check(timed, "masks", f"{work.kind}: {work}", work, library)
-
-
-@pytest.mark.parametrize("library", ["pyascend", "NumPy", "pyascend on PyTorch", "PyTorch"])
-@pytest.mark.parametrize("turn", [1, 2])
-@pytest.mark.parametrize("work", STEPS, ids=str)
-def test_steps(timed: Timer, work: MaskWork, turn: int, library: str) -> None:
-    time_and_check(timed, "steps", str(work), work, library)

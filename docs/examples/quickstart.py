@@ -13,4 +13,5 @@ with warnings.catch_warnings(action="ignore"):  # the 950 wraps 300 to 44, and p
         print(f"  {platform:11}", pyascend.lt(pixels, 300, platform=platform))
 
 print()
-print(pyascend.explain("lt", np.zeros((64, 4096), np.int64), np.zeros(4096, np.float16)))
+ids, limits = np.zeros((64, 4096), np.int64), np.zeros(4096, np.float16)
+print(pyascend.explain("lt", ids, limits, platform="Ascend910B"))

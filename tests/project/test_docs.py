@@ -74,7 +74,7 @@ def test_links(page):
 
 def test_the_code_that_the_architecture_page_quotes_is_real():
     _, row, loop = blocks(ROOT / "docs/architecture.md", "text")
-    quotes = {"pyascend/_rules/operators.py": row, "src/kernels/vector_loops.pyx": loop}
+    quotes = {"pyascend/_rules/operators.py": row, "pyascend/_rules/loops.py": loop}
     for path, quoted in quotes.items():
         assert " ".join(quoted.split()) in " ".join((ROOT / path).read_text("utf-8").split())
 
