@@ -17,16 +17,15 @@ test_sanitized() (
     options=allocator_may_return_null=1  # some tests ask for exabytes
     if [[ $1 == thread ]]; then
         runtime=$(cc -print-file-name=libtsan.so)
-        tests=(tests/core/test_threads.py tests/acl tests/capi -m "not native and not subprocess")
+        tests=(tests/core/test_threads.py tests/acl tests/capi)
         export TSAN_OPTIONS=$options:halt_on_error=1
     else
         # The runtime must find libstdc++ at start-up, or torch's exceptions abort it.
         runtime="$(cc -print-file-name=libasan.so) $(cc -print-file-name=libstdc++.so.6)"
-        # The other tests are of Python code, which is several times slower here.
-        tests=(tests/{acl,aclnn,ascendc,capi,core,filters,kernels,masks,rules}
-            tests/api/test_errors.py tests/interop/test_dlpack.py
-            tests/pytorch/test_{short_cuts,torch,writes}.py
-            --ignore tests/capi/test_toolkit.py -m "not native")
+        # The other tests spend their time in Python, which is several times slower here.
+        tests=(tests/{acl,aclnn,ascendc,capi,core,filters,kernels,masks}
+            tests/api/test_errors.py tests/interop/test_dlpack.py tests/rules/test_scalars.py
+            tests/pytorch/test_{accelerate,short_cuts,torch,writes}.py)
         # Python keeps memory at exit, so its leaks have a test of their own. C programs are checked.
         export ASAN_OPTIONS=$options:detect_leaks=0 PYTHONMALLOC=malloc
     fi
@@ -34,8 +33,8 @@ test_sanitized() (
     python=$(python -c "import sys; print(sys.executable)")
     sanitized() { LD_PRELOAD=$runtime "$python" "$@"; }
     sanitized -c "from pyascend._bindings import call; print(call)" | grep "$work/sanitized"
-    PYASCEND_TEST_EXAMPLES=50 sanitized -m pytest -q --capture=sys --cases 500 "${tests[@]}" "${@:2}"
-    if [[ $1 == thread ]]; then  # these are subprocesses, but not of Python
-        sanitized -m pytest -q -m "not native" tests/capi/test_c_programs.py
-    fi
+    PYASCEND_TEST_EXAMPLES=50 sanitized -m pytest -q --capture=sys --cases 500 "${@:2}" \
+        -m "not native and not subprocess" "${tests[@]}"
+    # These are subprocesses too, but not of Python.
+    sanitized -m pytest -q "${@:2}" -m "not native" tests/capi/test_c_programs.py
 )
