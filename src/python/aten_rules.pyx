@@ -70,6 +70,9 @@ cdef bint promotes_alike(const Call* call, const OperatorRow* row) noexcept:
         return False
     if call.compute == BOOL and is_float(b.view.dtype):  # torch may round a tiny one to false
         return False
+    if row.carries_values and is_float(b.view.dtype) and not b.is_scalar:
+        if precedence(a) == precedence(b) or isnan(to_double(&b.view)):
+            return False  # torch's casts of tensors alter a NaN's bits
     if precedence(a) > precedence(b) and a.view.dtype != BOOL:
         return True
     # torch casts a whole tensor first. The copy has the same strides only if they are dense.

@@ -4,6 +4,7 @@ import math
 import random
 import warnings
 from functools import partial
+from itertools import product
 from unittest.mock import patch
 
 import numpy as np
@@ -246,6 +247,21 @@ def test_generated_calls(cases, every_warning):
         ran, left = calls[overload.name]
         assert ran, f"{overload.name} never reached our kernels"
         assert left, f"{overload.name} was never left to torch"
+
+
+def test_every_number_beside_every_dtype(every_warning):
+    """As a scalar, and in a 0-d tensor of each float dtype: too many pairs to leave to chance."""
+
+    def make(function, dtype, number, holder):
+        near = torch.tensor([0, 1, 127, number.real], dtype=torch.float64).to(dtype)
+        value = number if holder is None else torch.tensor(number.real, dtype=holder)
+        return function, near, value
+
+    mask = torch.tensor([True, False] * 2)
+    functions = [torch.eq, partial(torch.where, mask), lambda a, b: a.masked_fill(mask, b)]
+    choices = product(functions, FLOATS + INTEGERS, NUMBERS, [None, *FLOATS])
+    calls = assert_unchanged([partial(make, *choice) for choice in choices])
+    assert all(all(calls[f"aten::{name}"]) for name in ("eq.Scalar", "where.self"))
 
 
 # ---- torch's own samples ----
