@@ -100,6 +100,15 @@ def test_a_mask_whose_bits_fit_no_memory():
         pyascend.nonzero(mask)
 
 
+def test_the_surplus_of_a_source_that_overlaps_the_target_is_not_copied():
+    a, mask = np.arange(4.0), np.array([True, False, True, True])
+    pyascend.masked_scatter_(a, mask, np.broadcast_to(a[2:], (2**55, 2)))
+    assert a.tolist() == [2, 1, 3, 2]
+    a = pytest.importorskip("torch").arange(4.0).double()
+    pyascend.masked_scatter_(a, mask, a[2:].expand(2**60, 2))  # its bytes overflow 64 bits
+    assert a.tolist() == [2, 1, 3, 2]
+
+
 @pytest.mark.subprocess
 @pytest.mark.native
 def test_extra_memory_is_a_bit_for_each_element_of_the_mask():

@@ -1,6 +1,6 @@
 """Runs a checked call whose shape rule is COMPACT or EXPAND."""
 
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport free, malloc
 
 from codes cimport (
@@ -18,10 +18,12 @@ from core.call.view cimport (
     View, element_count, extent_within, make_row_major, make_scalar, stride_within,
 )
 from core.filter.coordinates cimport write_coordinates
-from core.filter.hits cimport Hits, count_hits, release_hits
+from core.filter.hits cimport count_hits
+from core.filter.sequence cimport Sequence, copy_range, make_sequence
 from core.filter.transfer cimport gather, scatter
 from core.run.execution cimport Execution, execute, plan_call
 from core.run.pool cimport Threading
+from core.run.staging cimport Scratch, thread_scratch
 from operands cimport FIRST_INPUT, OUT
 
 
@@ -35,6 +37,11 @@ cdef inline void broadcast(const View* view, const int64_t* shape, int rank,
         wide.shape[axis], wide.strides[axis] = shape[axis], stride_within(view, rank, axis)
 
 
+cdef inline bint is_used_up(const Call* call) noexcept nogil:
+    """Whether each hit takes the next element of a source, which may have any surplus."""
+    return call.shape_rule != COMPACT_SHAPE and not OPERATOR_ROWS[call.op].mask_leads
+
+
 # ---- Counting ----
 
 cdef Fault check_source(Call* call) noexcept nogil:
@@ -42,7 +49,7 @@ cdef Fault check_source(Call* call) noexcept nogil:
     cdef const View* source = &call.operands[operand].view
     cdef View chosen
     cdef int rank, axis
-    if not OPERATOR_ROWS[call.op].mask_leads:
+    if is_used_up(call):
         return blame(call, operand, SHORT_SOURCE) if element_count(source) < call.hits else NO_FAULT
     chosen.rank = chosen_shape(call, chosen.shape)
     rank = max(chosen.rank, source.rank)
@@ -79,20 +86,22 @@ cdef bint count_filter(Filter* filter, Call* call, Threading threading) noexcept
 
 # ---- Running ----
 
-cdef char* move_to_copy(View* view, Threading threading) noexcept nogil:
-    """Points the view at a copy of its elements, for the caller to free. NULL without memory."""
-    cdef char* copy = <char*>malloc(element_count(view) * itemsize_of(view.dtype))
-    cdef uint8_t true = 1
-    cdef View mask
-    cdef Hits whole  # one hit, which stands for all of it
-    make_scalar(&mask, &true, BOOL)
-    cdef bint has_memory = count_hits(&whole, &mask, True, threading) and copy != NULL
-    has_memory = has_memory and gather(&whole, view, copy, view.dtype)
-    release_hits(&whole)
-    if not has_memory:
-        free(copy)
+cdef char* move_to_copy(View* view, int64_t most) noexcept nogil:
+    """Points the view at a copy of at most so many of its first elements, for the caller to free.
+
+    Returns NULL if there is no memory. A view that is cut short has one axis.
+    """
+    cdef int64_t count = min(element_count(view), most)
+    cdef Scratch* scratch = thread_scratch()
+    cdef char* copy = NULL if scratch == NULL else <char*>malloc(count * itemsize_of(view.dtype))
+    cdef Sequence sequence
+    if copy == NULL:
         return NULL
-    view.data, view.byte_swapped = copy, False
+    make_sequence(&sequence, view, view.rank)
+    copy_range(&sequence, 0, count, copy, True, scratch)
+    if count < element_count(view):
+        view.rank, view.shape[0] = 1, count
+    view.data = copy
     make_row_major(view)
     return copy
 
@@ -126,7 +135,7 @@ cdef bint transfer(const Filter* filter, const Call* call, const View* source) n
     if call.shape_rule == COMPACT_SHAPE:
         broadcast(source, call.shape, call.rank, &wide)
         return gather(&filter.hits, &wide, out.data, out.dtype)
-    if not OPERATOR_ROWS[call.op].mask_leads:
+    if is_used_up(call):
         return scatter(&filter.hits, out, source)
     chosen.rank = chosen_shape(call, chosen.shape)
     broadcast(source, chosen.shape, chosen.rank, &wide)
@@ -151,7 +160,7 @@ cdef bint run_filter(Filter* filter, const Call* call) noexcept nogil:
         cast_input(call, operand, call.compute, &scalar)
         make_scalar(&source, &scalar, call.compute)
     elif is_given and may_share_bytes(&call.operands[OUT].view, &source):
-        copy = move_to_copy(&source, threading)
+        copy = move_to_copy(&source, call.hits if is_used_up(call) else call.count)
         if copy == NULL:
             return False
     cdef bint has_run = transfer(filter, call, &source)
