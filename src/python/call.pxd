@@ -1,11 +1,10 @@
 cimport cython
 
-from codes cimport Fault, itemsize_of
+from codes cimport Fault
 from core.call.check cimport Call
-from core.filter.call cimport Filter
+from core.filter.call cimport Filter, filter_cycles
 from core.run.execution cimport Execution
 from core.run.pool cimport Threading
-from operands cimport FIRST_INPUT
 from pyascend._bindings.operand cimport Operand
 
 
@@ -40,5 +39,5 @@ cdef inline bint releases_gil(const Execution* execution) noexcept:
 
 
 cdef inline bint is_long_filter(const Call* call) noexcept:
-    """Whether it releases the GIL. It moves about 8 bytes in a cycle."""
-    return call.count * itemsize_of(call.operands[FIRST_INPUT].view.dtype) >= 8 * RELEASE_GIL_FROM
+    """Whether it releases the GIL."""
+    return filter_cycles(call) >= RELEASE_GIL_FROM

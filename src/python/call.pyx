@@ -20,8 +20,7 @@ from core.call.rules cimport OPERATOR_COUNT, OPERATOR_ROWS, AttributeRow, Operat
 from core.call.text cimport MESSAGE_BYTES, Text, empty_text
 from core.call.view cimport MAX_RANK, View, element_count, make_flat
 from core.call.workspace cimport Workspace, check_workspace
-from core.filter.call cimport Filter, count_filter, release_filter, run_filter
-from core.filter.hits cimport filter_cycles
+from core.filter.call cimport Filter, count_filter, filter_cycles, release_filter, run_filter
 from core.run.execution cimport Execution, execute, plan_call
 from core.run.pool cimport POOL_THREADS, TORCH_THREADS, Threading, threads_for
 from operands cimport FIRST_INPUT, OUT
@@ -137,7 +136,8 @@ cdef int find_default_float(Call* call) except -1:
     for i in row.typed[:2]:
         operand = &call.operands[i]
         if row.carries_values and operand.is_python_scalar and operand.view.dtype == F64:
-            call.default_float = <DType><int>_code_of_torch(sys.modules["torch"].get_default_dtype())
+            default = sys.modules["torch"].get_default_dtype()
+            call.default_float = <DType><int>_code_of_torch(default)
     return 0
 
 
@@ -292,7 +292,7 @@ cdef class CheckedCall:
     @property
     def filter_threads(self):
         """About how many a filter would use."""
-        return threads_for(self.call.count, filter_cycles(&self.call.operands[FIRST_INPUT].view))
+        return threads_for(self.call.count, filter_cycles(&self.call))
 
     @property
     def hits(self):

@@ -3,11 +3,12 @@
 
 from libc.stdint cimport int64_t
 
-from codes cimport Fault
+from codes cimport Fault, itemsize_of
 from core.call.check cimport Call
 from core.call.view cimport MAX_RANK
 from core.filter.hits cimport Hits, release_hits
 from core.run.pool cimport Threading
+from operands cimport FIRST_INPUT
 
 
 cdef struct Filter:
@@ -20,6 +21,11 @@ cdef extern nogil:  # each returns False if there is no memory; a given `out` is
     # Sets `call.hits`, from which `result_shape` gives the final shape.
     bint count_filter "pyascend_count_filter"(Filter*, Call*, Threading) noexcept
     bint run_filter "pyascend_run_filter"(Filter*, const Call*) noexcept
+
+
+cdef inline int64_t filter_cycles(const Call* call) noexcept nogil:
+    """Roughly what one thread takes, at 8 bytes in a cycle."""
+    return call.count * itemsize_of(call.operands[FIRST_INPUT].view.dtype) // 8
 
 
 cdef inline void release_filter(Filter* filter) noexcept nogil:

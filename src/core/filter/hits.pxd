@@ -3,8 +3,7 @@
 
 from libc.stdint cimport int64_t, uint64_t
 
-from codes cimport itemsize_of
-from core.call.view cimport View, element_count
+from core.call.view cimport View
 from core.run.pool cimport Task, Threading, WorkCursor
 from kernels.filter_table cimport OVERRUN
 
@@ -48,11 +47,6 @@ cdef extern nogil:
     int64_t find_bit(const Hits*, bint value, int64_t position, int64_t stop) noexcept
     void share_blocks(const Hits*, Task, const void* job, size_t job_size, int64_t cycles) noexcept
     bint next_block(const Hits*, WorkCursor*, int64_t most_words, Block*) noexcept
-
-
-cdef inline int64_t filter_cycles(const View* view) noexcept nogil:
-    """Roughly what one thread takes to count this mask, to filter this data or fill this result."""
-    return element_count(view) * itemsize_of(view.dtype) // 8
 
 
 cdef inline Block no_block() noexcept nogil:

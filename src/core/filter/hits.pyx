@@ -15,6 +15,7 @@ from machine cimport trailing_zeros_64
 
 cdef enum:
     SMALLEST_SHARE_SHIFT = 6
+    TINY_MASK = 256  # bytes
 
 
 cdef struct Counting:
@@ -77,10 +78,23 @@ cdef bint count_in_shares(Hits* hits, const Counting* job) noexcept nogil:
     return True
 
 
+cdef inline void pack_if_tiny(Sequence* mask, char* room) noexcept nogil:
+    """Makes a short line of strided bytes dense. Planning their copy would take longer."""
+    cdef View* view = &mask.view
+    cdef const char* data = view.data
+    cdef int64_t size = view.shape[0], stride = view.strides[0], i
+    if mask.is_dense or view.rank > 1 or mask.itemsize > 1 or size > TINY_MASK:
+        return
+    for i in range(size):
+        room[i] = data[i * stride]
+    view.data, view.strides[0], mask.is_dense = room, 1, True
+
+
 cdef bint count_hits(Hits* hits, const View* mask, bint finds_rows,
                      Threading threading) noexcept nogil:
     cdef const FilterKernels* kernels = &active_kernels().filter
     cdef Counting job
+    cdef char room[TINY_MASK]
     cdef int64_t repeats = 1
     cdef int rank = mask.rank
     while finds_rows and rank and (mask.shape[rank - 1] == 1 or mask.strides[rank - 1] == 0):
@@ -91,9 +105,12 @@ cdef bint count_hits(Hits* hits, const View* mask, bint finds_rows,
     hits.threading, hits.rank, hits.size = threading, rank, element_count(&job.mask.view)
     hits.words, hits.share_shift, hits.before_share[0] = hits.inline_words, SMALLEST_SHARE_SHIFT, 0
     if hits.size == 0 or repeats == 0:
-        hits.set_bits = 0
-    elif job.mask.is_dense and hits.size < WORD_BITS << SMALLEST_SHARE_SHIFT:  # less than a share
-        kernels.to_bits[job.mask.itemsize](mask.data, hits.size, job.tested_bits, hits.words)
+        hits.count = hits.set_bits = 0
+        return True
+    pack_if_tiny(&job.mask, room)
+    if job.mask.is_dense and hits.size < WORD_BITS << SMALLEST_SHARE_SHIFT:  # less than a share
+        kernels.to_bits[job.mask.itemsize](job.mask.view.data, hits.size, job.tested_bits,
+                                           hits.words)
         hits.set_bits = kernels.count_bits(hits.words, word_count(hits))
     elif not count_in_shares(hits, &job):
         return False
