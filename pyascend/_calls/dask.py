@@ -6,13 +6,13 @@ import math
 import pickle
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import combinations
+from itertools import permutations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from pyascend._bindings.operand import Operand, describe
-from pyascend._calls.arguments import Arguments, read_attributes
+from pyascend._calls.arguments import Arguments, read_attributes, refuse_none
 from pyascend._calls.gradients import refuse_lost_gradients
 from pyascend._calls.messages import warn_of_wrap
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature, library_of
@@ -85,6 +85,15 @@ class _Input(NamedTuple):
         return operand
 
 
+class _Pairing(NamedTuple):
+    """An axis on which an input's blocks, of unknown size, meet several of another input's."""
+
+    first: int
+    second: int
+    axis: int
+    is_repeated: bool  # the first has one block, which must then broadcast
+
+
 class _BlockCall(NamedTuple):
     """What each task runs."""
 
@@ -94,8 +103,7 @@ class _BlockCall(NamedTuple):
     dtype: Any
     attributes: tuple[tuple[str, Any], ...]
     library: CallOption
-    # Two inputs' indices, and an axis on which their blocks are paired without knowing their sizes.
-    unknown_axes: tuple[tuple[int, int, int], ...]
+    pairings: tuple[_Pairing, ...]
     has_lazy_value: bool  # a fill value, which the caller could not be warned about
 
     def __call__(self, *blocks: Any, **attributes: Any) -> Any:
@@ -116,8 +124,8 @@ class _BlockCall(NamedTuple):
 
     def _read(self, blocks: list[Any]) -> tuple[Any, ...]:
         inputs = [x.operand(blocks.pop(0)) if x.scalar is None else x.scalar for x in self.inputs]
-        for i, j, axis in self.unknown_axes:
-            if inputs[i].shape[axis] != inputs[j].shape[axis]:
+        for i, j, axis, is_repeated in self.pairings:
+            if inputs[i].shape[axis] != (1 if is_repeated else inputs[j].shape[axis]):
                 raise Refusal(
                     f"{self.inputs[i].name} and {self.inputs[j].name} have chunks of unknown size, "
                     f"and two of them, of shapes {inputs[i].shape} and {inputs[j].shape}, do not "
@@ -126,14 +134,37 @@ class _BlockCall(NamedTuple):
         return tuple(inputs)
 
 
-def _unknown_axes(inputs: tuple[Any, ...]) -> tuple[tuple[int, int, int], ...]:
+def _pairings(inputs: tuple[Any, ...]) -> tuple[_Pairing, ...]:
+    """For inputs that broadcast."""
     lazy = [(index, value) for index, value in enumerate(inputs) if is_lazy(value)]
     return tuple(
-        (i, j, axis)
-        for (i, a), (j, b) in combinations(lazy, 2)
+        _Pairing(i, j, axis, is_repeated=a.numblocks[axis] == 1)
+        for (i, a), (j, b) in permutations(lazy, 2)
         for axis in range(-min(a.ndim, b.ndim), 0)
-        if all(math.isnan(x.shape[axis]) and x.numblocks[axis] > 1 for x in (a, b))
+        if math.isnan(a.shape[axis]) and math.isnan(b.shape[axis]) and b.numblocks[axis] > 1
     )
+
+
+def _unknown_blocks(value: Any, axis: int) -> int:
+    """How many blocks there are on an axis of unknown size. For any other, 0."""
+    is_unknown = is_lazy(value) and axis < value.ndim and math.isnan(value.shape[axis])
+    return int(value.numblocks[axis]) if is_unknown else 0
+
+
+def _require_paired_blocks(a: Any, mask: Any) -> None:
+    """For a mask of the leading axes. Dask would repeat a lone block, as if it were broadcast."""
+    rank = read(stand_in(mask, "mask"), "mask", Use.COPYABLE).ndim
+    if any(_unknown_blocks(a, axis) != _unknown_blocks(mask, axis) for axis in range(rank)):
+        raise Refusal(
+            "a and mask cannot be lined up where chunks have unknown sizes; "
+            "call compute_chunk_sizes() first"
+        )
+
+
+def _without_spare_blocks(array: Any) -> Any:
+    """On an axis of size 0 or 1, Dask would repeat the whole axis for each empty block."""
+    spare = {axis: -1 for axis, size in enumerate(array.shape) if size <= 1 < array.numblocks[axis]}
+    return array.rechunk(spare) if spare else array
 
 
 def _copied(array: Any, beside: Any) -> Any:
@@ -197,6 +228,10 @@ def _map(task: _BlockCall, call: CheckedCall, arrays: list[Any]) -> Any:
     return _blockwise(task, task, tuple(range(rank)), *_with_axes(arrays, rank))
 
 
+def _unknown_size(_: float) -> float:
+    return math.nan
+
+
 def _block_coordinates(task: _BlockCall, block: Any, start: Any) -> Any:
     """A row for each hit, in a block that starts at `start` on the first axis."""
     found = task(block)
@@ -221,7 +256,7 @@ def _coordinates(task: _BlockCall, call: CheckedCall, array: Any) -> Any:
         (0, -1),
         *(*_with_axes([array], rank), starts, (0,)),
         new_axes={-1: rank},
-        adjust_chunks={0: math.nan},
+        adjust_chunks={0: _unknown_size},
         align_arrays=False,
         concatenate=True,
     )
@@ -235,7 +270,7 @@ def _compact(task: _BlockCall, call: CheckedCall, arrays: list[Any]) -> Any:
     rank = max(operand.ndim for operand in call.inputs)
     mask_rank = rank + 1 - call.out.ndim
     hits = 0 if mask_rank else -1  # a 0-d mask has no axis of its own for them
-    sizes = {"adjust_chunks" if mask_rank else "new_axes": {hits: math.nan}}
+    sizes = {"adjust_chunks": {0: _unknown_size}} if mask_rank else {"new_axes": {-1: math.nan}}
     blocks = _with_axes(arrays, rank, on_left=call.operator.mask_leads)
     axes = (hits, *range(mask_rank, rank))
     return _blockwise(task, task, axes, *blocks, concatenate=True, **sizes)
@@ -259,6 +294,9 @@ def _build(
             "compute the operand first"
         )
     values, names = arguments.inputs, signature.input_names
+    if signature.operator.mask_leads:
+        refuse_none(values, names)
+        _require_paired_blocks(*values)
     call = signature.check(arguments._replace(inputs=tuple(map(stand_in, values, names))))
     refuse_lost_gradients(signature, values)
     inputs, arrays = [], []
@@ -266,7 +304,7 @@ def _build(
         scalar = value if operand.is_scalar else None
         inputs.append(_Input(name, scalar, pickle.dumps(scalar), without_axes(operand)))
         if is_lazy(value):
-            arrays.append(value)
+            arrays.append(_without_spare_blocks(value))
         elif not operand.is_scalar:
             array = borrow(operand, name, Use.COPYABLE).array
             arrays.append(make_lazy(array, next(filter(is_lazy, values))))
@@ -277,7 +315,7 @@ def _build(
         call.out.dtype,
         tuple(read_attributes(signature.operator, arguments.attributes).items()),
         library_of(call.inputs),
-        () if signature.operator.mask_leads else _unknown_axes(values),
+        () if signature.operator.mask_leads else _pairings(values),
         has_lazy_value=signature.takes_value and is_lazy(values[-1]),
     )
     return call, _BUILDERS[signature.operator.shape_rule](task, call, arrays)

@@ -216,6 +216,94 @@ def test_chunks_of_unknown_size_must_line_up():
     assert pyascend.eq(x[x > 0], x[x > 0]).compute().tolist() == [True] * 3
     with pytest.raises(pyascend.AclnnError, match="compute_chunk_sizes"):
         pyascend.eq(x[x > 0], x[x < 3]).compute()
+    whole = x.rechunk(4)
+    assert pyascend.lt(whole[whole == 1], x[x >= 0]).compute().tolist() == [0, 0, 1, 1]
+    with pytest.raises(pyascend.AclnnError, match="compute_chunk_sizes"):
+        pyascend.eq(whole[whole > 1], x[x >= 0]).compute()  # as large as each block of the other
+
+
+def test_empty_chunks_do_not_repeat_a_lone_element():
+    x = da.arange(6, chunks=2)
+    lone = x[x == 3].compute_chunk_sizes()
+    assert lone.chunks == ((0, 1, 0),)
+    assert pyascend.lt(lone, 4).compute().tolist() == [True]
+    assert pyascend.lt(lone, x).compute().tolist() == [0, 0, 0, 0, 1, 1]
+    assert pyascend.masked_index(lone, pyascend.gt(lone, 0)).compute().tolist() == [3]
+    assert pyascend.count_nonzero(lone).compute() == 1
+
+
+def chunked_at_random(array, rng):
+    """Some of the chunks are empty."""
+    cuts = [sorted(rng.integers(0, size + 1, rng.integers(3))) for size in array.shape]
+    chunks = [np.diff([0, *at, size]).tolist() for at, size in zip(cuts, array.shape, strict=True)]
+    return da.from_array(array, tuple(map(tuple, chunks)))
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "mask_shape"),
+    [
+        *(("masked_index", (5, 1, 4), (5, 1, 4)[:rank]) for rank in range(4)),
+        ("masked_index", (), ()),
+        ("masked_index", (3, 0), (3,)),
+        ("masked_select", (5, 4), (4,)),
+        ("masked_select", (1, 4), (3, 5, 1)),
+        ("masked_select", (), (1, 5)),
+        ("masked_select", (0, 4), (1,)),
+    ],
+)
+def test_a_filter_keeps_row_major_order_across_chunks(name, shape, mask_shape):
+    rng, call = np.random.default_rng(0), getattr(pyascend, name)
+    for _ in range(3):
+        a, mask = np.asarray(rng.random(shape)), np.asarray(rng.random(mask_shape) < 0.7)
+        wanted = a[mask] if name == "masked_index" else np.extract(*np.broadcast_arrays(mask, a))
+        lazy_a, lazy_mask = chunked_at_random(a, rng), chunked_at_random(mask, rng)
+        for operands in ((lazy_a, lazy_mask), (a, lazy_mask), (lazy_a, mask)):
+            result = call(*operands)
+            assert np.isnan(result.shape[0])
+            assert (result.shape[1:], result.dtype) == (wanted.shape[1:], wanted.dtype)
+            assert_same(result.compute(scheduler="sync"), wanted)
+
+
+@pytest.mark.parametrize("shape", [(), (9,), (1, 5), (4, 3, 5), (3, 0)])
+def test_coordinates_across_chunks(shape):
+    rng = np.random.default_rng(1)
+    a = np.asarray(rng.integers(3, size=shape))
+    lazy = chunked_at_random(a, rng)
+    assert_same(pyascend.argwhere(lazy).compute(), np.argwhere(a))
+    if shape:
+        assert_same(np.stack(da.compute(*pyascend.nonzero(lazy))), np.stack(np.nonzero(a)))
+
+
+def test_a_filter_of_a_filters_result():
+    x, whole = da.arange(12, chunks=4), da.arange(4, chunks=4)
+    even, two = pyascend.masked_index(x, x % 2 == 0), whole[whole > 1]
+    for call in (pyascend.masked_index, pyascend.masked_select):
+        assert call(even, even > 5).compute().tolist() == [6, 8, 10]
+        assert call(even, True).compute().size == 6
+        for a, mask in ((two, even >= 0), (even, two >= 0)):  # every block has two elements
+            with pytest.raises(pyascend.AclnnError, match="compute_chunk_sizes"):
+                call(a, mask).compute()
+    for size in (1, 6):
+        with pytest.raises(pyascend.AclnnError, match="compute_chunk_sizes"):
+            pyascend.masked_index(even, np.ones(size, bool))
+    with pytest.raises(pyascend.AclnnError, match="compute_chunk_sizes"):
+        pyascend.nonzero(even)
+
+
+def test_a_filter_is_checked_at_once_and_computed_later():
+    a, mask = never_computed((4,), "f4"), never_computed((4,), bool)
+    assert np.isnan(pyascend.masked_index(a, mask).shape).all()
+    assert "unknown without the data" in str(pyascend.explain("masked_select", a, mask))
+    for call, operands, message in [
+        (pyascend.masked_index, (a, mask[:3]), "leading axes"),
+        (pyascend.masked_index, (a, None), "mask is None"),
+        (pyascend.masked_select, (a, a), "mask has dtype float32"),
+        (pyascend.masked_scatter, (a, mask, a), "compute the operand first"),
+        (pyascend.masked_scatter_, (np.ones(4), mask, a), "no in-place form"),
+        (pyascend.masked_assign_, (a, mask, 0), "no in-place form"),
+    ]:
+        with pytest.raises(pyascend.AclnnError, match=message):
+            call(*operands)
 
 
 @pytest.mark.subprocess
@@ -234,5 +322,9 @@ def test_query_planning():
         grid = pyascend.where(pyascend.lt(x[:, None], x), x, 0)
         assert pyascend.count_nonzero(grid, 0).compute().tolist() == [0, 1, 2, 3, 4, 5]
         assert pyascend.any(grid).compute() and not pyascend.all(grid, keepdims=True).compute()
+        assert pyascend.masked_index(x, x > 3).sum().compute() == 9
+        assert pyascend.argwhere(x > 3).sum().compute() == 9
+        lone = da.from_array(np.array([3]), ((0, 1),))
+        assert pyascend.lt(lone, 4).compute().tolist() == [True]
     """
     run_python(script)
