@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -141,10 +142,16 @@ def _device_lines(device: Verdict) -> Iterator[tuple[str, object]]:
 
 
 def _decide(call: CheckedCall) -> dict[str, Any]:
-    if not call.is_filter:
-        return read_decision(call)
-    routes = ((),) * (len(call.inputs) + 1)
-    return {"strategy": "filter", "routes": routes, "threads": call.filter_threads, "drafts": 0}
+    decision: dict[str, Any]
+    if call.is_filter:
+        routes = ((),) * (len(call.inputs) + 1)
+        decision = {"strategy": "filter", "routes": routes, "drafts": 0}
+        decision["threads"] = call.filter_threads
+    else:
+        decision = read_decision(call)
+    if call.reads_torch:
+        decision["threads"] = min(decision["threads"], sys.modules["torch"].get_num_threads())
+    return decision
 
 
 def _explain_call(

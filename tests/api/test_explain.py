@@ -34,6 +34,34 @@ def test_explain_follows_the_thread_limit():
     assert pyascend.explain("lt", large, large).threads == 1
 
 
+def test_explain_follows_torchs_thread_limit_for_tensors(monkeypatch):
+    torch = pytest.importorskip("torch")
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    large = np.zeros(1 << 22, bool)
+    for op in ("lt", "masked_index"):
+        assert pyascend.explain(op, large, large).threads == 3
+        assert pyascend.explain(op, torch.from_numpy(large), large).threads == 2
+
+
+def test_explain_counts_a_filters_hits_and_writes_nothing():
+    a, rows = np.eye(3, dtype="f4"), np.array([True, False, True])
+    for op, operands, shape, hits in [
+        ("masked_index", (a, rows), (2, 3), 2),
+        ("masked_select", (a, rows), (6,), 6),
+        ("argwhere", (a,), (3, 2), 3),
+        ("nonzero", (a,), (2, 3), 3),
+        ("masked_assign_", (a, rows, a[1]), (3, 3), 2),
+        ("masked_scatter_", (a, rows, np.ones(6, "f4")), (3, 3), 6),
+    ]:
+        explanation = pyascend.explain(op, *operands, platform="Ascend910B")
+        assert (explanation.shape, explanation.strategy) == (shape, "filter")
+        assert f"hits         {hits}\n" in str(explanation)
+        assert ("chip waits" in str(explanation)) == (op != "masked_scatter_")
+    assert (a == np.eye(3)).all()
+    with pytest.raises(pyascend.AclnnError, match="has 3 elements, but the mask picks 6"):
+        pyascend.explain("masked_scatter", a, rows, a[0])
+
+
 def test_routes_stay_with_their_operands_when_the_kernel_swaps_them():
     for op in ("lt", "gt"):
         routes = pyascend.explain(op, np.zeros(200, "i4"), np.zeros(400)[::2]).routes
