@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
-from itertools import product
 from typing import NamedTuple
 
 from . import filter_kernels
@@ -36,7 +35,7 @@ from .filter_kernels import FilterCall
 from .loops import Operation
 from .operators import BY_NAME, COMMON, OPERATORS, Operator, Parameter, Role
 from .platforms import CHIPS, Family, Platform
-from .units import KERNELS, Stage
+from .units import Stage
 
 DTypes = frozenset[DType]
 
@@ -330,23 +329,3 @@ def has_scalar_form(operator: Operator) -> bool:
 def find_entry_point(operator: Operator, chip: Platform, *, with_scalar: bool) -> EntryPoint:
     form = ("Scalar" if with_scalar else "Tensor") if has_scalar_form(operator) else ""
     return entry_points(chip)[operator.cann_name + form]
-
-
-def check_rows() -> None:
-    """Raises ValueError if an operator's row lacks what a verdict needs. The build calls this."""
-    for operator in ON_CHIPS:
-        if operator is CAST or operator.same_as is not None:
-            continue
-        lacks = f"the operator {operator.name} takes a platform, but lacks"
-        if operator.name not in KERNELS:
-            raise ValueError(f"{lacks} a row of KERNELS in pyascend/_rules/units.py")
-        for chip, with_scalar in product(CHIPS, (False, True)):
-            try:
-                entry = find_entry_point(operator, chip, with_scalar=with_scalar)
-            except KeyError as name:
-                raise ValueError(
-                    f"{lacks} the entry point {name} for {chip.name} in "
-                    "pyascend/_rules/entry_points.py"
-                ) from None
-            if len(entry.inputs) != len(operator.inputs):
-                raise ValueError(f"{lacks} a list of dtypes for each input of {entry.name}")

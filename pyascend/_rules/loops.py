@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
+from .attributes import ATOL, EQUAL_NAN, RTOL, Attribute
 from .dtypes import BOOL, BOOL_AND_INTEGERS, F32, F64, FLOATS, I64, INPUTS, UNSIGNED, DType
 
 
@@ -51,6 +52,7 @@ class Loops(NamedTuple):
     wide: tuple[DType, ...] = ()  # the compute dtypes that also have a wide loop
     commutes: bool = False  # which halves the code of a one-pass loop
     may_narrow: bool = False  # any integer dtype that holds the inputs gives the same answers
+    attributes: tuple[Attribute, ...] = ()  # those that the kernel reads
 
 
 COMPUTE = None
@@ -90,9 +92,8 @@ LOOPS = {
     Operation.FILL: Loops("fill", (MASK, COMPUTE), COMPUTE, _BITS, (LoopKind.FILL,)),
     Operation.IS_INF: _CLASS,
     Operation.IS_FINITE: _CLASS,
-    Operation.IS_CLOSE: Loops("close_step", _PAIR, BOOL, {F32: F32, F64: F64}, _PLAIN),
+    Operation.IS_CLOSE: Loops(
+        "close_step", _PAIR, BOOL, {F32: F32, F64: F64}, _PLAIN, attributes=(RTOL, ATOL, EQUAL_NAN)
+    ),
 }
-
-
-def has_loop(operation: Operation, compute: DType) -> bool:
-    return operation in LOOPS and compute in LOOPS[operation].computes
+COMPARISONS = (Operation.LESS, Operation.LESS_EQUAL, Operation.EQUAL, Operation.NOT_EQUAL)

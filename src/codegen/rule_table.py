@@ -16,7 +16,6 @@ from tables import (
     braced,
     constants,
     dtypes,
-    entry_points,
     faults,
     libraries,
     lookup,
@@ -109,7 +108,7 @@ def require_loops(operator: operators.Operator, resolved: resolution.ResolvedDty
         return
     for dtype in {resolved.compute, *resolved.compute_for_out} - {dtypes.NO_DTYPE}:
         is_constant = operator.result_for_integers is not None and dtype not in dtypes.FLOATS
-        if not (is_constant or loops.has_loop(operator.operation, dtype)):
+        if not (is_constant or dtype in loops.LOOPS[operator.operation].computes):
             sys.exit(
                 f"{operator.name} can compute in {dtype.name}, but pyascend/_rules/loops.py "
                 f"lists no loop of {operator.operation.name} for that dtype"
@@ -169,7 +168,6 @@ def rule_tables() -> Iterator[str]:
 
 
 def header() -> str:
-    entry_points.check_rows()
     rows = map(operator_row, operators.OPERATORS)
     listings = (listing(op, p) for p in platforms.PLATFORMS for op in operators.OPERATORS)
     dtype_names = (quoted(dtype.numpy_name) for dtype in dtypes.DType)

@@ -9,36 +9,25 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[2] / "pyascend"))
 
 from _rules import (
-    aclnn_forms,
-    attributes,
-    constants,
-    dtypes,
-    entry_points,
-    faults,
-    libraries,
-    limits,
-    loops,
-    operators,
-    platforms,
-    promotion,
-    resolution,
+    aclnn_forms as aclnn_forms,
+    attributes as attributes,
+    constants as constants,
+    dtypes as dtypes,
+    faults as faults,
+    libraries as libraries,
+    limits as limits,
+    loops as loops,
+    operators as operators,
+    platforms as platforms,
+    promotion as promotion,
+    resolution as resolution,
+    row_checks,
 )
 
-__all__ = [
-    "aclnn_forms",
-    "attributes",
-    "constants",
-    "dtypes",
-    "entry_points",
-    "faults",
-    "libraries",
-    "limits",
-    "loops",
-    "operators",
-    "platforms",
-    "promotion",
-    "resolution",
-]
+# Here, so that the message is the same whichever generator runs first.
+for row in operators.OPERATORS:
+    if mistake := row_checks.first_mistake(row):
+        sys.exit(f"pyascend/_rules/operators.py: the row of {row.name} is wrong: {mistake}")
 
 NOTICE = "Generated from pyascend/_rules by src/codegen: do not edit."
 

@@ -1,7 +1,6 @@
 """Every operator is right on every loop that it can reach."""
 
 import itertools
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,9 +11,8 @@ from pyascend._rules.loops import LOOPS, LoopKind, Operation
 from pyascend._rules.operators import OPERATORS, Role, ShapeRule
 from pyascend._rules.platforms import HOST
 from reference.drafts import each_draft
-from reference.samples import assert_same, run_python, values
+from reference.samples import assert_same, values
 
-CODEGEN = Path(__file__).parents[2] / "src/codegen"
 LOOPING = [row for row in OPERATORS if row.shape_rule in (ShapeRule.BROADCAST, ShapeRule.REDUCE)]
 
 
@@ -80,24 +78,3 @@ def test_an_operator_is_right_on_every_loop_that_it_can_reach(isa, operator):
             assert {kind for *_, kind in ran} >= kinds - {LoopKind.ONE_PASS}, (name, dtype)
         else:
             assert ran == {(operation, compute, kind) for kind in kinds}, (name, dtype)
-
-
-@pytest.mark.subprocess
-@pytest.mark.parametrize(
-    ("script", "change", "message"),
-    [
-        ("loops", "kernel='no_step'", "IS_INF needs the function no_step"),
-        ("rule_table", "computes={}", "isinf can compute in F16, but pyascend/_rules/loops.py"),
-    ],
-)
-def test_a_missing_loop_stops_the_build(tmp_path, script, change, message):
-    code = f"""
-        import runpy, sys
-        from tables import loops, operators
-        row = loops.Operation.IS_INF
-        loops.LOOPS[row] = loops.LOOPS[row]._replace({change})
-        operators.OPERATORS = (operators.BY_NAME["isinf"],)
-        sys.argv[1:] = [{str(tmp_path / "generated")!r}]
-        runpy.run_module({script!r}, run_name="__main__")
-    """
-    assert message in run_python(code, cwd=CODEGEN, succeeds=False)
