@@ -96,8 +96,11 @@ def _read_tolerance(tolerance: Any, name: str) -> float:
             f"{name} has the unit '{metadata.unit}', which would be lost; pass a plain number, "
             "which for an absolute tolerance is in the inputs' unit"
         )
+    dtype = getattr(tolerance, "dtype", None)
+    # NumPy's own conversion would parse text, and drop an imaginary part.
+    has_real_dtype = dtype is not None and getattr(dtype, "kind", "") not in ("c", "S", "U")
     try:
-        if isinstance(tolerance, Real) or (np.ndim(tolerance) == 0 and hasattr(tolerance, "dtype")):
+        if isinstance(tolerance, Real) or (has_real_dtype and np.ndim(tolerance) == 0):
             return float(tolerance)
     except (TypeError, ValueError, OverflowError):
         pass

@@ -101,7 +101,9 @@ def test_isclose_where_other_libraries_went_wrong(a, b, attributes, expected):
 
 
 @pytest.mark.parametrize("name", ["rtol", "atol"])
-@pytest.mark.parametrize("bad", [-1e-9, -1, nan, "1", None, [0.1], 1j, 10**400], ids=str)
+@pytest.mark.parametrize(
+    "bad", [-1e-9, -1, nan, "1", None, [0.1], 1j, np.complex64(2j), np.str_("2"), 10**400], ids=str
+)
 def test_a_bad_tolerance_is_refused(name, bad):
     out = np.full(2, 7)
     with pytest.raises(pyascend.AclnnError, match=f"isclose: {name} is "):
