@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from functions import docstring, parameters
+from functions import EXPORTS, docstring, parameters
 from tables import NOTICE, attributes, dtypes, operators
 
 HEAD = f"""\
@@ -62,7 +62,7 @@ def in_place_function(operator: operators.Operator) -> str:
 
 
 def stub() -> str:
-    parts = [HEAD]
+    parts = [HEAD, EXPORTS]
     for operator in operators.OPERATORS:
         for in_place in operator.function_names.values():
             parts.append(in_place_function(operator) if in_place else function(operator))

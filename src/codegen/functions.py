@@ -21,6 +21,7 @@ def {name}({parameters}):
 
 {name}.__module__ = "pyascend"
 """
+EXPORTS = f"__all__ = {[name for row in operators.OPERATORS for name in row.function_names]}"
 ATTRIBUTE_TEXTS = {
     attributes.AttributeType.AXES: "an int, a tuple, or None for every axis",
     attributes.AttributeType.TOLERANCE: "0 or more",
@@ -95,7 +96,7 @@ def function(operator: operators.Operator, name: str, in_place: bool) -> str:
 
 
 def source() -> str:
-    parts = [f"# {NOTICE}"]
+    parts = [f"# {NOTICE}", EXPORTS]
     for operator in operators.OPERATORS:
         parts += (function(operator, *form) for form in operator.function_names.items())
     return "\n".join(parts)
