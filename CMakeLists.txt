@@ -40,7 +40,6 @@ generate(loops listed_vector_loops.pxi listed_one_pass_loops.pxi listed_reductio
 generate(rule_table rule_table.h)
 generate(functions functions.pxi)
 generate(ascendc_rules ascendc_rules.h)
-generate(setting_texts setting_texts.h)
 
 # Stubs for the functions and constants that have no source of their own.
 set(stubs ${generated}/stubs)
@@ -129,7 +128,7 @@ endfunction()
 
 add_library(pyascend_core SHARED)
 compile_without_python(pyascend_core)
-add_dependencies(pyascend_core generate_rule_table generate_ascendc_rules generate_setting_texts)
+add_dependencies(pyascend_core generate_rule_table generate_ascendc_rules)
 foreach(folder call plan run filter ascendc)
   transpile(${folder} src/core/${folder}/*.pyx)
   target_sources(pyascend_core PRIVATE ${${folder}_c})

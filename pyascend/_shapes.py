@@ -1,7 +1,8 @@
-"""Shape inference for graphs, where sizes and ranks may be unknown."""
+"""Arithmetic on shapes. `infer_shape` is for graphs, where sizes and ranks may be unknown."""
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Iterable
 from itertools import zip_longest
@@ -11,6 +12,10 @@ from pyascend._rules.constants import aclnnStatus
 
 UNKNOWN_SIZE = -1
 UNKNOWN_RANK = (-2,)
+
+
+def row_major_strides(shape: tuple[int, ...], step: int = 1) -> tuple[int, ...]:
+    return tuple(step * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 def _read_shape(shape: Iterable[int] | None, name: str) -> tuple[int, ...]:

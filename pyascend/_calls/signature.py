@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from pyascend import _dtypes
 from pyascend._bindings.call import CheckedCall, check
@@ -33,19 +33,17 @@ class OpSignature:
         operator: Operator,
         label: str,
         input_names: tuple[str, ...],
-        *,
-        in_place: bool,
         options: CallOption,
         axes_name: str = "axis",
     ) -> None:
-        self.operator, self.label, self.in_place = operator, label, in_place
+        self.operator, self.label, self.in_place = operator, label, CallOption.IN_PLACE in options
         self.input_names, self.axes_name = input_names, axes_name
-        self.out_name = input_names[0] if in_place else "out"
+        self.out_name = input_names[0] if self.in_place else "out"
         self.index, self.options = OPERATORS.index(operator), options.value
         self.is_one_call = CallOption.RUNS_AT_ONCE in options
         self.takes_value = Role.VALUE in operator.roles
         use = Use.COPYABLE if self.is_one_call else Use.BORROWED
-        self.uses = (Use.WRITTEN if in_place else use, *(use for _ in input_names[1:]))
+        self.uses = (Use.WRITTEN if self.in_place else use, *(use for _ in input_names[1:]))
 
     def _read_inputs(self, inputs: tuple[object, ...], platform: int) -> tuple[Operand, ...]:
         if any(map(is_huge, inputs)) and self._takes_huge_ints(platform):
@@ -104,17 +102,17 @@ class OpSignature:
             raise Refusal(call.word_fault(self.input_names, self.out_name))
 
 
-def _one_call_signatures() -> Iterator[OpSignature]:
-    for operator in OPERATORS:
-        names = tuple(parameter.name for parameter in operator.inputs)
-        for label, in_place in operator.function_names.items():
-            options = CallOption.RUNS_AT_ONCE
-            if in_place:
-                options |= CallOption.IN_PLACE
-            yield OpSignature(operator, label, names, in_place=in_place, options=options)
+def one_call_signature(operator: Operator, label: str, *, in_place: bool) -> OpSignature:
+    names = tuple(parameter.name for parameter in operator.inputs)
+    options = CallOption.RUNS_AT_ONCE | (CallOption.IN_PLACE if in_place else 0)
+    return OpSignature(operator, label, names, options)
 
 
-ONE_CALL_SIGNATURES = {signature.label: signature for signature in _one_call_signatures()}
+ONE_CALL_SIGNATURES = {
+    label: one_call_signature(operator, label, in_place=in_place)
+    for operator in OPERATORS
+    for label, in_place in operator.function_names.items()
+}
 
 
 def find_signature(op: object) -> OpSignature:

@@ -13,7 +13,7 @@ from .operators import BY_NAME, DtypeRule, Operator, Role, ShapeRule
 from .platforms import CHIPS
 from .units import KERNELS
 
-_FILTER_ROLES = {
+_FILTER_ROLES: dict[ShapeRule, list[tuple[Role, ...]]] = {
     ShapeRule.COMPACT: [(Role.PROMOTED, Role.MASK), (Role.TRUTH,)],
     ShapeRule.EXPAND: [(Role.PROMOTED, Role.MASK, Role.SOURCE)],
 }

@@ -65,7 +65,7 @@ def _with_new_result(call: WrittenCall, dtype: DType) -> WrittenCall:
 # ---- Casts ----
 
 
-def _route(chip: Platform, source: DType, target: DType) -> tuple[DType, ...]:
+def _cast_chain(chip: Platform, source: DType, target: DType) -> tuple[DType, ...]:
     """Casts on the AI Core that give what a direct cast would. Empty if there are none."""
     direct = ai_core_casts(chip, source)
     if target in direct:
@@ -75,15 +75,15 @@ def _route(chip: Platform, source: DType, target: DType) -> tuple[DType, ...]:
 
 
 def _with_casts(advice: Advice, tensors: Iterable[Argument], dtype: DType) -> Advice:
-    by_route: dict[tuple[DType, ...], list[Argument]] = defaultdict(list)
+    by_chain: dict[tuple[DType, ...], list[Argument]] = defaultdict(list)
     for tensor in tensors:
         if tensor.dtype != dtype:
-            by_route[_route(advice.call.chip, tensor.dtype, dtype)].append(tensor)
-    for route, group in by_route.items():
+            by_chain[_cast_chain(advice.call.chip, tensor.dtype, dtype)].append(tensor)
+    for chain, group in by_chain.items():
         call = advice.call.replacing(*(new_tensor(each.name, dtype, each.shape) for each in group))
         names = " and ".join(each.name for each in group)
-        if route:
-            targets = " and then to ".join(target.numpy_name for target in route)
+        if chain:
+            targets = " and then to ".join(target.numpy_name for target in chain)
             advice = advice.then(call, f"cast {names} to {targets}")
         else:
             step = (
@@ -183,7 +183,9 @@ def _apt_dtypes(call: WrittenCall, wanted: Answers) -> Iterator[DType]:
         floats.append(wanted.dtype)
     for dtype in call.chip.available(_PREFERRED):
         # Floats become integers only on their way to an integer result, and only by a cast.
-        truncates = wanted.result in INTEGERS and all(_route(call.chip, f, dtype) for f in floats)
+        truncates = wanted.result in INTEGERS and all(
+            _cast_chain(call.chip, f, dtype) for f in floats
+        )
         is_apt_integer = dtype in INTEGERS and (truncates or not floats)
         if is_apt_integer or dtype in (wanted.dtype, *FLOATS) or set(sources) == {dtype}:
             yield dtype
@@ -198,11 +200,11 @@ def _with_values(written: WrittenCall, wanted: Answers, in_torch: bool) -> Itera
 
     def cost(option: tuple[Advice, Choice]) -> tuple[bool, bool, int, int]:
         advice, dtype = option[0], option[1].dtype
-        routes = [_route(chip, source, dtype) for source in sources if source != dtype]
-        has_risk = advice.risk is not None or not all(routes)
+        chains = [_cast_chain(chip, source, dtype) for source in sources if source != dtype]
+        has_risk = advice.risk is not None or not all(chains)
         is_faithful = dtype == wanted.dtype or all(holds(dtype, source) for source in sources)
         is_lossy = has_risk and not is_faithful
-        casts = sum(len(route) or 1 for route in routes)
+        casts = sum(len(chain) or 1 for chain in chains)
         return has_risk, is_lossy, -PRECISION[dtype] if is_lossy else 0, casts
 
     options = []

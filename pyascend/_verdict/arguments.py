@@ -12,7 +12,6 @@ import numpy as np
 from pyascend._bindings.operand import Operand, describe, from_plain
 from pyascend._calls import dask
 from pyascend._calls.messages import as_input
-from pyascend._description import Described
 from pyascend._dtypes import from_user, to_numpy
 from pyascend._errors import Refusal
 from pyascend._interop import torch
@@ -24,6 +23,7 @@ from pyascend._rules.libraries import Library, result_type
 from pyascend._rules.limits import SIZE_LIMIT
 from pyascend._rules.promotion import Input, Kind
 from pyascend._rules.view_copy import is_row_major
+from pyascend._shapes import row_major_strides
 
 Shape = tuple[int, ...]
 
@@ -60,10 +60,6 @@ class Argument(NamedTuple):
         return number
 
 
-def _row_major_strides(shape: Shape) -> Shape:
-    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-
-
 def _in_bytes(strides: Shape, itemsize: int) -> Shape:
     """As an operand holds them, which is no larger than the limit."""
     return tuple(min(stride * itemsize, SIZE_LIMIT) for stride in strides)
@@ -77,7 +73,7 @@ def from_operand(name: str, operand: Operand) -> Argument:
         steps = owner.strides if isinstance(owner, np.ndarray) else ()
     # The limit stands for a larger stride in a contiguous tensor with no memory.
     if len(steps) != len(shape) or SIZE_LIMIT in steps:
-        return Argument(name, operand, dtype, kind, shape, _row_major_strides(shape))
+        return Argument(name, operand, dtype, kind, shape, row_major_strides(shape))
     # NumPy allows a stride that is no whole number of elements. Rounding up keeps it a gap.
     strides = tuple(-(-step // dtype.itemsize) for step in steps)
     return Argument(name, operand, dtype, kind, shape, strides)
@@ -92,12 +88,12 @@ def from_scalar(name: str, value: Any) -> Argument:
 
 def new_tensor(name: str, dtype: DType, shape: Shape) -> Argument:
     """A contiguous one, with no memory."""
-    strides = _row_major_strides(shape)
+    strides = row_major_strides(shape)
     operand = describe(to_numpy(dtype), shape, _in_bytes(strides, dtype.itemsize), None, 0)
     return Argument(name, operand, dtype, Kind.TENSOR if shape else Kind.ZERO_D, shape, strides)
 
 
-def _read_handle(handle: Described, name: str) -> Argument:
+def _read_handle(handle: Any, name: str) -> Argument:
     operand, shape, strides, has_private_format = handle.__description__(name)
     shape = tuple(min(size, _MAX_SIZE) for size in shape)
     return Argument(name, operand, *as_input(operand), shape, strides, has_private_format)
@@ -122,7 +118,7 @@ def _describe_torch_tensor(tensor: Any, name: str, use: Use) -> Argument:
 
 def read_argument(value: Any, name: str, use: Use) -> Argument:
     """Raises Refusal if it is neither a tensor nor a scalar."""
-    if isinstance(value, Described):
+    if is_instance(value, "pyascend.acl", "aclTensor", "aclScalar"):
         return _read_handle(value, name)
     if torch.is_tensor(value) and _is_out_of_reach(value, use):
         return _describe_torch_tensor(value, name, use)

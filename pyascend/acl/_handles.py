@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from pyascend._bindings.executor import HandleBase
 from pyascend._bindings.float_mode import ieee_mode
 from pyascend._bindings.operand import Operand
 from pyascend._bindings.scalar import cast_scalar
-from pyascend._description import Described, Description
 from pyascend._dtypes import to_numpy
 from pyascend._errors import Refusal, shown
 from pyascend._interop.basics import Use
@@ -26,6 +25,15 @@ from pyascend.acl._memory import refreshed
 from pyascend.acl._status import instance, integers, member, returns_status
 
 _DESTROYED = "that was destroyed"
+
+
+class Description(NamedTuple):
+    """For a verdict: the layout as it was given, of which an operand keeps only what calls need."""
+
+    operand: Operand
+    shape: tuple[int, ...] = ()
+    strides: tuple[int, ...] = ()  # in elements
+    has_private_format: bool = False
 
 
 class Handle(HandleBase):
@@ -47,7 +55,7 @@ class Handle(HandleBase):
         return f"<{type(self).__name__} {state}>"
 
 
-class OperandHandle(Handle, Described):
+class OperandHandle(Handle):
     __slots__ = ()
 
     def _operand(self, name: str, use: Use = Use.BORROWED) -> Operand:

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from pyascend._bindings.layout import BadLayout, lay_over
 from pyascend._bindings.operand import Operand, describe
-from pyascend._description import Description
 from pyascend._dtypes import NumpyDType, to_numpy
 from pyascend._errors import Refusal
 from pyascend._rules.constants import PRIVATE_FORMATS, aclDataType, aclFormat
-from pyascend.acl._handles import OperandHandle, destroy, read_data_type
+from pyascend._shapes import row_major_strides
+from pyascend.acl._handles import Description, OperandHandle, destroy, read_data_type
 from pyascend.acl._memory import Region, is_freed, region_of
 from pyascend.acl._status import (
     instance,
@@ -53,10 +52,6 @@ class Layout(NamedTuple):
         return lay_over(*self, region.bytes).within(region.whole)
 
 
-def _row_major(shape: tuple[int, ...], step: int = 1) -> tuple[int, ...]:
-    return tuple(step * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-
-
 class aclTensor(OperandHandle):
     """What `aclCreateTensor` returns."""
 
@@ -76,7 +71,7 @@ class aclTensor(OperandHandle):
     def _shrink(self, shape: tuple[int, ...]) -> None:
         """To a result that was written densely from its start, unless it was destroyed since."""
         if isinstance(whole := self._content, Operand):
-            strides = _row_major(shape, self._layout.dtype.itemsize)
+            strides = row_major_strides(shape, self._layout.dtype.itemsize)
             self._layout = self._layout._replace(shape=shape, strides=strides)
             self._storage_shape = shape
             region = None if whole.owner is None else Region(whole.owner, whole)
@@ -87,7 +82,7 @@ def _layout(
     viewDims: Any, dataType: int, strides: Any, offset: int, format: int, storageDims: Any
 ) -> Layout:
     dtype, shape = to_numpy(read_data_type(dataType)), integers(viewDims, "viewDims")
-    strides = _row_major(shape) if strides is None else integers(strides, "strides")
+    strides = row_major_strides(shape) if strides is None else integers(strides, "strides")
     if len(strides) != len(shape):
         raise Refusal(f"strides is {strides}, but needs one stride for each of viewDims {shape}")
     return Layout(

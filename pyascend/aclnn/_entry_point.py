@@ -46,14 +46,7 @@ class EntryPoint(OpSignature):
     """A pair of phases. Its operands are the inputs, and then `out` unless it is in place."""
 
     def __init__(self, form: Form) -> None:
-        super().__init__(
-            form.operator,
-            form.label,
-            form.input_names,
-            in_place=form.in_place,
-            options=form.options,
-            axes_name="dim",
-        )
+        super().__init__(form.operator, form.label, form.input_names, form.options, axes_name="dim")
         self.form, self.compacts = form, form.operator.shape_rule is ShapeRule.COMPACT
         self.operand_uses = dict(zip(self.input_names, self.uses, strict=True))
         self.operand_uses[self.out_name] = Use.WRITTEN

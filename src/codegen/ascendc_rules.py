@@ -1,10 +1,9 @@
 """Writes ascendc_rules.h: the Ascend C tables and enums, as the constants that the core reads."""
 
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 
-from tables import NOTICE, platforms  # also makes `_rules` importable
+from tables import NOTICE, bit_set, c_enum, platforms  # also makes `_rules` importable
 
 # isort: split
 from _rules import ascendc, ascendc_faults, ascendc_types
@@ -19,10 +18,6 @@ ENUMS = (
     ascendc_types.CMPMODE,
     ascendc_types.SELMODE,
 )
-
-
-def bit_set(dtypes: Iterable[int]) -> int:
-    return sum(1 << dtype for dtype in dtypes)
 
 
 def instruction_row(instruction: ascendc.Instruction) -> dict[str, int]:
@@ -55,11 +50,6 @@ def table(struct: str, name: str, rows: list[dict[str, int]]) -> str:
         f"typedef struct {{ int {', '.join(rows[0])}; }} {struct};\n"
         f"static const {struct} {name}[] = {{{', '.join(values)}}};"
     )
-
-
-def c_enum(name: str, values: dict[str, int]) -> str:
-    members = ", ".join(f"{member} = {value}" for member, value in values.items())
-    return f"typedef enum {{ {members} }} {name};"
 
 
 def header() -> str:

@@ -12,6 +12,7 @@ from tables import (
     aclnn_forms,
     attributes,
     braced,
+    c_enum,
     dtypes,
     faults,
     limits,
@@ -73,8 +74,7 @@ def loop_facts() -> list[str]:
 def header() -> str:
     lines = [f"/* {NOTICE} */", "#pragma once"]
     for enum, suffix in ENUMS.items():
-        members = ", ".join(f"{member.name}{suffix} = {member.value}" for member in enum)
-        lines.append(f"typedef enum {{ {members} }} {enum.__name__};")
+        lines.append(c_enum(enum.__name__, {each.name + suffix: each.value for each in enum}))
     for name, fields in STRUCTS.items():
         lines.append(f"typedef struct {{ {'; '.join(fields)}; }} {name};")
     itemsizes = ", ".join(str(dtype.itemsize) for dtype in dtypes.DType)

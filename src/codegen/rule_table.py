@@ -5,7 +5,7 @@ the table is an index into a list of rows, each of which is an index into a list
 """
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -13,6 +13,7 @@ from pathlib import Path
 from tables import (
     NOTICE,
     attributes,
+    bit_set,
     braced,
     constants,
     dtypes,
@@ -56,10 +57,6 @@ typedef struct {{
 }} OperatorRow;
 typedef struct {{ uint16_t tensors[{MOST_OPERANDS}], scalars; uint8_t relative; }} Listing;
 """
-
-
-def bit_set(members: Iterable[dtypes.DType]) -> int:
-    return sum(1 << dtype for dtype in members)
 
 
 def attribute_row(attribute: attributes.Attribute) -> str:
@@ -172,6 +169,8 @@ def header() -> str:
     listings = (listing(op, p) for p in platforms.PLATFORMS for op in operators.OPERATORS)
     dtype_names = (quoted(dtype.numpy_name) for dtype in dtypes.DType)
     platform_names = (quoted(platform.name) for platform in platforms.PLATFORMS)
+    patterns = (quoted(f"^{platform.pattern}$") for platform in platforms.PLATFORMS)
+    listed_platforms = ", ".join(platform.name for platform in platforms.PLATFORMS)
     private_formats = (format.value for format in constants.PRIVATE_FORMATS)
     lines = [
         f"/* {NOTICE} */",
@@ -184,6 +183,8 @@ def header() -> str:
         f"#define WIDE_UNSIGNED_DTYPES {bit_set(dtypes.WIDE_UNSIGNED)}",
         f"static const char *const DTYPE_NAMES[] = {braced(dtype_names)};",
         f"static const char *const PLATFORM_LABELS[] = {braced(platform_names)};",
+        f"static const char *const PLATFORM_PATTERNS[] = {braced(patterns)};",
+        f"#define PLATFORM_NAMES {quoted(listed_platforms)}",
         f"static const OperatorRow OPERATOR_ROWS[] = {braced(rows)};",
         f"static const Listing LISTINGS[] = {braced(listings)};",
         name_lookup("format_label", constants.aclFormat),

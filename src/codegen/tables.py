@@ -41,6 +41,15 @@ def braced(items: Iterable[int | str]) -> str:
     return "{" + ",".join(item if isinstance(item, str) else str(int(item)) for item in items) + "}"
 
 
+def bit_set(members: Iterable[int]) -> int:
+    return sum(1 << member for member in members)
+
+
+def c_enum(name: str, values: Mapping[str, int]) -> str:
+    members = ", ".join(f"{member} = {value}" for member, value in values.items())
+    return f"typedef enum {{ {members} }} {name};"
+
+
 def lookup(returns: str, name: str, cases: Mapping[int, str], default: str) -> str:
     """A function of one int."""
     rows = "".join(f"    case {key}: return {value};\n" for key, value in cases.items())

@@ -31,7 +31,7 @@ NAMED_TUPLE_METHODS = ("_asdict", "_fields", "_make", "_replace")
 PYTHON_LAYERS = [
     ["_build", "_rules", "_namespace"],
     ["_bindings", "_errors", "_report"],
-    ["_description", "_dtypes", "_settings", "_shapes"],
+    ["_dtypes", "_settings", "_shapes"],
     ["_interop"],
     ["_accelerate", "_calls", "acl", "ascendc"],
     ["_tables", "aclnn"],

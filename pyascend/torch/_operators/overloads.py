@@ -8,10 +8,9 @@ from typing import Any
 
 import torch
 
-from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
-from pyascend._rules.aclnn_forms import CallOption
+from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature, one_call_signature
 from pyascend._rules.attributes import AttributeType
-from pyascend._rules.operators import BY_NAME, OPERATORS, DtypeRule, Operator, Role
+from pyascend._rules.operators import BY_NAME, OPERATORS, DtypeRule, Role
 
 _TORCH_NAMES = {"a": "self", "b": "other"}
 _KEYWORDS = {"dtype": "ScalarType? dtype=None", "platform": "str? platform=None"}
@@ -22,15 +21,9 @@ _TYPES = {
 }
 
 
-def _with_new_result(operator: Operator) -> OpSignature:
-    """A graph without writes needs it even where the only one-call function is in place."""
-    names = tuple(parameter.name for parameter in operator.inputs)
-    options = CallOption.RUNS_AT_ONCE
-    return OpSignature(operator, operator.name, names, in_place=False, options=options)
-
-
-# By name. A write through a mask is an operator of its own, as a copy would write every element.
-SIGNATURES = {operator.name: _with_new_result(operator) for operator in OPERATORS} | {
+# By name. A graph without writes needs a new result even where the one-call function is in place.
+# A write through a mask is an operator of its own, as a copy would write every element.
+SIGNATURES = {op.name: one_call_signature(op, op.name, in_place=False) for op in OPERATORS} | {
     name: signature
     for name, signature in ONE_CALL_SIGNATURES.items()
     if signature.in_place and Role.MASK in signature.operator.roles

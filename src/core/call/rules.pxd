@@ -39,6 +39,8 @@ cdef extern from "rule_table.h" nogil:
     const uint16_t WIDE_UNSIGNED_DTYPES
     const char** DTYPE_NAMES
     const char** PLATFORM_LABELS
+    const char** PLATFORM_PATTERNS  # POSIX extended expressions, to be matched in any case
+    const char* PLATFORM_NAMES  # all in one text
     const OperatorRow* OPERATOR_ROWS
     const Listing* LISTINGS  # by platform and operator
     const ResolvedDtypes* ANSWERS

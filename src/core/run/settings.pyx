@@ -5,13 +5,9 @@ from libc.stdlib cimport getenv, strtol
 from libc.string cimport strlen, strspn
 
 from codes cimport PLATFORM_COUNT
+from core.call.rules cimport PLATFORM_NAMES, PLATFORM_PATTERNS
 from core.run.dispatch cimport AVX2, AVX512, BASELINE, cap_isa, isa_name
 from core.run.pool cimport set_thread_limit
-
-
-cdef extern from "setting_texts.h" nogil:  # from src/codegen/setting_texts.py
-    const char** PLATFORM_PATTERNS  # POSIX extended expressions, to be matched in any case
-    const char* PLATFORM_NAMES
 
 
 cdef extern from "<regex.h>" nogil:
