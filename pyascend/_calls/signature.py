@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from pyascend import _dtypes
 from pyascend._bindings.call import CheckedCall, check
 from pyascend._bindings.operand import Operand, describe
@@ -15,6 +17,7 @@ from pyascend._interop.basics import Use
 from pyascend._interop.matching import check_metadata
 from pyascend._interop.reading import read
 from pyascend._rules.aclnn_forms import CallOption
+from pyascend._rules.dtypes import INTEGERS
 from pyascend._rules.operators import OPERATORS, DtypeRule, Operator, Role
 from pyascend._rules.platforms import HOST, PLATFORMS
 
@@ -23,6 +26,15 @@ def library_of(operands: Iterable[Operand | None]) -> CallOption:
     """Whose promotion a one-call function follows on Host."""
     has_tensor = any(x is not None and x.torch_tensor is not None for x in operands)
     return CallOption.AS_TORCH if has_tensor else CallOption.AS_NUMPY
+
+
+def _refuse_unfit_ints(source: Operand, name: str, target: Operand) -> None:
+    """An array's integers wrap as they are stored, but as in NumPy, a list's must fit."""
+    if source.dtype_code in INTEGERS and target.dtype_code in INTEGERS:
+        values, limits = np.asarray(source.as_array()), np.iinfo(target.dtype)
+        for value in map(int, (values.min(initial=0), values.max(initial=0))):
+            if not limits.min <= value <= limits.max:
+                raise Refusal(f"{name} holds {value}, which does not fit {target.dtype.name}")
 
 
 class OpSignature:
@@ -84,6 +96,8 @@ class OpSignature:
             check_metadata(call, self.input_names, out_name, may_read_elements=self.is_one_call)
         if call.is_refused:
             raise Refusal(call.word_fault(self.input_names, out_name, self.axes_name))
+        if operator.roles[-1] is Role.SOURCE and isinstance(arguments.inputs[-1], list | tuple):
+            _refuse_unfit_ints(inputs[-1], self.input_names[-1], inputs[0])
         return call
 
     def counted(self, call: CheckedCall) -> CheckedCall:

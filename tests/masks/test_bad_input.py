@@ -52,3 +52,13 @@ def test_a_bad_out(op):
         (np.lib.stride_tricks.as_strided(sevens, SHAPE, (1, 1)), "overlaps itself"),
     ]:
         assert_refused(op, good_inputs(op), out, "out", cause)
+
+
+@pytest.mark.parametrize("function", [pyascend.masked_assign_, pyascend.masked_scatter_])
+def test_the_ints_of_a_list_must_fit_where_they_are_stored(function):
+    pixels, mask = np.uint8([7, 8]), np.array([True, True])
+    for unfit in (300, -1):
+        with pytest.raises(pyascend.AclnnError, match=f"holds {unfit}, which does not fit uint8"):
+            function(pixels, mask, [1, unfit])
+    assert pixels.tolist() == [7, 8]
+    assert function(pixels, mask, (0, 255)).tolist() == [0, 255]
