@@ -136,6 +136,9 @@ def _promote_as_library(operator: Operator, library: Library, a: Input, b: Input
     dtype = result_type(a, b, library)
     scalar = None if a.kind is b.kind else 0 if a.kind > b.kind else 1
     if operator.dtype_rule is DtypeRule.CHOOSE:
+        # A scalar must always fit. So must a lone 0-d tensor, which torch.compile makes of one.
+        if (a.kind is Kind.ZERO_D) != (b.kind is Kind.ZERO_D):
+            scalar = 0 if a.kind is Kind.ZERO_D else 1
         return Promoted(dtype, scalar, ScalarRule.FIT_RANGE)
     if operator.dtype_rule is DtypeRule.BITWISE:
         return Promoted(dtype if _are_integers(a, b) else NO_DTYPE, scalar, ScalarRule.FIT_WIDTH)
@@ -250,12 +253,14 @@ def _takes_result(operator: Operator, platform: Platform, compute: DType, out: D
     return compute != BOOL or platform is HOST  # SWhere moves bools as int8, with no Cast after it
 
 
-def _straight_to(out: DType, rule: DtypeRule, a: Input, b: Input) -> DType:
+def _straight_to(out: DType, rule: DtypeRule, promoted: DType, a: Input, b: Input) -> DType:
     """A compute dtype that loses nothing of the inputs that `out` would keep."""
     if rule is DtypeRule.CHOOSE:
         return {C64: F32, C128: F64}.get(out, out)
     if out in INTEGERS:
         return out
+    if promoted == U64:  # even beside a signed scalar, which yields to it in torch
+        return U64
     is_signed = any(x.dtype in SIGNED and x.kind is not Kind.PYTHON_SCALAR for x in (a, b))
     return U64 if U64 in (a.dtype, b.dtype) and not is_signed else I64
 
@@ -298,5 +303,5 @@ def resolve_dtypes(
     for_out = [compute if out in fitting else NO_DTYPE for out in ALL]
     if goes_straight:
         for out in fitting:
-            for_out[out] = compute if out == compute else _straight_to(out, rule, a, b)
+            for_out[out] = compute if out == compute else _straight_to(out, rule, compute, a, b)
     return ResolvedDtypes(promoted=promoted, compute=compute, compute_for_out=tuple(for_out))

@@ -115,12 +115,16 @@ def _stands_for_scalar(value, other):
     return is_scalar(value) or (value.ndim == 0 and np.ndim(other) > 0)
 
 
+def _must_fit(value, other):
+    return _stands_for_scalar(value, other) or (value.ndim == 0 and is_scalar(other))
+
+
 def where(mask, a, b, out, library):
     name = result_type(a, b, library)
     require(name not in FLOATS or (out or name) not in ("bool", *INTEGERS))
     name = {None: name, "c64": "f32", "c128": "f64"}.get(out, out)
     a, b = (
-        stored(x, name, library) if _stands_for_scalar(x, other) else model.cast(x, name)
+        stored(x, name, library) if _must_fit(x, other) else model.cast(x, name)
         for x, other in ((a, b), (b, a))
     )
     return np.where(mask, a, b)
@@ -132,7 +136,7 @@ def bitwise(function, a, b, out, library):
     require(out != "bool" or name == "bool")
     if out in INTEGERS:
         name = out
-    elif out not in (None, "bool"):  # a float takes the value that 64 bits give
+    elif out not in (None, "bool") and name != "u64":  # a float takes the value that 64 bits give
         signs = {name_of(x)[0] for x in (a, b) if not is_python(x)}
         name = "u64" if "u64" in (name_of(a), name_of(b)) and "i" not in signs else "i64"
     bits = 8 * DTYPE[name].itemsize

@@ -15,7 +15,7 @@ from reference.samples import assert_same, edge_values
 
 PYTHON_SCALARS = [True, 0, -1, 128, -129, 300, 2049, 70000, 2**31, 2**63, 2**64 - 1, -(2**63)]
 PYTHON_SCALARS += [0.1, -0.5, 2.5, 2049.0, 1 + 2**-11 + 2**-40, 2.0**63, -1e9, 1e300, 5e-324]
-PYTHON_SCALARS += [np.inf, -np.inf, np.nan]
+PYTHON_SCALARS += [65519.999, np.inf, -np.inf, np.nan]
 MASK = np.array([True, False]).reshape(2, 1, 1)
 
 
@@ -125,6 +125,17 @@ def test_answers_that_cann_would_round_or_wrap():
         pyascend.masked_fill(np.float16([1]), mask, -1e9)
     with pytest.raises(pyascend.AclnnError, match="values is 300, which does not fit uint8"):
         pyascend.masked_assign_(np.uint8([1]), mask, np.array(300))
+
+
+def test_a_0d_tensor_beside_a_scalar_must_fit_the_result():
+    with pytest.raises(pyascend.AclnnError, match="a is 300, which does not fit uint8"):
+        pyascend.where(MASK, np.array(300), 0, dtype="uint8")
+
+
+def test_a_u64_tensor_stays_unsigned_beside_a_signed_scalar():
+    pytest.importorskip("torch")
+    top_bit = given_to("torch", np.uint64([2**63]))
+    assert pyascend.bitwise_or(top_bit, np.int8(0), dtype="float64").tolist() == [2.0**63]
 
 
 def test_an_integer_tensor_and_a_float_scalar_compare_as_integers():

@@ -16,7 +16,7 @@ from core.call.rules cimport (
     find_answer, find_listing, has_dtype,
 )
 from core.call.scalar cimport (
-    classify_value, fits_width, is_nan, side_of_range, sign_of_fraction,
+    classify_value, fits_width, is_nan, side_of_input, side_of_range, sign_of_fraction,
 )
 from core.call.view cimport View
 from operands cimport FIRST_INPUT, OUT
@@ -134,7 +134,7 @@ cdef Fault check_converted(Call* call, int operand) noexcept nogil:
     cdef const View* scalar = &call.operands[operand].view
     cdef ScalarRule rule = call.scalar_rule
     cdef bint to_float = is_float(call.promoted)
-    cdef int excess = side_of_range(scalar, call.promoted)
+    cdef int excess = side_of_input(call, operand)
     if excess == 0:
         return NO_FAULT
     call.scalar_input, call.scalar_excess = operand, excess

@@ -134,8 +134,10 @@ cdef inline void cast_in_place(View* scalar, DType target, uint64_t* bits) noexc
         make_scalar(scalar, bits, target)
 
 
-cdef inline bint follows_torch(const Call* call) noexcept nogil:
-    return call.platform == HOST and call.options & AS_TORCH
+cdef inline bint rounds_twice(const Call* call, DType given) noexcept nogil:
+    """torch takes an f64 to f16 through f32."""
+    cdef bint follows_torch = call.platform == HOST and call.options & AS_TORCH
+    return call.promoted == F16 and given == F64 and follows_torch
 
 
 cdef void cast_input(const Call* call, int operand, DType target, uint64_t* bits) noexcept nogil:
@@ -145,8 +147,8 @@ cdef void cast_input(const Call* call, int operand, DType target, uint64_t* bits
     cdef View scalar
     make_scalar(&scalar, &held, given.dtype)
     if is_float(call.promoted):
-        if call.promoted == F16 and scalar.dtype == F64 and follows_torch(call):
-            cast_in_place(&scalar, F32, &held)  # torch rounds twice
+        if rounds_twice(call, scalar.dtype):
+            cast_in_place(&scalar, F32, &held)
         cast_in_place(&scalar, call.promoted, &held)
     elif is_float(scalar.dtype) and (is_integer(target) or call.scalar_rule == BY_VALUE):
         truncate(given, &scalar, &held)
@@ -203,6 +205,19 @@ cdef int side_of_range(const View* scalar, DType dtype) noexcept nogil:
     if is_signed_integer(dtype):
         return side_of(scalar, -signed_maximum(dtype) - 1, signed_maximum(dtype))
     return side_of(scalar, 0, 1 if dtype == BOOL else unsigned_maximum(dtype))
+
+
+cdef int side_of_input(const Call* call, int operand) noexcept nogil:
+    """The same for the promoted dtype, and an input as `cast_input` rounds it."""
+    cdef const View* given = &call.operands[operand].view
+    cdef int side = side_of_range(given, call.promoted)
+    cdef uint64_t bits
+    cdef View single
+    if side or not rounds_twice(call, given.dtype):
+        return side
+    cast_quickly(given, F32, &bits)
+    make_scalar(&single, &bits, F32)
+    return side_of_range(&single, F16)
 
 
 cdef bint fits_width(const View* scalar, DType dtype) noexcept nogil:
