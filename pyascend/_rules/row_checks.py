@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import product
 
+from .aclnn_forms import FORMS
 from .attributes import ATTRIBUTES, AXIS, KEEPDIMS
 from .dtypes import BOOL
 from .entry_points import find_entry_point
@@ -101,6 +102,14 @@ def _in_chip_data(row: Operator) -> Iterator[str]:
                 yield f"the entry point {entry.name} needs a list of dtypes for each input"
 
 
+def _in_forms(row: Operator) -> Iterator[str]:
+    for form in (form for form in FORMS if form.operator.name == row.name):
+        if len(form.parameters) != len(row.inputs) + len(row.attributes) + (not form.in_place):
+            yield f"{form.label} needs a parameter for each input and attribute, and for any out"
+        if form.in_place and not row.has_in_place:
+            yield f"{form.label} is in place, which needs has_in_place"
+
+
 def first_mistake(row: Operator) -> str | None:
     """Each group of checks relies on those before it. rule_table.py checks the loops' dtypes."""
     if row.operation not in LOOPS:
@@ -108,4 +117,5 @@ def first_mistake(row: Operator) -> str | None:
     groups = [_in_inputs, _in_attributes, _in_relatives, _in_chip_data]
     if row.shape_rule is not ShapeRule.COMPACT:  # which runs no loop
         groups.append(_in_loop)
+    groups.append(_in_forms)
     return next((mistake for group in groups for mistake in group(row)), None)

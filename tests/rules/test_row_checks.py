@@ -44,8 +44,14 @@ CODEGEN = Path(__file__).parents[2] / "src/codegen"
         ("any", {"shape_rule": ShapeRule.BROADCAST, "attributes": ()}, "a reduction loop"),
         ("isinf", {"shape_rule": ShapeRule.REDUCE, "attributes": (AXIS, KEEPDIMS)}, "a reduction"),
         ("isclose", {"dtype_rule": DtypeRule.COMPARE}, "only for a comparison"),
-        ("where", {"has_in_place": True}, "in place"),
-        ("masked_fill", {"kernel_order": (1, 0, 2)}, "in place"),
+        ("where", {"has_in_place": True}, "a mask must select"),
+        ("masked_fill", {"kernel_order": (1, 0, 2)}, "a mask must select"),
+        ("masked_fill", {"has_in_place": False}, "aclnnInplaceMaskedFillScalar is in place"),
+        (
+            "logical_not",
+            BY_NAME["logical_or"]._replace(name="logical_not")._asdict(),
+            "aclnnLogicalNot needs a parameter for each input",
+        ),
     ],
 )
 def test_a_mistake_is_named(name, changes, words):
