@@ -27,6 +27,7 @@ from pyascend._rules.aclnn_forms import CallOption
 from pyascend._rules.limits import SIZE_LIMIT
 from pyascend._rules.loops import Operation
 from pyascend._rules.operators import Role, ShapeRule
+from pyascend._shapes import row_major_strides
 
 if TYPE_CHECKING:
     from pyascend._bindings.call import CheckedCall
@@ -52,10 +53,8 @@ def stand_in(value: Any, name: str) -> Any:
     # This refuses masked blocks, and other devices'.
     block = read(meta_from_array(value), name, Use.COPYABLE)
     shape = tuple(1 if math.isnan(size) else int(size) for size in value.shape)
-    strides = tuple(
-        min(math.prod(shape[axis + 1 :]) * value.dtype.itemsize, SIZE_LIMIT)
-        for axis in range(len(shape))
-    )
+    steps = row_major_strides(shape, value.dtype.itemsize)
+    strides = tuple(min(step, SIZE_LIMIT) for step in steps)
     operand = describe(value.dtype, shape, strides, None, 0)
     operand.metadata = block.metadata
     return operand

@@ -22,7 +22,6 @@ class Family(Enum):
 
 class Platform(NamedTuple):
     name: str
-    product: str
     family: Family
     # What may follow the name in a chip's full name. Both Python and POSIX read this pattern.
     chip_suffix: str
@@ -37,14 +36,14 @@ class Platform(NamedTuple):
         return tuple(dtype for dtype in dtypes if dtype != BF16 or self.family is not Family.OLD)
 
 
-HOST = Platform("Host", "this CPU", Family.HOST, chip_suffix="")
+HOST = Platform("Host", Family.HOST, chip_suffix="")
 CHIPS = (
-    Platform("Ascend950", "Ascend 950PR / 950DT", Family.A950, chip_suffix="(PR|DT)[A-Z0-9_]*"),
-    Platform("Ascend910_93", "Atlas A3", Family.A2, chip_suffix="[0-9][0-9]"),
-    Platform("Ascend910B", "Atlas A2", Family.A2, chip_suffix="[1-4]|2C|4-1"),
-    Platform("Ascend310B", "Atlas 200I/500 A2", Family.OLD, chip_suffix="[1-4]"),
-    Platform("Ascend910", "Atlas training series", Family.OLD, chip_suffix="A|ProA|ProB|PremiumA"),
-    Platform("Ascend310P", "Atlas inference series", Family.OLD, chip_suffix="[1-7]"),
+    Platform("Ascend950", Family.A950, chip_suffix="(PR|DT)[A-Z0-9_]*"),
+    Platform("Ascend910_93", Family.A2, chip_suffix="[0-9][0-9]"),
+    Platform("Ascend910B", Family.A2, chip_suffix="[1-4]|2C|4-1"),
+    Platform("Ascend310B", Family.OLD, chip_suffix="[1-4]"),
+    Platform("Ascend910", Family.OLD, chip_suffix="A|ProA|ProB|PremiumA"),
+    Platform("Ascend310P", Family.OLD, chip_suffix="[1-7]"),
 )
 PLATFORMS = (HOST, *CHIPS)  # the core knows a platform by its index here
 

@@ -275,10 +275,6 @@ cdef class CheckedCall:
         return dtypes.DType(self.call.promoted)
 
     @property
-    def options(self):
-        return self.call.options
-
-    @property
     def shape(self):
         """The result's. Until a filter is `counted`, every element is taken for a hit."""
         cdef int64_t shape[MAX_RANK]

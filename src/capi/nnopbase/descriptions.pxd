@@ -11,6 +11,7 @@ cdef extern from "aclnn/aclnn_base.h" nogil:
     aclnnStatus aclGetViewOffset(const aclTensor*, int64_t* offset) noexcept
     aclnnStatus aclGetFormat(const aclTensor*, aclFormat* format) noexcept
     aclnnStatus aclGetDataType(const aclTensor*, aclDataType* dataType) noexcept
+    aclnnStatus aclGetRawTensorAddr(const aclTensor*, void** addr) noexcept
 
 
 cdef extern nogil:

@@ -185,3 +185,12 @@ cdef aclnnStatus aclGetDataType(const aclTensor* tensor, aclDataType* dataType) 
     if status == ACLNN_SUCCESS:
         dataType[0] = <aclDataType>kept.tensor.data_type
     return leave(status)
+
+
+cdef aclnnStatus aclGetRawTensorAddr(const aclTensor* tensor, void** addr) noexcept nogil:
+    cdef const Description* kept
+    enter("aclGetRawTensorAddr")
+    cdef aclnnStatus status = find(tensor, "addr", addr, &kept)
+    if status == ACLNN_SUCCESS:
+        addr[0] = kept.tensor.storage.address
+    return leave(status)

@@ -26,7 +26,6 @@ cdef extern from "aclnn/aclnn_base.h" nogil:
     aclScalar* aclCreateScalar(void* value, aclDataType dataType) noexcept
     aclnnStatus aclDestroyTensor(const aclTensor* tensor) noexcept
     aclnnStatus aclDestroyScalar(const aclScalar* scalar) noexcept
-    aclnnStatus aclGetRawTensorAddr(const aclTensor* tensor, void** addr) noexcept
 
 
 cdef inline Room room_of(const Pointer* pointer) noexcept nogil:

@@ -4,17 +4,14 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from capi.acl cimport (
-    ACL_ERROR_INVALID_PARAM, ACLNN_ERR_PARAM_INVALID, ACLNN_ERR_PARAM_NULLPTR,
-    ACLNN_ERR_RUNTIME_ERROR, ACLNN_SUCCESS, aclDataType, aclFormat, aclnnStatus, aclScalar,
-    aclTensor,
+    ACL_ERROR_INVALID_PARAM, ACLNN_ERR_PARAM_NULLPTR, ACLNN_ERR_RUNTIME_ERROR, ACLNN_SUCCESS,
+    aclDataType, aclFormat, aclnnStatus, aclScalar, aclTensor,
 )
 from capi.ascendcl.blocks cimport locate
 from capi.ascendcl.dtypes cimport aclDataTypeSize
 from capi.ascendcl.entry cimport enter, leave, unlock
 from capi.ascendcl.errors cimport refuse
-from capi.ascendcl.handles cimport (
-    SCALAR_HANDLE, TENSOR_HANDLE, destroy_handle, find_handle, open_handle, refuse_handle,
-)
+from capi.ascendcl.handles cimport SCALAR_HANDLE, TENSOR_HANDLE, destroy_handle, open_handle
 from capi.nnopbase.descriptions cimport open_tensor
 from capi.tables cimport dtype_of
 from codes cimport itemsize_of
@@ -74,16 +71,3 @@ cdef aclnnStatus aclDestroyScalar(const aclScalar* scalar) noexcept nogil:
         return ACLNN_SUCCESS
     enter("aclDestroyScalar")
     return leave(destroy_handle(ACL_ERROR_INVALID_PARAM, "scalar", scalar, SCALAR_HANDLE))
-
-
-cdef aclnnStatus aclGetRawTensorAddr(const aclTensor* tensor, void** addr) noexcept nogil:
-    enter("aclGetRawTensorAddr")
-    if tensor == NULL:
-        return leave(refuse(ACLNN_ERR_PARAM_NULLPTR, "tensor is null"))
-    if addr == NULL:
-        return leave(refuse(ACLNN_ERR_PARAM_NULLPTR, "addr is null"))
-    cdef const Tensor* found = <const Tensor*>find_handle(tensor, TENSOR_HANDLE)
-    if found == NULL:
-        return leave(refuse_handle(ACLNN_ERR_PARAM_INVALID, "tensor", tensor, TENSOR_HANDLE))
-    addr[0] = found.storage.address
-    return leave(ACLNN_SUCCESS)
