@@ -14,7 +14,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from functools import cache, partial
+from functools import partial
 from socket import AF_UNIX, SOCK_DGRAM, socket
 from types import TracebackType
 from typing import Any
@@ -25,6 +25,7 @@ from pyascend._report.places import Patterns, Place
 from pyascend._report.report import find_chips
 
 VARIABLE = "PYASCEND_AUDIT"  # the audit's options and the supervisor's address, as JSON
+_settings: dict[str, Any] = {}  # from that variable
 
 # What Python and torch say when a program asks for torch_npu, an NPU or CUDA, and there is none.
 _NO_DEVICE = re.compile(
@@ -36,17 +37,12 @@ _NO_DEVICE = re.compile(
 )
 
 
-@cache
-def _settings() -> Any:
-    return json.loads(os.environ[VARIABLE])
-
-
 def _send(message: Event | Process) -> None:
     # A socket that stayed open could be closed by the program, and its number go to a file.
     with socket(AF_UNIX, SOCK_DGRAM) as outbox:
         outbox.setblocking(True)
         with suppress(FileNotFoundError, ConnectionError):  # the audit is over
-            outbox.sendto(pickle.dumps(message), _settings()["inbox"])
+            outbox.sendto(pickle.dumps(message), _settings["inbox"])
 
 
 def _is_missing_device(error: BaseException) -> bool:
@@ -80,7 +76,8 @@ def _print_exception(
     )
 
 
-def before_torch() -> None:
+def before_torch(environment: dict[str, str]) -> None:
+    _settings.update(json.loads(environment[VARIABLE]))
     _send(read_process(os.getpid()))  # which tells the supervisor that this process is audited
 
 
@@ -94,9 +91,8 @@ def after_torch() -> None:
         if get_worker_info() is None:  # a DataLoader's workers run on the CPU beside an NPU too
             _send(event)
 
-    settings = _settings()
-    chips, ignored = find_chips(settings["platforms"]), Patterns(settings["ignore"])
+    chips, ignored = find_chips(_settings["platforms"]), Patterns(_settings["ignore"])
     until_exit = ExitStack()
-    until_exit.enter_context(audit_process(chips, Recorder(record, ignored), settings["capture"]))
+    until_exit.enter_context(audit_process(chips, Recorder(record, ignored), _settings["capture"]))
     atexit.register(until_exit.close)
     sys.excepthook = partial(_print_exception, sys.excepthook)

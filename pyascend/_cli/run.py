@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> NoReturn:
     os.execve(sys.executable, program.command(), program.environment(__name__))
 
 
-def before_torch() -> None:
+def before_torch(environment: dict[str, str]) -> None:
     """Nothing is needed until torch has loaded."""
 
 

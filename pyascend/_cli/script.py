@@ -61,7 +61,7 @@ class Program:
 
     @staticmethod
     def environment(hook: str) -> dict[str, str]:
-        """`hook` names a module with the functions `before_torch()` and `after_torch()`.
+        """`hook` names a module with `before_torch(environment)` and `after_torch()`.
 
         The program calls them around its import of torch, and so does each Python that it starts.
         """

@@ -123,7 +123,7 @@ def test_a_signal_reaches_the_program_and_no_earlier_json_survives(number):
 
 @pytest.mark.heavy
 def test_every_python_child_is_merged_however_it_ends():
-    write("child.py", FAULT + "import os, signal; os.kill(os.getpid(), signal.SIGKILL)")
+    write("child.py", f"import os; os.environ.clear(); {FAULT}os.kill(os.getpid(), 9)")
     write("lib/tool.py", FAULT + "torch.ones(1, dtype=torch.complex64) == 1")
     write(
         "script.py",

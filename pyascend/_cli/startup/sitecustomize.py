@@ -16,6 +16,7 @@ from types import ModuleType
 
 sys.path[:] = [folder for folder in sys.path if folder != os.path.dirname(__file__)]
 _PATH_AT_START = sys.path.copy()  # Python adds the script's folder later
+_ENVIRONMENT_AT_START = dict(os.environ)  # a program may clear it before it imports torch
 _HOOK = os.environ.get("PYASCEND_TORCH_HOOK")
 
 
@@ -64,7 +65,7 @@ class _TorchFinder:
                 hook = import_module(hook_name)
             except ImportError:  # this Python has no pyascend
                 return execute(torch)
-            hook.before_torch()
+            hook.before_torch(_ENVIRONMENT_AT_START)
             execute(torch)
             with _standard_library_first():
                 hook.after_torch()
