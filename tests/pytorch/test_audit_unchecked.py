@@ -112,6 +112,12 @@ def test_a_body_under_another_mode_is_named():
         assert "the body of audit_test::decorated" in unchecked(lambda: decorated(HALF))[0]
 
 
+class ComputesForItself(torch.Tensor):
+    @classmethod
+    def __torch_dispatch__(cls, overload, types, args=(), kwargs=None):
+        return super().__torch_dispatch__(overload, types, args, kwargs or {})
+
+
 def in_autocast(*arguments, **options):
     with torch.autocast(*arguments, **options):
         pass
@@ -136,6 +142,7 @@ def in_a_shell_script(tmp_path):
         (lambda _: HALF.to(torch.float8_e4m3fn), "cast with float8_e4m3fn operands"),
         (lambda _: torch.ones(2, dtype=torch.uint8, device="meta") < 300, "the answers of lt"),
         (lambda _: (rows := jagged(HALF)).isclose(rows), "isclose of a tensor subclass"),
+        (lambda _: fall(torch.Tensor._make_subclass(ComputesForItself, HALF)), "gt of a tensor"),
         (lambda _: decorated(HALF.to("meta")), "the body of audit_test::decorated"),
         (lambda _: flex_attention(*[torch.ones(1, 1, 4, 16)] * 3), "inside of flex_attention"),
         (lambda _: in_autocast("cuda"), "autocast for 'cuda'"),
@@ -143,6 +150,7 @@ def in_a_shell_script(tmp_path):
         (lambda _: in_a_fork(), "a child process"),
         (lambda _: subprocess.run([sys.executable, "-S", "-c", ""]), "a child process"),
         (lambda _: os.system(f"{sys.executable} -S -c ''"), "a child process"),
+        (lambda _: subprocess.run(["true", "run", "train.py"]), "a child process"),
         (in_a_shell_script, "a child process"),
     ],
 )
@@ -157,6 +165,15 @@ def test_what_cannot_be_checked_is_named_unless_it_is_ignored(function, words, t
 def test_an_autocast_that_is_older_than_the_block_is_named():
     function = torch.autocast("cuda")(int)
     assert "autocast for 'cuda'" in unchecked(function)[0]
+
+
+def test_so_is_one_around_the_block_unless_it_acts_on_the_cpu():
+    with torch.autocast("cuda"):
+        (sentence,) = unchecked(int)
+    assert sentence.startswith(f"Not checked, at {__file__}:")
+    assert "an autocast around the audit" in sentence
+    with torch.autocast("cpu"):
+        assert unchecked(int) == []
 
 
 def test_process_pools_that_are_older_than_the_block_are_named():

@@ -193,6 +193,17 @@ def test_the_rewrite_suits_the_chip():
     assert '(mask, float("-inf"))' in message("a[mask] = -1e9", a=ids.half())
 
 
+@pytest.mark.parametrize("values", ["-1e9, 0.5", "0.5, -1e9"])
+def test_an_infinity_is_advised_only_for_the_value_that_overflows(values):
+    text = message(f"for v in {values}: a[mask] = v", a=torch.ones(3).half())
+    assert 'that is -inf in float16, as `a.masked_fill_(mask, float("-inf"))`' in text
+    assert "it as `a.masked_fill_(mask, value)`" in text
+
+
+def test_a_scalar_is_known_beside_a_mask_that_is_no_tensor():
+    assert "masked_fill_" in message("a[mask] = 0.5", mask=ROWS.numpy())
+
+
 @pytest.mark.parametrize(
     ("line", "chip"),
     [
@@ -200,6 +211,10 @@ def test_the_rewrite_suits_the_chip():
         ("b = a[mask]\nb.sum()", A2),
         ("a[mask][:1].sum()", A2),
         ("a[mask].sum(0)", A2),
+        ("a.half()[mask].sum(dtype=torch.float32)", A2),
+        ("a[mask].view(torch.int32).sum()", A2),
+        ("a.requires_grad_()[mask].detach().sum()", A2),
+        ("ids[mask] = torch.tensor(2.5)", A2),  # `where` would round the other integers
         ("a[mask] = a[:2, :1] + 1", A2),
         ("a[ids[:2], mask] = 0", A2),
         ("a.index_put_((mask,), a[0] + 1, accumulate=True)", A2),
@@ -218,6 +233,7 @@ def test_any_other_line_is_told_why_it_must_wait(line, chip):
     "line",
     [
         "a[mask] += 1",
+        "a[mask] = a.clone().requires_grad_()[mask].detach()",
         "a[mask] = a[mask].flip(0)",
         "a[mask] = a[mask.flip(0)]",
         "a[ids >= 0] = a[ids >= 0].T",

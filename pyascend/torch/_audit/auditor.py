@@ -16,21 +16,20 @@ from pyascend._report.report import Report, find_chips
 from pyascend._rules.dtypes import BF16
 from pyascend._rules.platforms import Platform
 from pyascend.torch._audit import messages
+from pyascend.torch._audit.blind_spots import is_in_idle_autocast
 from pyascend.torch._audit.block import intercepting
 from pyascend.torch._audit.call_findings import check_answers, check_call, check_equal
-from pyascend.torch._audit.composites import KEPT_WHOLE_NAMES, enclosing_composite
+from pyascend.torch._audit.composites import JUDGED_AT_PART, KEPT_WHOLE_NAMES, enclosing_composite
 from pyascend.torch._audit.frames import is_called_by
 from pyascend.torch._audit.history import History
 from pyascend.torch._audit.interceptor import AtenCall, Interceptor, unseen_by_other_modes
 from pyascend.torch._audit.npu_call import CAST, NpuCall, is_hosts_data, size_of
 from pyascend.torch._audit.recorder import Line, Recorder
-from pyascend.torch._audit.rewrites import Indexed
 from pyascend.torch._audit.threads import OlderThread, older_threads
 from pyascend.torch._audit.wait_findings import advise_on_sum, report_wait
 from pyascend.torch._audit.waits import Wait, host_read
 
-_aten = torch.ops.aten
-_EQ, _EQUAL, _SUM = _aten.eq.Tensor, _aten.equal.default, _aten.sum.default
+_EQUAL, _SUM = torch.ops.aten.equal.default, torch.ops.aten.sum.default
 # These keep their own tensors on the CPU beside an NPU too: seeds, samples' order and ranks.
 _CPU_PACKAGES = ("torch.utils.data", "torch.distributed.device_mesh")
 
@@ -79,7 +78,8 @@ class Auditor(Interceptor):
         return self._run_unwatched(aten)
 
     def _run_unwatched(self, aten: AtenCall, is_cpu_only: bool = False) -> Any:
-        if aten.overload is _SUM and (source := self.history.selection_that_gave(aten.args[0])):
+        is_plain_sum = aten.overload is _SUM and not aten.kwargs
+        if is_plain_sum and (source := self.history.selection_that_gave(aten.args[0])):
             with unseen_by_other_modes():
                 advise_on_sum(self.recorder, source.indexed, source.sighting, self.chips)
         result = aten.run()
@@ -98,10 +98,9 @@ class Auditor(Interceptor):
             return self._run_unwatched(aten)
 
         composite = enclosing_composite(aten.overload)
-        # Even these arrive in parts under vmap, or from a tensor subclass.
-        if composite == "isfinite":
-            if aten.overload is _EQ:  # of its operand with itself
-                call, composite = NpuCall("isfinite", aten.args[:1], gives_result=False), None
+        if composite in JUDGED_AT_PART:
+            if aten.overload is JUDGED_AT_PART[composite]:
+                call, composite = NpuCall(composite, aten.args[:1], gives_result=False), None
         elif composite in KEPT_WHOLE_NAMES:
             self.note_unseen(f"{composite} of a tensor subclass, or under vmap")
         if composite is not None:
@@ -172,10 +171,8 @@ class Auditor(Interceptor):
                 check_answers(self.recorder, case, line, result)
         self.history.note(aten, result)
         self.recorder.origins.note(aten, result, waits=waits)
-        if wait and wait.op == "masked_index" and wait.indexing and wait.indexing.can_be_rewritten:
-            self.history.note_selection(
-                Indexed.of(wait.indexing), line.sighting(wait.op, 0), result
-            )
+        if wait and wait.indexing and wait.indexing.can_be_rewritten and not wait.assigns:
+            self.history.note_selection(wait.indexing, line.sighting(wait.op, 0), result)
         return result
 
 
@@ -198,6 +195,8 @@ def audit_process(
 def _auditing(chips: tuple[Platform, ...], ignored: Patterns, capture: bool) -> Iterator[Report]:
     report, older = Report(chips), older_threads()
     auditor = Auditor(chips, Recorder(report._record, ignored), capture)
+    if is_in_idle_autocast():
+        auditor.note_unseen("an autocast around the audit does nothing on the CPU. Enter it inside")
     try:
         with intercepting(auditor):
             yield report

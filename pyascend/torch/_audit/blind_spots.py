@@ -25,7 +25,7 @@ from pyascend.torch._audit.wrapping import Function
 
 # ---- Child processes ----
 
-_PYTHON = re.compile(r"python[0-9.t]*|torchrun|pytest")
+_PYTHON = re.compile(r"python[0-9.t]*|torchrun|pytest|.*\.py")
 
 
 def _words(text: str) -> list[str]:
@@ -88,6 +88,12 @@ def _enter_autocast(enter: Function, autocast: Any) -> Any:
                 f"{autocast.fast_dtype})"
             )
     return enter(autocast)
+
+
+def is_in_idle_autocast() -> bool:
+    """Whether this thread is already inside an autocast, though the CPU's is off."""
+    torch.autocast_increment_nesting()
+    return bool(torch.autocast_decrement_nesting()) and not torch.is_autocast_enabled("cpu")
 
 
 # ---- Reads of a tensor's values ----

@@ -24,6 +24,9 @@ from pyascend.torch._audit.frames import outwards
 _aten = torch.ops.aten
 KEPT_WHOLE = frozenset({_aten.isclose.default, _aten.isfinite.default, _aten.one_hot.default})
 KEPT_WHOLE_NAMES = frozenset(overload.overloadpacket.__name__ for overload in KEPT_WHOLE)
+# Even those arrive in parts under vmap, or from a tensor subclass. These can then be judged at one
+# part, whose first operand is the whole's only one.
+JUDGED_AT_PART = {"isfinite": _aten.eq.Tensor}
 
 # Overloads, with "_" for the dot. `__ior__` and `where` make the same call on an NPU.
 _REPLACED = re.compile(

@@ -77,9 +77,10 @@ def users_place(frame: FrameType) -> Place | None:
 
 def is_called_by(*packages: str) -> bool:
     """Whether one of these packages of torch or Python is making the present call for its user."""
+    prefixes = tuple(f"{package}." for package in packages)
     for frame in outwards(sys._getframe(1)):
         module = module_of(frame)
-        if module.startswith(packages):
+        if f"{module}.".startswith(prefixes):
             return True
         if module.partition(".")[0] not in _BELOW_THE_USER:
             break

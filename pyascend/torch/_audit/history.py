@@ -15,6 +15,7 @@ import torch
 from pyascend._report.events import Sighting
 from pyascend.torch._audit.frames import calling_frame
 from pyascend.torch._audit.interceptor import AtenCall
+from pyascend.torch._audit.mask_index import MaskIndex
 from pyascend.torch._audit.npu_call import is_plain
 from pyascend.torch._audit.rewrites import Indexed
 
@@ -24,7 +25,7 @@ def _elements(tensor: torch.Tensor) -> Any:
     if type(tensor) is not torch.Tensor or not is_plain(tensor):
         return object()
     axes = zip(tensor.shape, tensor.stride(), strict=True)
-    return tensor.data_ptr(), tuple(dropwhile(lambda axis: axis[0] == 1, axes))
+    return tensor.data_ptr(), tensor.dtype, tuple(dropwhile(lambda axis: axis[0] == 1, axes))
 
 
 class Selection(NamedTuple):
@@ -33,27 +34,31 @@ class Selection(NamedTuple):
     indexed: Indexed
     sighting: Sighting
     result: Any  # its `_elements`
+    has_gradient: bool  # which tells the result from its `detach()`
 
 
 class History(threading.local):
-    _literal: tuple[int, int, int] | None = None
+    _literals: tuple[tuple[int, int, int], ...] = ()  # the last two, as in `a[[True]] = 0`
     _selection: Selection | None = None
 
     def note(self, aten: AtenCall, result: Any) -> None:
         if aten.traits.name == "lift_fresh":
             frame = calling_frame()
-            self._literal = result._cdata, id(frame), frame.f_lasti
+            self._literals = *self._literals[-1:], (result._cdata, id(frame), frame.f_lasti)
         elif not aten.traits.is_view:
             self._selection = None
 
-    def note_selection(self, indexed: Indexed, sighting: Sighting, result: torch.Tensor) -> None:
-        self._selection = Selection(indexed, sighting, _elements(result))
+    def note_selection(self, index: MaskIndex, sighting: Sighting, result: torch.Tensor) -> None:
+        has_gradient = index.a.requires_grad and torch.is_grad_enabled()
+        self._selection = Selection(Indexed.of(index), sighting, _elements(result), has_gradient)
 
     def is_literal(self, tensor: torch.Tensor, frame: FrameType) -> bool:
         """Whether the running instruction has itself made the tensor from Python's data."""
-        return self._literal == (tensor._cdata, id(frame), frame.f_lasti)
+        return (tensor._cdata, id(frame), frame.f_lasti) in self._literals
 
     def selection_that_gave(self, tensor: torch.Tensor) -> Selection | None:
         """If no other call has run since."""
         selection = self._selection
-        return selection if selection and selection.result == _elements(tensor) else None
+        if selection is None or selection.has_gradient != tensor.requires_grad:
+            return None
+        return selection if selection.result == _elements(tensor) else None

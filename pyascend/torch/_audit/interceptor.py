@@ -24,7 +24,7 @@ from torch.utils._python_dispatch import (
 
 from pyascend.torch._audit.aten import READERS, Reader
 from pyascend.torch._audit.composites import KEPT_WHOLE
-from pyascend.torch._audit.npu_call import NpuCall
+from pyascend.torch._audit.npu_call import NpuCall, is_plain
 from pyascend.torch._audit.waits import WAIT_READERS, Wait, WaitReader
 
 # While a mode runs, torch switches off every dispatch key above it. A kernel that calls other
@@ -113,6 +113,14 @@ def _has_own_dispatch(cls: Any) -> bool:
     """`detach` also names the subclasses that have none, such as Parameter."""
     has_one = cls.__torch_dispatch__ is not torch._C._disabled_torch_dispatch_impl
     return has_one and cls not in _UNWRAPPED_BY_TORCH
+
+
+def _may_compute_unseen(tensor: torch.Tensor) -> bool:
+    """A subclass with data of its own, unlike a wrapper, switches the modes off to compute."""
+    if not (_has_own_dispatch(type(tensor)) and is_plain(tensor)):
+        return False
+    with torch._C.DisableTorchFunctionSubclass():  # a wrapper's memory starts at address 0
+        return bool(tensor.data_ptr() > tensor.storage_offset() * tensor.itemsize)
 
 
 def _runs_as_composite(aten: AtenCall, types: tuple[type, ...]) -> bool:
@@ -263,6 +271,9 @@ class Interceptor(TorchDispatchMode):  # type: ignore[misc]
         if types and any(map(_has_own_dispatch, types)):
             if overload in KEPT_WHOLE:  # the subclass may know only its parts
                 return self._run_composite(aten)
+            is_watched = traits.reader or traits.wait_reader
+            if is_watched and any(map(_may_compute_unseen, aten.arguments(torch.Tensor))):
+                self.note_unseen(f"{traits.name} of a tensor subclass that computes for itself")
             return NotImplemented  # the subclass goes first, and its plain calls come here
         if traits.is_composite and _runs_as_composite(aten, types):
             return self._run_composite(aten)

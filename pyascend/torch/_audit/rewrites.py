@@ -13,7 +13,7 @@ import torch
 from pyascend._rules.platforms import Platform
 from pyascend.torch._audit.chip import is_clean
 from pyascend.torch._audit.mask_index import MaskIndex
-from pyascend.torch._audit.npu_call import NpuCall, dtype_name, has_data, stand_in
+from pyascend.torch._audit.npu_call import NpuCall, dtype_name, stand_in
 
 
 class Indexed(NamedTuple):
@@ -72,17 +72,19 @@ def _by_where(indexed: Indexed, values: str) -> _Rewrite:
     return _Rewrite(f"a.copy_(torch.where({indexed.mask}, {values}, a))", [indexed.where()])
 
 
-def for_scalar(index: MaskIndex, value: torch.Tensor, chip: Platform) -> str:
-    """`a[mask] = 2.5`. torch has already made the scalar a tensor of the dtype of `a`."""
-    indexed, number = Indexed.of(index), value.item() if has_data(value) else 0
+def for_scalar(index: MaskIndex, number: float, chip: Platform) -> str:
+    """`a[mask] = 2.5`. torch has already converted the number to the dtype of `a`."""
+    indexed, line, scalar = Indexed.of(index), "it", "value"
     # An assignment of -1e9 in float16 stores an infinity, whereas a fill would refuse it.
-    scalar = f'float("{number}")' if math.isinf(number) else "value"
+    if math.isinf(number):
+        line = f"it, for a value that is {number} in {dtype_name(indexed.dtype)},"
+        scalar = f'float("{number}")'
     fill = NpuCall("masked_fill", (index.a, indexed.new_mask(), number), index.a, in_place=True)
     rewrites = [
         _Rewrite(f"a.masked_fill_({indexed.mask}, {scalar})", [fill]),
         _by_where(indexed, f"a.new_full((), {scalar})"),  # a bare 2.5 would promote integers
     ]
-    return _word("it", rewrites, indexed, chip)
+    return _word(line, rewrites, indexed, chip)
 
 
 def for_copy(indexed: Indexed, chip: Platform) -> str:

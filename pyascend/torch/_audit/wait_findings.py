@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -10,7 +11,7 @@ from pyascend._rules.platforms import Platform
 from pyascend.torch._audit import rewrites
 from pyascend.torch._audit.frames import calling_frame, place_of
 from pyascend.torch._audit.history import History
-from pyascend.torch._audit.npu_call import size_of
+from pyascend.torch._audit.npu_call import has_data, size_of
 from pyascend.torch._audit.recorder import Line, Recorder
 from pyascend.torch._audit.rewrites import Indexed
 from pyascend.torch._audit.waits import Wait
@@ -26,8 +27,12 @@ def _find_remedy(wait: Wait, line: Line, history: History) -> tuple[str, Remedy]
     if index is None or values is None or not index.can_be_rewritten:
         return "", lambda chip: wait.remedy
     dtype = index.a.dtype
+    if values.dtype != dtype:  # which `where` would promote
+        return "other dtype", lambda chip: "The line must wait until value has the dtype of a."
     if values.ndim == 0 and history.is_literal(values, line.frame):
-        return f"{dtype} scalar", partial(rewrites.for_scalar, index, values)
+        number = values.item() if has_data(values) else 0
+        form = f"{dtype} {number if math.isinf(number) else 'scalar'}"
+        return form, partial(rewrites.for_scalar, index, number)
     source = history.selection_that_gave(values)
     if source is not None and source.indexed == Indexed.of(index):
         return f"{dtype} copy", partial(rewrites.for_copy, source.indexed)

@@ -17,12 +17,13 @@ class Wait(NamedTuple):
     remedy: str  # or why there is none; rewrites.py may know better
     is_read: bool = False  # of a value, which is a finding only in code for graph capture
     indexing: MaskIndex | None = None
+    assigns: bool = False  # through that index
     values: torch.Tensor | None = None  # that are assigned, if a rewrite could do the same
 
     def __str__(self) -> str:
         if self.indexing is None:
             return self.op
-        return self.indexing.word("a") + " = value" * (self.op == "masked_assign")
+        return self.indexing.word("a") + " = value" * self.assigns
 
 
 WaitReader = Callable[..., Wait | None]  # it takes the overload's arguments
@@ -53,7 +54,7 @@ def _index_put(a: Any, indices: Any, *args: Any, **kwargs: Any) -> Wait | None:
     index = find_mask_index(a, indices)
     cause = "the mask becomes a list of indices whose length depends on the data"
     remedy = "The line must wait, as no operator of fixed size does the same."
-    return index and Wait("masked_assign", index.mask, cause, remedy, indexing=index)
+    return index and Wait("masked_assign", index.mask, cause, remedy, indexing=index, assigns=True)
 
 
 def _index_put_(
