@@ -45,7 +45,8 @@ INLINE int list_byte(unsigned bits, int64_t first, int64_t *indices) {
 #define compressed_lanes(width) ((width) < 4 ? 8 : VECTOR_BYTES / (width))
 
 INLINE void compress_lanes(unsigned bits, const void *spread, void *packed, size_t width) {
-    const __m128i *parts = (const __m128i *)picks[width == 2 || width == 8][bits];
+    /* Only AVX-512 takes more than 8 lanes, and for those it needs no table. */
+    const __m128i *parts = (const __m128i *)picks[width == 2 || width == 8][bits & 0xFF];
     if (width == 1) _mm_storel_epi64(packed, _mm_shuffle_epi8(_mm_loadl_epi64(spread), *parts));
     else if (width == 2) _mm_storeu_si128(packed, _mm_shuffle_epi8(_mm_loadu_si128(spread), *parts));
 #if defined(__AVX512F__) /* the forms that compress straight to memory are very slow on Zen 4 */
