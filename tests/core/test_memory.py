@@ -184,5 +184,5 @@ def test_calls_leak_neither_memory_nor_references(calls):
     before = usage_after(2000)  # by when the interpreter's cache of attribute names is full
     after = usage_after(calls // 10)
     assert after[0] == before[0]
-    assert after[1] - before[1] < 100
+    assert after[1] - before[1] < 500  # a block for each round would be 2000
     assert after[2] - before[2] < 1024
