@@ -190,7 +190,11 @@ def test_the_rewrite_suits_the_chip():
     ids = torch.ones(3, dtype=torch.int64)
     assert "`a.masked_fill_(mask, value)`" in message("a[mask] = 0", A950, a=ids)
     assert "torch.where(" in message("a[mask] = 0", A2, a=ids)  # whose fill is on the AICPU
-    assert '(mask, float("-inf"))' in message("a[mask] = -1e9", a=ids.half())
+
+
+@pytest.mark.skipif(torch.__version__ < "2.13", reason="this torch may refuse such a value")
+def test_the_rewrite_of_a_value_that_overflows_names_infinity():
+    assert '(mask, float("-inf"))' in message("a[mask] = -1e9", a=torch.ones(3).half())
 
 
 @pytest.mark.parametrize("values", ["-1e9, 0.5", "0.5, -1e9"])

@@ -76,8 +76,8 @@ FILTERS = {
         lambda x, y: (x * y)[MASK] * (x + y)[ROWS],
     ),
     "select, broadcast": (
-        lambda x, y: pyascend.masked_select(x, MASK) * pyascend.masked_select(y, MASK[0])[1:],
-        lambda x, y: x.expand(2, 3)[MASK] * y.expand(2, 3)[:, MASK[0]].flatten()[1:],
+        lambda x, y: pyascend.masked_select(x, MASK).outer(pyascend.masked_select(y, MASK[0])),
+        lambda x, y: x.expand(2, 3)[MASK].outer(y.expand(2, 3)[:, MASK[0]].flatten()),
     ),
     "scatter with a surplus": (
         lambda x, y: pyascend.masked_scatter(x, BYTES, (x * y).T),

@@ -328,6 +328,7 @@ def test_vmap_reduces_the_axes_of_each_sample(name, shape, axis, batch_size):
     assert np.array_equal(result.numpy(), getattr(np, name)(batch.numpy(), axes))
 
 
+@pytest.mark.skipif(torch.__version__ < "2.13", reason="this torch may not export a vmap")
 def test_a_saved_graph_of_vmap_takes_batched_values_of_any_number():
     def function(x, y):
         return torch.vmap(pyascend.masked_fill_)(x.T.char(), x.T > 2, y)
