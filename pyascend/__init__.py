@@ -4,7 +4,7 @@ pyascend          one call on arrays: lt, eq, bitwise_or, logical_and, where, ma
 pyascend.aclnn    CANN's two-phase operator calls
 pyascend.acl      tensors, scalars, memory and streams
 pyascend.ascendc  Ascend C's vector instructions: Compare, Select, Ors and their neighbours
-pyascend.torch    check a PyTorch model against a chip; it imports torch
+pyascend.torch    speed up a PyTorch program, or audit it for a chip; it imports torch
 """
 
 import importlib as _importlib
