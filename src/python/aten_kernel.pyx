@@ -97,6 +97,8 @@ cdef class AtenKernel:
             return False
         for i in range(count):
             value = arguments[i][0] if type(arguments[i]) is list else arguments[i]
+            if self.in_place and i and value is arguments[0]:  # to torch an overlap, even if empty
+                return False
             if self.is_above_autograd and is_plain_tensor(value):
                 if may_have_gradient(value) or value.is_nested:
                     return False

@@ -95,6 +95,15 @@ cdef bint has_usual_mask(const Call* call, const OperatorRow* row) noexcept:
     return mask.view.rank > 0
 
 
+cdef bint has_empty_rows(const Call* call) noexcept:
+    """torch has no one rule for their strides. A mask with no hit empties only the first axis."""
+    cdef int axis
+    for axis in range(1, call.rank):
+        if call.shape[axis] == 0:
+            return True
+    return False
+
+
 cdef bint is_torch_faster(const Call* call) noexcept:
     """It compares wide integers in place in one pass. We would make bools, and cast them back."""
     return (call.out_mode == GIVEN_OUT and call.result == BOOL and is_integer(call.compute)
@@ -107,7 +116,7 @@ cdef bint agrees_with_torch(const Call* call) noexcept:
     cdef int i
     if get_float_state() & MODE_BITS != IEEE_MODE:  # as after torch.set_flush_denormal(True)
         return False
-    if call.result_count == 0 or call.workspace_size:
+    if call.workspace_size or (call.result_count == 0 and has_empty_rows(call)):
         return False
     for i in range(FIRST_INPUT, call.operand_count):
         view = &call.operands[i].view
@@ -190,7 +199,7 @@ cdef bint copy_shared_layout(const Call* call, View* out) noexcept:
         if not has_shape_of_result(call, &call.operands[i].view):
             return False
     reverse_axes(row_major, out.rank)
-    if are_all_dense_in(call, row_major):
+    if call.count == 0 or are_all_dense_in(call, row_major):
         make_dense_in(out, row_major)
         return True
     if out.rank == 4 and are_all_dense_in(call, channels_last):
@@ -259,6 +268,8 @@ cdef bint has_lasting_layout(const Call* call) noexcept:
     cdef const View* first = &call.operands[FIRST_INPUT].view
     cdef View row_major = first[0]
     cdef int axis
+    if call.count == 0:  # an empty one may keep its input's strides, whatever they are
+        return False
     make_row_major(&row_major)
     for axis in range(call.rank):
         if call.shape[axis] == 1:

@@ -164,7 +164,7 @@ cdef object allocate(View* view, const int64_t* strides):
     """Gives the view a new CPU tensor with these strides, in elements. None if it declines."""
     cdef int32_t dtype = dtype_codes[<int>view.dtype]
     cdef Handle made
-    if not is_open or dtype == NO_CODE or not 0 < element_count(view) <= LARGEST_ALLOCATION:
+    if not is_open or dtype == NO_CODE or element_count(view) > LARGEST_ALLOCATION:
         return None
     if empty_strided(view.rank, view.shape, strides, dtype, cpu, -1, &made):
         return None

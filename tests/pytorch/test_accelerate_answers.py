@@ -71,6 +71,8 @@ class Draw(random.Random):
         self.shape = [self.choice([1, 1, 2, 3, 5]) for _ in range(self.choice([0, 1, 2, 3, 4, 4]))]
         if self.shape and self.random() < 0.3:
             self.shape[self.randrange(len(self.shape))] = self.choice([0, 33, 70, 200, 5000])
+        elif self.shape and self.random() < 0.15:
+            self.shape[0] = 0  # what a mask with no hit leaves
         self.order = self.any_order(len(self.shape))
 
     def rarely(self):
@@ -262,6 +264,25 @@ def test_every_number_beside_every_dtype(every_warning):
     choices = product(functions, FLOATS + INTEGERS, NUMBERS, [None, *FLOATS])
     calls = assert_unchanged([partial(make, *choice) for choice in choices])
     assert all(all(calls[f"aten::{name}"]) for name in ("eq.Scalar", "where.self"))
+
+
+def test_what_a_mask_with_no_hit_leaves_stays_with_us():
+    def program(boxes):
+        kept = boxes[boxes[:, 0] > 1]
+        small = (kept < 0.5).all(1) & ~kept[:, 1].isnan()
+        return kept.masked_fill(small[:, None], 0)[small], small.nonzero()
+
+    calls = assert_unchanged([lambda: (program, torch.zeros(5, 4))])
+    assert {left for _, left in calls.values()} == {0}
+
+
+@pytest.mark.parametrize("size", [0, 3])
+def test_a_target_that_is_its_own_mask_or_source(size):
+    def make(function):
+        return function, torch.zeros(size), torch.ones(size, dtype=torch.bool)
+
+    functions = [lambda a, mask: put(a, mask, a), lambda a, mask: put(mask, mask, False)]
+    assert_unchanged([partial(make, function) for function in functions])
 
 
 # ---- torch's own samples ----
