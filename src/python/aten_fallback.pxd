@@ -12,6 +12,7 @@ cdef class Fallback:
 
 
 cdef bint runs_unseen() except -1
+cdef bint counts_versions() except -1
 
 
 cdef inline bint is_number(object value) noexcept:

@@ -28,6 +28,11 @@ cdef bint runs_unseen() except -1:
     return runs_eagerly() and not has_function_mode()
 
 
+cdef bint counts_versions() except -1:
+    """Whether a write would raise a tensor's version. Inside another kernel or a mode, none may."""
+    return not torch._C._dispatch_tls_is_dispatch_key_excluded(torch.DispatchKey.ADInplaceOrView)
+
+
 cdef inline bint has_integers(object index) except -1:
     dtype = index.dtype if is_plain_tensor(index) else None
     return dtype is int64 or dtype is int32

@@ -14,7 +14,7 @@ from core.filter.call cimport Filter, release_filter
 from core.run.execution cimport Execution, plan_call
 from core.run.pool cimport TORCH_THREADS
 from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
-from pyascend._bindings.aten_fallback cimport Fallback, is_number, runs_unseen
+from pyascend._bindings.aten_fallback cimport Fallback, counts_versions, is_number, runs_unseen
 from pyascend._bindings.aten_rules cimport (
     Layout, agrees_with_torch, is_torch_faster, lay_out_as_torch,
 )
@@ -141,7 +141,7 @@ cdef class AtenKernel:
         plan_call(&execution, &call, NULL)
         execution.threading = TORCH_THREADS
         run_execution(&execution)
-        if call.operation == IS_CLOSE:
+        if call.operation == IS_CLOSE and counts_versions():
             mark_steps_of_isclose(result, &call.attributes)
         return result
 

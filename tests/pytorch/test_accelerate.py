@@ -256,6 +256,14 @@ def test_an_audit_and_emulate(x):
     assert both_ways(emulated)
 
 
+def test_the_version_of_a_result_under_an_audit(x):
+    def version():
+        with audit("Ascend910B"):
+            return torch.isclose(x, x)._version
+
+    assert "isclose" in both_ways(version)
+
+
 def test_it_can_outlast_an_audit_that_it_began_in(x):
     wanted, before = program(x), dispatcher_state()
     with audit("Ascend910B"):
