@@ -101,6 +101,11 @@ def test_the_number_of_hits_chooses_the_unit(hits, unit):
     assert examine("masked_assign_", *described, 0, platform=A2, hits=hits).stages == found.stages
 
 
+def test_a_mask_with_no_data_is_not_read_beside_empty_entries():
+    a, mask = no_data(acl.ACL_INT64, 3, 0), no_data(acl.ACL_BOOL, 3)
+    assert verdict("masked_assign_", a, mask, a).device_status == 0
+
+
 def test_index_has_a_limit_only_on_old_chips_and_for_a_mask_of_every_axis():
     size = 600_000
     a = np.broadcast_to(np.float32(0), (size, 1))
