@@ -59,7 +59,7 @@ def test_a_script_runs_as_under_python(tmp_path, monkeypatch):
     folder = tmp_path / os.fsdecode(b'odd "\xff\n<b>')
     write(folder / "neighbour.py", FAULT)
     write(folder / "profile.py", "print('own')")  # torch's compiler imports Python's
-    write("site/sitecustomize.py", "print('their sitecustomize')")
+    write("site/sitecustomize.py", "print('their sitecustomize', flush=True)")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
     write(
         folder / "script.py",
@@ -103,7 +103,9 @@ def test_a_module_runs_as_under_python():
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
 def test_a_signal_reaches_the_program_and_no_earlier_json_survives(number):
-    write("script.py", "import time; print(flush=True); time.sleep(600)")
+    # A shell starts its background jobs, and so perhaps these tests, with SIGINT ignored.
+    listen = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    write("script.py", f"{listen}; import time; print(flush=True); time.sleep(60)")
     write("report.json", "stale")
     command = [sys.executable, *COMMAND, "--json", "report.json", "script.py"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as supervisor:
