@@ -1,6 +1,9 @@
-# The types and constants of the public headers. Each function is declared beside its definition.
+# The types and constants of the public headers. Their functions are defined as `cdef public`, and
+# the C compiler holds each to its header.
 
 from libc.stdint cimport int32_t, uint16_t
+
+from codes cimport DType
 
 
 cdef extern from "acl/acl.h" nogil:
@@ -50,3 +53,15 @@ cdef extern from "aclnn/opdev/op_errno.h" nogil:
         ACLNN_ERR_PARAM_INVALID
         ACLNN_ERR_RUNTIME_ERROR
         ACLNN_ERR_INNER
+
+
+cdef extern from "c_tables.h" nogil:  # from src/codegen/c_constants.py
+    DType dtype_of(int data_type)  # of an aclDataType; NO_DTYPE if no operator takes it
+
+    # Each gives NULL for a value that is not a member.
+    const char* status_name(int status)
+    const char* data_type_name(int data_type)
+    const char* memcpy_kind_name(int kind)
+    const char* malloc_policy_name(int policy)
+
+    const char** SOC_NAMES  # by platform

@@ -3,9 +3,8 @@
 # Each library holds what CANN's of that name does. All link libpyascend_runtime, which has the
 # state. libascendcl and libacl_rt, CANN's two names for the runtime, only forward to it.
 
-generate(c_constants include/acl/acl_constants.h)
+generate(c_constants c_tables.h include/acl/acl_constants.h)
 generate(c_operators opapi.c)
-generate(c_tables c_tables.h)
 generate(c_runtime runtime.c)
 file(GLOB runtime_headers src/capi/include/acl/*.h)
 add_custom_command(OUTPUT ${generated}/runtime.c APPEND DEPENDS ${runtime_headers})
@@ -18,8 +17,7 @@ install(DIRECTORY ${generated}/include/aclnnop/ DESTINATION pyascend/_toolkit/in
 function(add_toolkit_library name below)
   add_library(${name} SHARED ${ARGN})
   compile_without_python(${name})
-  add_dependencies(${name} generate_c_constants generate_c_operators generate_c_tables
-    generate_c_runtime)
+  add_dependencies(${name} generate_c_constants generate_c_operators generate_c_runtime)
   target_include_directories(${name} PRIVATE ${header_folders})
   # The Cython definitions are compiled against the public declarations, and must match them.
   target_compile_options(${name} PRIVATE -O2 ${small_object_options})

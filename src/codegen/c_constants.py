@@ -1,10 +1,10 @@
-"""Writes the C interface's public constants: acl/acl_constants.h and aclnn/opdev/op_errno.h."""
+"""Writes c_tables.h, which src/capi/acl.pxd explains, and the public constants in include/."""
 
 import sys
 from enum import IntEnum
 from pathlib import Path
 
-from tables import NOTICE, constants
+from tables import NOTICE, braced, constants, lookup, name_lookup, platforms, quoted
 
 # Programs test for these, or return them as statuses of their own. No call here gives one.
 OTHER_ERRORS = {
@@ -62,11 +62,28 @@ def op_errno() -> str:
     return guarded("PYASCEND_OP_ERRNO_H", [f"/* {constants.aclnnStatus.__doc__} */", *macros, ""])
 
 
+def private_tables() -> str:
+    codes = {data_type.value: dtype.name for data_type, dtype in constants.DTYPES.items()}
+    soc_names = (quoted(platform.name) for platform in platforms.PLATFORMS)
+    lines = [
+        "#include <stddef.h>",
+        '#include "codes.h"',
+        lookup("DType", "dtype_of", codes, "NO_DTYPE"),
+        name_lookup("status_name", [*constants.aclError, *filter(None, constants.aclnnStatus)]),
+        name_lookup("data_type_name", constants.aclDataType),
+        name_lookup("memcpy_kind_name", constants.aclrtMemcpyKind),
+        name_lookup("malloc_policy_name", constants.aclrtMemMallocPolicy),
+        f"static const char *const SOC_NAMES[] = {braced(soc_names)};",
+    ]
+    return guarded("PYASCEND_C_TABLES_H", lines)
+
+
 if __name__ == "__main__":
-    include = Path(sys.argv[1]).parents[1]
     for name, text in (
-        ("aclnn/opdev/op_errno.h", op_errno()),
-        ("acl/acl_constants.h", acl_constants()),
+        ("include/aclnn/opdev/op_errno.h", op_errno()),
+        ("include/acl/acl_constants.h", acl_constants()),
+        ("c_tables.h", private_tables()),
     ):
-        (include / name).parent.mkdir(parents=True, exist_ok=True)
-        (include / name).write_text(text, encoding="utf-8")
+        path = Path(sys.argv[1]).parent / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")

@@ -136,15 +136,13 @@ cdef Block* new_block(size_t size, bint is_host) noexcept nogil:
     if size > <size_t>SIZE_LIMIT:
         return NULL
     cdef Block* block = allocate(size)
-    if block == NULL:
+    cdef void* handle = open_handle(BLOCK_HANDLE, block)
+    if handle == NULL:
         return NULL
     block[0] = Block(start=<char*>block + HEADER_BYTES, size=size, is_host=is_host, is_freed=False,
-                     handle=open_handle(BLOCK_HANDLE, &block, sizeof(block)), pins=0,
-                     next_freed=NULL)
-    if block.handle == NULL or tsearch(block, &registry, compare_with_block) == NULL:
-        if block.handle != NULL:
-            close_handle(block.handle, "freed")
-        free(block)
+                     handle=handle, pins=0, next_freed=NULL)
+    if tsearch(block, &registry, compare_with_block) == NULL:
+        free(close_handle(handle, "freed"))
         return NULL
     if size >= HUGE_PAGES_FROM:
         prefer_huge_pages(block.start, size)
@@ -165,10 +163,9 @@ cdef bint is_freed(const Pointer* pointer) noexcept nogil:
 
 cdef Block* pin(const Pointer* pointer) noexcept nogil:
     """Keeps memory that is not freed usable until `unpin` gets the result."""
-    if pointer.block == NULL:
-        return NULL
-    cdef Block* block = (<Block**>find_handle(pointer.block, BLOCK_HANDLE))[0]
-    block.pins += 1
+    cdef Block* block = <Block*>find_handle(pointer.block, BLOCK_HANDLE)
+    if block != NULL:
+        block.pins += 1
     return block
 
 

@@ -6,10 +6,9 @@ from libc.string cimport memcpy
 
 from capi.acl cimport (
     ACL_COMPLEX32, ACL_FLOAT8_E4M3FN, ACL_FLOAT8_E5M2, ACL_FLOAT8_E8M0, ACL_HIFLOAT8, aclDataType,
-    aclFloat16,
+    aclFloat16, dtype_of,
 )
 from capi.ascendcl.entry cimport enter, unlock
-from capi.tables cimport dtype_of
 from codes cimport F16, F32, NO_DTYPE, DType, itemsize_of
 from core.call.scalar cimport cast_value
 from core.call.view cimport View, make_scalar
@@ -22,7 +21,7 @@ cdef enum:  # bits of a half-precision number
     LARGEST_FINITE = 0x7BFF
 
 
-cdef size_t aclDataTypeSize(aclDataType dataType) noexcept nogil:
+cdef public size_t aclDataTypeSize(aclDataType dataType) noexcept nogil:
     if dataType in (ACL_HIFLOAT8, ACL_FLOAT8_E5M2, ACL_FLOAT8_E4M3FN, ACL_FLOAT8_E8M0):
         return 1
     if dataType == ACL_COMPLEX32:
@@ -42,7 +41,7 @@ cdef void convert(void* value, DType source, void* result, DType target) noexcep
 # CANN's two conversions know no infinity and no NaN. Neither can fail, but they take the lock, as
 # reading the settings may replace the kernels.
 
-cdef float aclFloat16ToFloat(aclFloat16 value) noexcept nogil:
+cdef public float aclFloat16ToFloat(aclFloat16 value) noexcept nogil:
     cdef float result
     cdef bint has_top_exponent = (value & EXPONENT) == EXPONENT
     if has_top_exponent:  # which is an ordinary one here, so convert half of the value
@@ -53,7 +52,7 @@ cdef float aclFloat16ToFloat(aclFloat16 value) noexcept nogil:
     return 2 * result if has_top_exponent else result
 
 
-cdef aclFloat16 aclFloatToFloat16(float value) noexcept nogil:
+cdef public aclFloat16 aclFloatToFloat16(float value) noexcept nogil:
     cdef aclFloat16 result
     enter("aclFloatToFloat16")
     convert(&value, F32, &result, F16)

@@ -2,14 +2,43 @@
 
 One lock guards all handles, blocks and counters, and is held in between. Work on elements takes
 long, so a call first pins its blocks, and then does that work between `unlock` and `lock`.
+
+A check gives 0, or the status from `refuse`. So `x or y` is the first refusal of two checks.
 """
 
-from capi.ascendcl.errors cimport set_caller
+from libc.stdio cimport snprintf
+
+from capi.acl cimport status_name
 from core.run.startup cimport start_core
 from machine cimport (
     pthread_atfork, pthread_mutex_init, pthread_mutex_lock, pthread_mutex_t, pthread_mutex_unlock,
     pthread_once, pthread_once_t,
 )
+
+
+cdef extern from "<stdarg.h>" nogil:
+    ctypedef struct va_list:
+        pass
+
+    void va_start(va_list arguments, const char* last_named)
+    void va_end(va_list arguments)
+
+
+cdef extern from "<stdio.h>" nogil:
+    int vsnprintf(char* text, size_t size, const char* format, va_list arguments)
+
+
+cdef extern from * nogil:  # Cython has no word for thread-local storage
+    """
+    static _Thread_local struct { const char *caller; int is_unread; char message[1024]; } recent;
+    """
+    struct Recent:
+        const char* caller  # the public function that this thread is in
+        bint is_unread
+        char message[1024]
+
+    Recent recent
+
 
 cdef pthread_once_t once
 cdef pthread_mutex_t mutex
@@ -39,10 +68,30 @@ cdef bint start_library() noexcept nogil:
 
 cdef void enter(const char* caller) noexcept nogil:
     start_library()
-    set_caller(caller)
+    recent.caller = caller
     lock()
 
 
 cdef int leave(int status) noexcept nogil:
     unlock()
     return status
+
+
+cdef int refuse(int status, const char* cause, ...) noexcept nogil:
+    """Returns `status`, and records why. `cause` is a format for printf."""
+    cdef char formatted[896]  # leaves room in the message for the caller and the status
+    cdef va_list arguments
+    va_start(arguments, cause)
+    vsnprintf(formatted, sizeof(formatted), cause, arguments)
+    va_end(arguments)
+    snprintf(recent.message, sizeof(recent.message), "%s: %s [%d %s]",
+             recent.caller, formatted, status, status_name(status))
+    recent.is_unread = True
+    return status
+
+
+cdef public const char* aclGetRecentErrMsg() noexcept nogil:
+    if not recent.is_unread:
+        return NULL
+    recent.is_unread = False
+    return recent.message

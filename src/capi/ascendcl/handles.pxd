@@ -3,10 +3,10 @@ cdef enum HandleKind:
 
 
 cdef extern nogil:
-    void* open_handle "pyascend_open_handle"(HandleKind, const void* content, size_t size) noexcept
+    void* open_handle "pyascend_open_handle"(HandleKind, void* content) noexcept
     void* find_handle "pyascend_find_handle"(const void* handle, HandleKind) noexcept
-    void close_handle "pyascend_close_handle"(const void* handle, const char* fate) noexcept
-    int refuse_handle "pyascend_refuse_handle"(
+    void* close_handle "pyascend_close_handle"(const void* handle, const char* fate) noexcept
+    int require_handle "pyascend_require_handle"(
         int status, const char* name, const void* handle, HandleKind) noexcept
     int destroy_handle "pyascend_destroy_handle"(
-        int status, const char* name, const void* handle, HandleKind) noexcept
+        const char* name, const void* handle, HandleKind) noexcept

@@ -6,11 +6,10 @@ in a quarantine before it is used again, and until then it can say what became o
 """
 
 from libc.stdint cimport uint32_t, uint64_t
-from libc.stdlib cimport free, malloc, realloc
-from libc.string cimport memcpy
+from libc.stdlib cimport free, realloc
 
-from capi.acl cimport ACL_SUCCESS
-from capi.ascendcl.errors cimport refuse
+from capi.acl cimport ACL_ERROR_INVALID_PARAM, ACL_SUCCESS, ACLNN_ERR_RUNTIME_ERROR
+from capi.ascendcl.entry cimport refuse
 
 
 cdef enum:
@@ -73,16 +72,14 @@ cdef Slot* take_slot() noexcept nogil:
     return slot
 
 
-cdef void* open_handle(HandleKind kind, const void* content, size_t size) noexcept nogil:
-    """A handle to a copy of `content`, or NULL if there is no memory."""
-    cdef void* copy = malloc(size)
-    if copy == NULL:
-        return NULL
-    cdef Slot* slot = take_slot()
+cdef void* open_handle(HandleKind kind, void* content) noexcept nogil:
+    """Takes what malloc returned. If memory has run out, it gives NULL and a message."""
+    cdef Slot* slot = NULL if content == NULL else take_slot()
     if slot == NULL:
-        free(copy)
+        free(content)
+        refuse(ACLNN_ERR_RUNTIME_ERROR, "out of memory")
         return NULL
-    slot.content, slot.kind = memcpy(copy, content, size), kind
+    slot.content, slot.kind = content, kind
     return <void*>(<uint64_t>slot.generation << 32 | <uint64_t>(slot - table.slots))
 
 
@@ -92,11 +89,11 @@ cdef void* find_handle(const void* handle, HandleKind kind) noexcept nogil:
     return slot.content if slot != NULL and slot.kind == kind else NULL
 
 
-cdef void close_handle(const void* handle, const char* fate) noexcept nogil:
-    """It must be open."""
+cdef void* close_handle(const void* handle, const char* fate) noexcept nogil:
+    """It must be open. Returns its content, for the caller to free."""
     cdef Slot* slot = slot_of(handle)
     cdef uint32_t index = slot - table.slots
-    free(slot.content)
+    cdef void* content = slot.content
     slot.content, slot.fate = NULL, fate
     if table.closed_count:
         table.slots[table.newest_closed].next_closed = index
@@ -104,6 +101,7 @@ cdef void close_handle(const void* handle, const char* fate) noexcept nogil:
         table.oldest_closed = index
     table.newest_closed = index
     table.closed_count += 1
+    return content
 
 
 cdef const char* type_name(HandleKind kind) noexcept nogil:
@@ -120,9 +118,9 @@ cdef const char* type_name(HandleKind kind) noexcept nogil:
     return "internal handle"
 
 
-cdef int refuse_handle(int status, const char* name, const void* handle,
-                       HandleKind kind) noexcept nogil:
-    """Says why `find_handle` gave NULL for the argument `name`."""
+cdef int require_handle(int status, const char* name, const void* handle,
+                        HandleKind kind) noexcept nogil:
+    """Refuses the argument `name` with `status`, unless `find_handle` finds it."""
     cdef const Slot* slot = slot_of(handle)
     if handle == NULL:
         return refuse(status, "%s is null", name)
@@ -132,13 +130,13 @@ cdef int refuse_handle(int status, const char* name, const void* handle,
     if slot.kind != kind:
         return refuse(status, "%s is an %s; it must be an %s",
                       name, type_name(slot.kind), type_name(kind))
-    return refuse(status, "%s is an %s that was %s", name, type_name(kind), slot.fate)
-
-
-cdef int destroy_handle(int status, const char* name, const void* handle,
-                        HandleKind kind) noexcept nogil:
-    """Closes the argument `name`, or refuses it with `status`."""
-    if find_handle(handle, kind) == NULL:
-        return refuse_handle(status, name, handle, kind)
-    close_handle(handle, "already destroyed")
+    if slot.content == NULL:
+        return refuse(status, "%s is an %s that was %s", name, type_name(kind), slot.fate)
     return ACL_SUCCESS
+
+
+cdef int destroy_handle(const char* name, const void* handle, HandleKind kind) noexcept nogil:
+    cdef int status = require_handle(ACL_ERROR_INVALID_PARAM, name, handle, kind)
+    if status == ACL_SUCCESS:
+        free(close_handle(handle, "already destroyed"))
+    return status

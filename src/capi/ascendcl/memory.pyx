@@ -6,16 +6,14 @@ from libc.string cimport memmove, memset
 from capi.acl cimport (
     ACL_ERROR_INVALID_PARAM, ACL_ERROR_RT_MEMORY_ALLOCATION, ACL_ERROR_RT_PARAM_INVALID,
     ACL_MEM_ACCESS_USER_SPACE_READONLY, ACL_MEM_TYPE_HIGH_BAND_WIDTH, ACL_MEM_TYPE_LOW_BAND_WIDTH,
-    ACL_SUCCESS, aclError, aclrtMemcpyKind, aclrtMemMallocPolicy, aclrtStream,
+    ACL_SUCCESS, aclError, aclrtMemcpyKind, aclrtMemMallocPolicy, aclrtStream, malloc_policy_name,
+    memcpy_kind_name,
 )
 from capi.ascendcl.blocks cimport (
     Block, Pointer, find_block, free_block, has_room, is_freed, locate, new_block, pin, unpin,
 )
-from capi.ascendcl.device cimport require_device
-from capi.ascendcl.entry cimport enter, leave, lock, unlock
-from capi.ascendcl.errors cimport refuse
-from capi.ascendcl.streams cimport check_stream
-from capi.tables cimport malloc_policy_name, memcpy_kind_name
+from capi.ascendcl.device cimport check_stream, require_device
+from capi.ascendcl.entry cimport enter, leave, lock, refuse, unlock
 
 
 # ---- Allocating and freeing ----
@@ -60,7 +58,8 @@ cdef aclError release(const char* name, void* address, bint is_host) noexcept no
     return ACL_SUCCESS
 
 
-cdef aclError aclrtMalloc(void** devPtr, size_t size, aclrtMemMallocPolicy policy) noexcept nogil:
+cdef public aclError aclrtMalloc(void** devPtr, size_t size,
+                                 aclrtMemMallocPolicy policy) noexcept nogil:
     # These may be added to any other policy.
     cdef int flags = (ACL_MEM_TYPE_LOW_BAND_WIDTH | ACL_MEM_TYPE_HIGH_BAND_WIDTH
                       | ACL_MEM_ACCESS_USER_SPACE_READONLY)
@@ -71,22 +70,22 @@ cdef aclError aclrtMalloc(void** devPtr, size_t size, aclrtMemMallocPolicy polic
     return leave(allocate("devPtr", devPtr, size, is_host=False))
 
 
-cdef aclError aclrtFree(void* devPtr) noexcept nogil:
+cdef public aclError aclrtFree(void* devPtr) noexcept nogil:
     enter("aclrtFree")
     return leave(release("devPtr", devPtr, is_host=False))
 
 
-cdef aclError aclrtMallocHost(void** hostPtr, size_t size) noexcept nogil:
+cdef public aclError aclrtMallocHost(void** hostPtr, size_t size) noexcept nogil:
     enter("aclrtMallocHost")
     return leave(allocate("hostPtr", hostPtr, size, is_host=True))
 
 
-cdef aclError aclrtFreeHost(void* hostPtr) noexcept nogil:
+cdef public aclError aclrtFreeHost(void* hostPtr) noexcept nogil:
     enter("aclrtFreeHost")
     return leave(release("hostPtr", hostPtr, is_host=True))
 
 
-# ---- Copying and filling. `x or y` is the first of two statuses that is a refusal. ----
+# ---- Copying and filling ----
 
 cdef aclError check_usable(const char* name, const Pointer* pointer) noexcept nogil:
     if pointer.address == NULL:
@@ -158,25 +157,25 @@ cdef aclError fill(void* devPtr, size_t maxCount, int32_t value, size_t count,
     return ACL_SUCCESS
 
 
-cdef aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count,
-                          aclrtMemcpyKind kind) noexcept nogil:
+cdef public aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count,
+                                 aclrtMemcpyKind kind) noexcept nogil:
     enter("aclrtMemcpy")
     return leave(copy(dst, destMax, src, count, kind, NULL))
 
 
-cdef aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count,
-                               aclrtMemcpyKind kind, aclrtStream stream) noexcept nogil:
+cdef public aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count,
+                                      aclrtMemcpyKind kind, aclrtStream stream) noexcept nogil:
     enter("aclrtMemcpyAsync")
     return leave(copy(dst, destMax, src, count, kind, stream))
 
 
-cdef aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value,
-                          size_t count) noexcept nogil:
+cdef public aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value,
+                                 size_t count) noexcept nogil:
     enter("aclrtMemset")
     return leave(fill(devPtr, maxCount, value, count, NULL))
 
 
-cdef aclError aclrtMemsetAsync(void* devPtr, size_t maxCount, int32_t value, size_t count,
-                               aclrtStream stream) noexcept nogil:
+cdef public aclError aclrtMemsetAsync(void* devPtr, size_t maxCount, int32_t value, size_t count,
+                                      aclrtStream stream) noexcept nogil:
     enter("aclrtMemsetAsync")
     return leave(fill(devPtr, maxCount, value, count, stream))

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int64_t
 
-from capi.acl cimport aclnnStatus, aclOpExecutor, aclTensor
+from capi.acl cimport aclnnStatus, aclOpExecutor
 from capi.ascendcl.blocks cimport Pointer
 from capi.nnopbase.tensors cimport Scalar
 from codes cimport COMPACT_SHAPE
@@ -31,15 +31,6 @@ cdef struct Executor:
     bint is_claimed  # its one run has begun
 
 
-cdef extern from "aclnn/aclnn_base.h" nogil:
-    aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor* executor) noexcept
-    aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor) noexcept
-    aclnnStatus aclSetInputTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor,
-                                      void* addr) noexcept
-    aclnnStatus aclSetOutputTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor,
-                                       void* addr) noexcept
-
-
 cdef extern nogil:
     aclnnStatus find_executor(const aclOpExecutor* handle, Executor** found) noexcept
     void mark_spent(const aclOpExecutor* handle) noexcept
@@ -51,10 +42,3 @@ cdef inline bint finds_shape(const Call* call) noexcept nogil:
     With an empty input or an empty `out`, CANN launches nothing, and leaves the shape alone.
     """
     return call.shape_rule == COMPACT_SHAPE and call.count > 0 and call.result_count > 0
-
-
-cdef inline void point_at_own_scalar(Executor* executor) noexcept nogil:
-    """Needed after each copy of an executor."""
-    cdef int last = executor.signature.operand_count - 1
-    if executor.signature.takes_scalar:
-        executor.call.operands[last].view.data = <char*>executor.scalar.value

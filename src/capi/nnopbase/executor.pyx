@@ -1,5 +1,6 @@
 """Running an executor many times, and on other memory."""
 
+from libc.stdlib cimport free
 from libc.string cimport memcmp
 
 from capi.acl cimport (
@@ -7,10 +8,9 @@ from capi.acl cimport (
     aclOpExecutor, aclTensor,
 )
 from capi.ascendcl.blocks cimport locate
-from capi.ascendcl.entry cimport enter, leave
-from capi.ascendcl.errors cimport refuse
+from capi.ascendcl.entry cimport enter, leave, refuse, require_pointer
 from capi.ascendcl.handles cimport (
-    EXECUTOR_HANDLE, TENSOR_HANDLE, close_handle, find_handle, refuse_handle,
+    EXECUTOR_HANDLE, TENSOR_HANDLE, close_handle, destroy_handle, find_handle, require_handle,
 )
 from capi.nnopbase.messages cimport refuse_tensor
 from capi.nnopbase.tensors cimport Tensor, first_element, is_sound
@@ -25,7 +25,7 @@ cdef inline const char* spent() noexcept nogil:
 
 
 cdef void mark_spent(const aclOpExecutor* handle) noexcept nogil:
-    close_handle(handle, spent())
+    free(close_handle(handle, spent()))
 
 
 cdef aclnnStatus find_executor(const aclOpExecutor* handle, Executor** found) noexcept nogil:
@@ -33,13 +33,13 @@ cdef aclnnStatus find_executor(const aclOpExecutor* handle, Executor** found) no
         return refuse(ACLNN_ERR_PARAM_NULLPTR, "executor is null")
     found[0] = <Executor*>find_handle(handle, EXECUTOR_HANDLE)
     if found[0] == NULL:
-        return refuse_handle(ACLNN_ERR_PARAM_INVALID, "executor", handle, EXECUTOR_HANDLE)
+        return require_handle(ACLNN_ERR_PARAM_INVALID, "executor", handle, EXECUTOR_HANDLE)
     if found[0].is_claimed:
         return refuse(ACLNN_ERR_PARAM_INVALID, "executor is an aclOpExecutor that was %s", spent())
     return ACLNN_SUCCESS
 
 
-cdef aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor* executor) noexcept nogil:
+cdef public aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor* executor) noexcept nogil:
     cdef Executor* found
     enter("aclSetAclOpExecutorRepeatable")
     cdef aclnnStatus status = find_executor(executor, &found)
@@ -52,13 +52,11 @@ cdef aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor* executor) noexcept
     return leave(ACLNN_SUCCESS)
 
 
-cdef aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor) noexcept nogil:
+cdef public aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor) noexcept nogil:
     cdef Executor* found
     enter("aclDestroyAclOpExecutor")
-    cdef aclnnStatus status = find_executor(executor, &found)
-    if status == ACLNN_SUCCESS:
-        close_handle(executor, "already destroyed")
-    return leave(status)
+    return leave(
+        find_executor(executor, &found) or destroy_handle("executor", executor, EXECUTOR_HANDLE))
 
 
 cdef bint has_same_shape(const View* x, const View* y) noexcept nogil:
@@ -75,7 +73,7 @@ cdef aclnnStatus move_operand(Executor* executor, int operand, const aclTensor* 
     cdef const char* name = executor.signature.names[operand]
     cdef const Tensor* original = <const Tensor*>find_handle(tensor, TENSOR_HANDLE)
     if original == NULL:
-        return refuse_handle(ACLNN_ERR_PARAM_INVALID, "tensor", tensor, TENSOR_HANDLE)
+        return require_handle(ACLNN_ERR_PARAM_INVALID, "tensor", tensor, TENSOR_HANDLE)
     if <const void*>tensor != executor.arguments[operand]:
         return refuse(ACLNN_ERR_PARAM_INVALID,
                       "tensor must be the tensor that the first phase got as %s", name)
@@ -99,17 +97,14 @@ cdef aclnnStatus move_operand(Executor* executor, int operand, const aclTensor* 
 
 cdef aclnnStatus find_for_move(const aclOpExecutor* executor, const aclTensor* tensor,
                                const void* addr, Executor** found) noexcept nogil:
-    if executor == NULL:
-        return refuse(ACLNN_ERR_PARAM_NULLPTR, "executor is null")
-    if tensor == NULL:
-        return refuse(ACLNN_ERR_PARAM_NULLPTR, "tensor is null")
-    if addr == NULL:
-        return refuse(ACLNN_ERR_PARAM_NULLPTR, "addr is null")
-    return find_executor(executor, found)
+    return (require_pointer(ACLNN_ERR_PARAM_NULLPTR, "executor", executor)
+            or require_pointer(ACLNN_ERR_PARAM_NULLPTR, "tensor", tensor)
+            or require_pointer(ACLNN_ERR_PARAM_NULLPTR, "addr", addr)
+            or find_executor(executor, found))
 
 
-cdef aclnnStatus aclSetInputTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor,
-                                       void* addr) noexcept nogil:
+cdef public aclnnStatus aclSetInputTensorAddr(aclOpExecutor* executor, size_t index,
+                                              aclTensor* tensor, void* addr) noexcept nogil:
     cdef Executor* found
     enter("aclSetInputTensorAddr")
     cdef aclnnStatus status = find_for_move(executor, tensor, addr, &found)
@@ -122,8 +117,8 @@ cdef aclnnStatus aclSetInputTensorAddr(aclOpExecutor* executor, size_t index, ac
     return leave(move_operand(found, FIRST_INPUT + index, tensor, addr))
 
 
-cdef aclnnStatus aclSetOutputTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor,
-                                        void* addr) noexcept nogil:
+cdef public aclnnStatus aclSetOutputTensorAddr(aclOpExecutor* executor, size_t index,
+                                               aclTensor* tensor, void* addr) noexcept nogil:
     cdef Executor* found
     enter("aclSetOutputTensorAddr")
     cdef aclnnStatus status = find_for_move(executor, tensor, addr, &found)

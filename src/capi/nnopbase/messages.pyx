@@ -1,12 +1,11 @@
 """Refuses a call in the core's words, to which it adds what only this front end knows."""
 
-from capi.acl cimport ACLNN_ERR_PARAM_INVALID, aclnnStatus
+from capi.acl cimport ACLNN_ERR_PARAM_INVALID, aclnnStatus, data_type_name
 from capi.ascendcl.blocks cimport is_freed
-from capi.ascendcl.errors cimport refuse
+from capi.ascendcl.entry cimport refuse
 from capi.ascendcl.handles cimport TENSOR_HANDLE, find_handle
 from capi.nnopbase.executor cimport Executor, OpSignature
 from capi.nnopbase.tensors cimport Tensor, room_of
-from capi.tables cimport data_type_name
 from codes cimport NO_DTYPE, UNSOUND_MEMORY, Fault
 from core.call.check cimport OperandInfo
 from core.call.layout cimport word_layout_fault

@@ -8,15 +8,12 @@ from capi.acl cimport (
     aclnnStatus, aclOpExecutor, aclrtStream,
 )
 from capi.ascendcl.blocks cimport Block, Pointer, is_freed, locate, pin, unpin
-from capi.ascendcl.entry cimport enter, leave, lock, unlock
-from capi.ascendcl.errors cimport refuse
-from capi.ascendcl.streams cimport check_stream
-from capi.nnopbase.descriptions cimport shrink_tensor
-from capi.nnopbase.executor cimport (
-    Executor, OpSignature, find_executor, finds_shape, mark_spent, point_at_own_scalar,
-)
+from capi.ascendcl.device cimport check_stream
+from capi.ascendcl.entry cimport enter, leave, lock, refuse, unlock
+from capi.ascendcl.handles cimport TENSOR_HANDLE, find_handle
+from capi.nnopbase.executor cimport Executor, OpSignature, find_executor, finds_shape, mark_spent
 from capi.nnopbase.messages cimport refuse_fault, wording_for
-from capi.nnopbase.tensors cimport room_of
+from capi.nnopbase.tensors cimport Tensor, room_of, shrink_tensor
 from codes cimport COMPACT_SHAPE, NO_FAULT, RUNS_AT_ONCE, Fault
 from core.call.check cimport (
     Call, check_call, has_value_tensor, is_accessed, is_filter, result_shape,
@@ -141,7 +138,8 @@ cdef aclnnStatus run_unlocked(Executor* executor, const Pointer* workspace) noex
 cdef aclnnStatus run_repeatable(const Executor* executor, const Pointer* workspace) noexcept nogil:
     """Runs a copy, as other threads may move or destroy the executor meanwhile."""
     cdef Executor copy = executor[0]
-    point_at_own_scalar(&copy)
+    if copy.signature.takes_scalar:
+        copy.call.operands[copy.call.operand_count - 1].view.data = <char*>copy.scalar.value
     return run_unlocked(&copy, workspace)
 
 
@@ -153,14 +151,16 @@ cdef aclnnStatus run_once(const aclOpExecutor* handle, Executor* executor,
     executor.is_claimed = False
     if status != ACLNN_SUCCESS:
         return status
-    if finds_shape(&executor.call):
-        shrink_tensor(executor.arguments[OUT], shape, result_shape(&executor.call, shape))
+    cdef Tensor* out = <Tensor*>find_handle(executor.arguments[OUT], TENSOR_HANDLE)
+    if finds_shape(&executor.call) and out != NULL:  # it may have been destroyed
+        shrink_tensor(out, shape, result_shape(&executor.call, shape))
     mark_spent(handle)
     return ACLNN_SUCCESS
 
 
-cdef aclnnStatus second_phase(const OpSignature* signature, void* address, uint64_t workspaceSize,
-                              aclOpExecutor* handle, aclrtStream stream) noexcept nogil:
+cdef public aclnnStatus pyascend_second_phase(
+        const OpSignature* signature, void* address, uint64_t workspaceSize, aclOpExecutor* handle,
+        aclrtStream stream) noexcept nogil:
     cdef Executor* executor
     enter(signature.second_phase)
     cdef Pointer workspace = locate(address)

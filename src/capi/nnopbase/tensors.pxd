@@ -1,16 +1,27 @@
 from libc.stdint cimport int64_t, uint64_t
 
-from capi.acl cimport aclDataType, aclFormat, aclnnStatus, aclScalar, aclTensor
 from capi.ascendcl.blocks cimport Pointer, is_freed
 from codes cimport NO_FAULT
 from core.call.layout cimport UNKNOWN_SIZE, Layout, Room, check_layout
 from core.call.view cimport shifted
 
 
+cdef enum:
+    MAX_KEPT_RANK = 64  # a rank far above any real one is a mistake, so its array is not read
+
+
+cdef struct IntArray:
+    uint64_t size
+    int64_t* values  # later in the same allocation
+
+
 cdef struct Tensor:
     Layout layout
     Pointer storage  # aclCreateTensor's `data`
-    int data_type, format  # as they were given
+    # As they were given, for the getters.
+    int data_type
+    int64_t offset
+    IntArray shape, strides, storage_shape
 
 
 cdef struct Scalar:
@@ -18,14 +29,8 @@ cdef struct Scalar:
     int data_type
 
 
-cdef extern from "aclnn/aclnn_base.h" nogil:
-    aclTensor* aclCreateTensor(
-        const int64_t* viewDims, uint64_t viewRank, aclDataType dataType, const int64_t* strides,
-        int64_t offset, aclFormat format, const int64_t* storageDims, uint64_t storageRank,
-        void* data) noexcept
-    aclScalar* aclCreateScalar(void* value, aclDataType dataType) noexcept
-    aclnnStatus aclDestroyTensor(const aclTensor* tensor) noexcept
-    aclnnStatus aclDestroyScalar(const aclScalar* scalar) noexcept
+cdef extern nogil:
+    void shrink_tensor(Tensor* tensor, const int64_t* shape, int rank) noexcept
 
 
 cdef inline Room room_of(const Pointer* pointer) noexcept nogil:
