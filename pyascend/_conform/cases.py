@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from pyascend._dtypes import to_numpy
 from pyascend._rules import dtypes
-from pyascend._rules.aclnn_forms import FORMS, Form
+from pyascend._rules.aclnn_forms import Form
 from pyascend._rules.attributes import AttributeType
 from pyascend._rules.dtypes import BOOL, F32, F64, FLOATS, I32, I64, INPUTS, INTEGERS, U8, DType
 from pyascend._rules.operators import Role, ShapeRule
@@ -36,28 +36,11 @@ _ATTRIBUTE_VALUES: dict[AttributeType, tuple[Any, ...]] = {
     AttributeType.FLAG: (False, True),
     AttributeType.TOLERANCE: (0.0, 1e-8, 1e-5, 0.01, 0.5, 3.0),
 }
-_BY_LABEL = {form.label: form for form in FORMS}
 _REPEATS = 6  # of the pairs of dtypes that programs use most
 
-# Around the ends of the integer dtypes, and where a cast to a float starts to round.
-_EDGES = (
-    0,
-    1,
-    2,
-    5,
-    127,
-    128,
-    255,
-    257,
-    2049,
-    2052,
-    32767,
-    65504,
-    65520,
-    2**24 + 1,
-    2**31,
-    2**53 + 1,
-)
+_INTEGER_ENDS = (0, 1, 2, 5, 127, 128, 255, 32767, 2**31)
+_FLOAT_LIMITS = (257, 2049, 2052, 65504, 65520, 2**24 + 1, 2**53 + 1)  # where casts start to round
+_EDGES = _INTEGER_ENDS + _FLOAT_LIMITS
 
 
 class Tensor(NamedTuple):
@@ -93,14 +76,10 @@ class Scalar(NamedTuple):
 
 
 class Case(NamedTuple):
-    function: str  # the name of its second phase
+    form: Form
     inputs: tuple[Tensor | Scalar, ...]
     out: Tensor | None  # None in place
     attributes: tuple[Any, ...] = ()  # in the form's order; for axes, () is every axis
-
-    @property
-    def form(self) -> Form:
-        return _BY_LABEL[self.function]
 
     @property
     def compacts(self) -> bool:
@@ -116,7 +95,7 @@ class Case(NamedTuple):
     def __str__(self) -> str:
         named = zip(self.form.attribute_names, self.attributes, strict=True)
         arguments = (*self.inputs, *(f"{name} {value}" for name, value in named), self.out)
-        return f"{self.function}({', '.join(str(x) for x in arguments if x is not None)})"
+        return f"{self.form.label}({', '.join(str(x) for x in arguments if x is not None)})"
 
 
 @cache
@@ -149,7 +128,7 @@ def _strides(shape: Shape, layout: str) -> Shape:
 
 
 class _Maker:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: str) -> None:
         self.random = Random(seed)
         self.arrays = np.random.default_rng(self.random.getrandbits(64))
 
@@ -157,7 +136,8 @@ class _Maker:
         layout = layout or self.random.choice(_LAYOUTS)
         strides, offset = _strides(shape, layout), 3 if layout == "stepped" else 0
         reach = sum(max(size - 1, 0) * stride for size, stride in zip(shape, strides, strict=True))
-        return Tensor(dtype, shape, strides, offset, self.arrays.choice(values, offset + reach + 1))
+        storage = values[self.arrays.integers(len(values), size=offset + reach + 1)]
+        return Tensor(dtype, shape, strides, offset, storage)
 
     def shapes(self, in_place: bool) -> tuple[Shape, Shape]:
         shape = self.random.choice(_SHAPES)
@@ -220,9 +200,9 @@ class _Maker:
             self.random.choice(_ATTRIBUTE_VALUES[each.type]) for each in form.operator.attributes
         )
         if form.in_place:
-            return Case(form.label, inputs, None, attributes)
+            return Case(form, inputs, None, attributes)
         result = x if form.operator.result is None else form.operator.result
-        return Case(form.label, inputs, self.out(result, _broadcast_shape(inputs)), attributes)
+        return Case(form, inputs, self.out(result, _broadcast_shape(inputs)), attributes)
 
     def reduction(self, form: Form, dtype: DType, shape: Shape, dim: Shape | None = None) -> Case:
         rank, keepdim = len(shape), self.random.random() < 0.5
@@ -233,7 +213,7 @@ class _Maker:
         sizes = zip(shape, reduced, strict=True)
         kept = tuple(1 if gone else size for size, gone in sizes if keepdim or not gone)
         out = self.out(self.random.choice((BOOL, U8)), kept)
-        return Case(form.label, (self.truths(dtype, shape),), out, (dim, keepdim))
+        return Case(form, (self.truths(dtype, shape),), out, (dim, keepdim))
 
     def compaction(self, form: Form, x: DType, shapes: tuple[Shape, Shape] | None) -> Case:
         """With a contiguous `out` that has room for every element, as CANN's documents ask."""
@@ -248,7 +228,7 @@ class _Maker:
             dtype, room = I64, (math.prod(first), len(inputs[0].shape))
             room = room[::-1] if form.operator.splits_result else room
         out = self.tensor(dtype, room, _cast(np.array([77]), dtype), "contiguous")
-        return Case(form.label, inputs, out)
+        return Case(form, inputs, out)
 
     def expansion(self, form: Form, x: DType, shapes: tuple[Shape, Shape] | None) -> Case:
         """With a source that is long enough for any mask, since a chip does not check that."""
@@ -257,7 +237,7 @@ class _Maker:
         length = self.random.choice([first, (math.prod(first) + 3,)])
         source = self.tensor(dtype, length, _edge_values(dtype))
         target = self.tensor(x, first, _edge_values(x))
-        return Case(form.label, (target, self.mask(second), source), None)
+        return Case(form, (target, self.mask(second), source), None)
 
 
 def _broadcast_shape(inputs: tuple[Tensor | Scalar, ...]) -> Shape:
@@ -308,7 +288,5 @@ _CASES = {
 }
 
 
-def make_cases(seed: int) -> Iterator[Case]:
-    maker = _Maker(seed)
-    for form in FORMS:
-        yield from _CASES[form.operator.shape_rule](maker, form)
+def make_cases(form: Form, seed: int) -> Iterator[Case]:
+    return _CASES[form.operator.shape_rule](_Maker(f"{form.label} {seed}"), form)

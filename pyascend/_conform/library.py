@@ -75,7 +75,6 @@ class Outcome(NamedTuple):
     storage: NDArray[Any] | None = None  # all of the written tensor's, afterwards
     shape: Shape | None = None  # and its shape, where that depends on the data
     has_run_failed: bool = False  # in the second phase, or in the wait for it
-    ends_function: bool = False  # it crashed or is missing, so more calls would tell no more
 
 
 def _find(folder: Path, names: tuple[str, str]) -> list[Path]:
@@ -196,19 +195,20 @@ class Libraries:
         self._require("aclGetViewShape", tensor, byref(sizes), byref(rank))
         return tuple(sizes[: rank.value])  # only C++ could free those few bytes
 
-    def run(self, case: Case, library: ctypes.CDLL) -> Outcome:
-        """Both phases, from one of `operator_libraries`."""
-        try:
-            return self._run(case, library)
-        except LibraryError as error:  # it may be this case alone that the library cannot hold
-            return Outcome(failure=str(error))
+    def run(self, cases: list[Case], library_name: str) -> Iterator[Outcome]:
+        """Both phases of each case, which must all be of one function."""
+        library, label = self.operator_libraries[library_name], cases[0].form.label
+        phases = [getattr(library, name, None) for name in (f"{label}GetWorkspaceSize", label)]
+        if None in phases:
+            yield Outcome(failure="the library does not have this function")
+            return
+        for case in cases:
+            try:
+                yield self._run(case, *phases)
+            except LibraryError as error:  # it may be this case alone that the library cannot hold
+                yield Outcome(failure=str(error))
 
-    def _run(self, case: Case, library: ctypes.CDLL) -> Outcome:
-        try:
-            first_phase = getattr(library, f"{case.function}GetWorkspaceSize")
-            second_phase = getattr(library, case.function)
-        except AttributeError:
-            return Outcome(failure="the library does not have this function", ends_function=True)
+    def _run(self, case: Case, first_phase: Any, second_phase: Any) -> Outcome:
         with ExitStack() as undo:
             arguments, written = self._arguments(case, undo)
             size, executor = c_uint64(), c_void_p()

@@ -9,8 +9,9 @@ from pathlib import Path
 from pyascend import __version__
 from pyascend._conform.cases import Case, make_cases
 from pyascend._conform.comparison import Expectation
-from pyascend._conform.library import LibraryError
+from pyascend._conform.library import LibraryError, Outcome
 from pyascend._conform.worker import Worker
+from pyascend._rules.aclnn_forms import FORMS
 from pyascend._rules.platforms import HOST, Platform, find_platform
 
 
@@ -28,29 +29,22 @@ def _find_chip(name: str) -> Platform:
 
 
 class _Report:
-    def __init__(self, worker: Worker, chip: Platform) -> None:
-        self.worker, self.chip = worker, chip
+    def __init__(self, chip: Platform) -> None:
+        self.chip = chip
         self.calls = self.departures = 0
-        self.skipped: set[tuple[str, str]] = set()  # a library's name, and a function's
         # The cases, by their function, the status that they got and that of CANN's source.
         self.differences: dict[tuple[str, int, int | None], list[Case]] = defaultdict(list)
         self.hazards: dict[str, list[str]] = defaultdict(list)  # what happened, by its note
 
-    def run(self, case: Case) -> None:
-        names = [n for n in self.worker.library_names if (n, case.function) not in self.skipped]
-        if not names:
-            return
+    def add(self, case: Case, outcomes: dict[str, Outcome]) -> None:
+        """The outcomes are by the name of the library."""
         self.calls += 1
         expected = Expectation(case, self.chip)
-        outcomes = {name: self.worker.run(case, name) for name in names}
         departures: dict[str, list[str]] = defaultdict(list)
         explained: tuple[str, str] | None = None
         for name, outcome in outcomes.items():
             if (departure := expected.departure(outcome)) is None:
                 continue
-            if outcome.ends_function:
-                self.skipped.add((name, case.function))
-                departure += f", so its other calls of {case.function} are skipped"
             if hazard := expected.hazard_behind(outcome):
                 explained = hazard.text, f"{case}: {departure}"
             else:
@@ -64,7 +58,7 @@ class _Report:
         elif explained:
             self.hazards[explained[0]].append(explained[1])
         elif any(map(expected.is_known_difference, outcomes.values())):
-            key = case.function, expected.found.status, expected.found.device_status
+            key = case.form.label, expected.found.status, expected.found.device_status
             self.differences[key].append(case)
 
     def print_summary(self) -> None:
@@ -86,12 +80,16 @@ class _Report:
 def conform(folder: Path, seed: int) -> int:
     """Returns the number of calls that depart. Raises LibraryError."""
     with closing(Worker(folder)) as worker:
-        report = _Report(worker, _find_chip(worker.chip_name))
+        report = _Report(_find_chip(worker.chip_name))
         print(f"pyascend {__version__} against {', '.join(worker.library_names)} in {folder}")
         print(
             f"Chip {worker.chip_name}, by the rules of {report.chip.name}; seed {seed}", flush=True
         )
-        for case in make_cases(seed):
-            report.run(case)
+        for form in FORMS:
+            cases = list(make_cases(form, seed))
+            runs = {name: list(worker.run(cases, name)) for name in worker.library_names}
+            for i, case in enumerate(cases):
+                if outcomes := {name: run[i] for name, run in runs.items() if i < len(run)}:
+                    report.add(case, outcomes)
     report.print_summary()
     return report.departures

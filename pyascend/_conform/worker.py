@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import multiprocessing
 import signal
+from collections.abc import Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -28,8 +29,9 @@ def _serve(folder: Path, pipe: Connection, parents_end: Connection) -> None:
             with libraries.session() as chip_name:
                 pipe.send((chip_name, tuple(libraries.operator_libraries)))
                 while True:
-                    case, name = pipe.recv()
-                    pipe.send(libraries.run(case, libraries.operator_libraries[name]))
+                    for outcome in libraries.run(*pipe.recv()):
+                        pipe.send(outcome)
+                    pipe.send(None)
         except LibraryError as error:
             pipe.send(error)
 
@@ -69,16 +71,16 @@ class Worker:
             raise answer
         return answer
 
-    def run(self, case: Case, library_name: str) -> Outcome:
+    def run(self, cases: list[Case], library_name: str) -> Iterator[Outcome]:
+        """As `Libraries.run`, but a crash is the last outcome."""
         if self._pipe.closed:
             self._start()
         with suppress(ConnectionError):  # the child has died since its last answer
-            self._pipe.send((case, library_name))
+            self._pipe.send((cases, library_name))
         try:
-            outcome: Outcome = self._receive()
+            yield from iter(self._receive, None)
         except _Crash as crash:
-            return Outcome(failure=f"it {crash}", ends_function=True)
-        return outcome
+            yield Outcome(failure=f"it {crash}, so this function's other calls are skipped")
 
     def close(self) -> None:
         self._pipe.close()

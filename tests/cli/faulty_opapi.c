@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <signal.h>
 
+#include "acl/acl.h"
 #include "aclnnop/aclnn_ops_math.h"
 
 typedef aclnnStatus First(const aclTensor*, const aclTensor*, aclTensor*, uint64_t*, aclOpExecutor**);

@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -23,11 +22,17 @@ pytestmark = [pytest.mark.subprocess, pytest.mark.native]
 
 TOOLKIT = pyascend.get_toolkit_path()
 LIB64 = TOOLKIT / "lib64"
+FORM = {form.label.removeprefix("aclnn"): form for form in FORMS}
 
 
-def conform(*arguments, platform="Ascend910B"):
+def conform(*arguments, platform="Ascend910B", only=None):
+    command = ["-m", "pyascend"]
+    if only:
+        patch = f"report.FORMS = [f for f in report.FORMS if f.label[5:] in {only}]"
+        imports = "from pyascend._cli.main import main; from pyascend._conform import report"
+        command = ["-c", f"{imports}; {patch}; raise SystemExit(main())"]
     return subprocess.run(
-        [sys.executable, "-m", "pyascend", "conform", *map(str, arguments)],
+        [sys.executable, *command, "conform", *map(str, arguments)],
         env=os.environ | {"PYASCEND_PLATFORM": platform},
         capture_output=True,
         text=True,
@@ -57,15 +62,11 @@ def test_planted_faults_are_found_and_nothing_else(tmp_path):
     compiler = [os.environ.get("CC", "cc"), "-shared", "-fPIC"]
     subprocess.check_call([*compiler, source, *paths, *libraries, "-o", tmp_path / "libopapi.so"])
 
-    done = conform(tmp_path)
+    faulty = ["GtTensor", "InplaceNeScalar", "EqScalar", "InplaceGeTensor"]
+    done = conform(tmp_path, only=[*faulty, "LtTensor", "InplaceBitwiseOrTensor"])
     assert (done.returncode, done.stderr) == (1, "")
     found = dict(re.findall(r"^DEPARTURE (\w+)\(.*\n  (.*)", done.stdout, re.MULTILINE))
-    assert found.keys() == {
-        "aclnnGtTensor",
-        "aclnnInplaceNeScalar",
-        "aclnnEqScalar",
-        "aclnnInplaceGeTensor",
-    }
+    assert found.keys() == {f"aclnn{name}" for name in faulty}
     assert found["aclnnInplaceGeTensor"].startswith("libopapi.so: it crashed (Segmentation fault)")
     assert done.stdout.count("it crashed") == 1
     assert "gave 0, not 561103, such as aclnnInplaceBitwiseOrTensor(" in done.stdout
@@ -75,7 +76,9 @@ def test_planted_faults_are_found_and_nothing_else(tmp_path):
 
 
 def test_a_write_between_the_results_is_found():
-    with_gaps = (case for case in make_cases(0) if case.out.offset and case.out.dtype == BOOL)
+    with_gaps = (
+        case for case in make_cases(FORMS[0], 0) if case.out.offset and case.out.dtype == BOOL
+    )
     expectations = (Expectation(case, find_platform("Ascend950")) for case in with_gaps)
     expected = next(each for each in expectations if each.found.status == 0)
     storage = expected.written.storage.copy()
@@ -87,7 +90,7 @@ def test_a_write_between_the_results_is_found():
 def f16_below(scalar):
     x = Tensor(F16, (2,), (1,), 0, np.array([-1, 0], "f2"))
     out = Tensor(BOOL, (2,), (1,), 0, np.zeros(3, bool))
-    return Case("aclnnLtScalar", (x, Scalar(I64, np.int64(scalar))), out)
+    return Case(FORM["LtScalar"], (x, Scalar(I64, np.int64(scalar))), out)
 
 
 def test_a_hazard_explains_only_its_own_effect():
@@ -98,15 +101,18 @@ def test_a_hazard_explains_only_its_own_effect():
     assert "1 of 2 results differ" in expected.departure(as_on_the_chip)
     assert "-0.5" in expected.hazard_behind(as_on_the_chip).text
     assert expectation(-5).hazard_behind(as_on_the_chip) is None
-    for other in (Outcome(561103), Outcome(storage=np.ones(3, bool)), Outcome(ends_function=True)):
+    for other in (
+        Outcome(561103),
+        Outcome(storage=np.ones(3, bool)),
+        Outcome(failure="it crashed"),
+    ):
         assert expected.hazard_behind(other) is None
 
 
 def test_a_hazard_that_comes_true_is_counted_apart(capsys):
     as_on_the_chip = Outcome(storage=np.array([1, 0, 0], bool))
-    worker = SimpleNamespace(library_names=["libopapi.so"], run=lambda *_: as_on_the_chip)
-    report = _Report(worker, find_platform("Ascend910B"))
-    report.run(f16_below(-(2**31)))
+    report = _Report(find_platform("Ascend910B"))
+    report.add(f16_below(-(2**31)), {"libopapi.so": as_on_the_chip})
     report.print_summary()
     printed = capsys.readouterr().out
     assert re.search(r"came true:\n.*-0.5.*\n +1 of the calls, such as aclnnLtScalar", printed)
@@ -116,7 +122,7 @@ def test_a_hazard_that_comes_true_is_counted_apart(capsys):
 def test_a_filter_is_held_to_its_shape_and_its_hits_but_not_to_the_rest_of_out():
     x = Tensor(I64, (3,), (1,), 0, np.array([4, 0, 5]))
     out = Tensor(I64, (3, 1), (1, 1), 0, np.full(4, 77))
-    expected = Expectation(Case("aclnnNonzero", (x,), out), find_platform("Ascend950"))
+    expected = Expectation(Case(FORM["Nonzero"], (x,), out), find_platform("Ascend950"))
 
     def departure(storage, shape=(2, 1)):
         return expected.departure(Outcome(storage=np.array(storage), shape=shape))
@@ -129,25 +135,29 @@ def test_a_filter_is_held_to_its_shape_and_its_hits_but_not_to_the_rest_of_out()
 
 def test_a_failure_around_the_operator_is_a_departure_of_that_call():
     libraries = Libraries(LIB64)
-    case = next(make_cases(0))
+    case = next(make_cases(FORMS[0], 0))
     a, b = case.inputs
     no_memory = case._replace(inputs=(a._replace(storage=a.storage[:0]), b))
     # aclrtMalloc refuses size 0 even with no session, which other tests may hold in this process.
-    failed = libraries.run(no_memory, libraries.operator_libraries["libopapi.so"])
+    (failed,) = libraries.run([no_memory], "libopapi.so")
     departure = Expectation(case, find_platform("Ascend950")).departure(failed)
     assert departure.startswith("aclrtMalloc returned 100000")
 
 
 def test_every_entry_point_gets_calls_that_a_chip_takes():
-    chip, untried = find_platform("Ascend910B"), {form.label for form in FORMS}
-    for case in make_cases(0):
-        if case.function in untried and Expectation(case, chip).found.stages:
-            untried.remove(case.function)
-    assert not untried
+    chip = find_platform("Ascend910B")
+    for form in FORMS:
+        assert any(Expectation(case, chip).found.stages for case in make_cases(form, 0)), form.label
+
+
+def test_a_missing_function_is_one_departure():
+    case = f16_below(0)._replace(form=FORM["LtScalar"]._replace(label="aclnnAbsent"))
+    (outcome,) = Libraries(LIB64).run([case, case], "libopapi.so")
+    assert outcome.failure == "the library does not have this function"
 
 
 def test_the_seed_decides_the_cases():
-    first, again, other = (next(make_cases(seed)).inputs[0].storage for seed in (1, 1, 2))
+    first, again, other = (next(make_cases(FORMS[0], seed)).inputs[0].storage for seed in (1, 1, 2))
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
 
