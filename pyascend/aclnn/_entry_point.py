@@ -48,6 +48,7 @@ class EntryPoint(OpSignature):
     def __init__(self, form: Form) -> None:
         super().__init__(form.operator, form.label, form.input_names, form.options, axes_name="dim")
         self.form, self.compacts = form, form.operator.shape_rule is ShapeRule.COMPACT
+        self.is_filter = self.compacts or form.operator.shape_rule is ShapeRule.EXPAND
         self.operand_uses = dict(zip(self.input_names, self.uses, strict=True))
         self.operand_uses[self.out_name] = Use.WRITTEN
 

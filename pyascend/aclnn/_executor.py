@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from _thread import RLock  # threading.RLock only wraps it, and would slow every first phase
+import os
+import threading
 from contextlib import suppress
 
 from pyascend._bindings.call import CheckedCall
@@ -20,16 +21,21 @@ from pyascend.aclnn._entry_point import EntryPoint
 
 _Held = tuple[CheckedCall, tuple[object, ...]]  # and the arguments that the first phase got
 
+# Keeps a thread from undoing another's move. A lock for each executor would slow every first phase.
+_moving = threading.RLock()
+os.register_at_fork(
+    before=_moving.acquire, after_in_parent=_moving.release, after_in_child=_moving.release
+)
+
 
 class aclOpExecutor:
     """What a first phase returns. It runs once, unless it is made repeatable."""
 
-    __slots__ = ("__weakref__", "_entry", "_fate", "_live", "_moving", "_repeatable", "_size")
+    __slots__ = ("__weakref__", "_entry", "_fate", "_live", "_repeatable", "_size")
 
     def __init__(self, entry: EntryPoint, call: CheckedCall, passed: tuple[object, ...]) -> None:
         self._entry, self._size = entry, call.workspace_size  # what the first phase asked for
         self._repeatable, self._fate = False, "already run, and is not repeatable"
-        self._moving = RLock()  # so that no thread undoes another's move
         # Emptied to use the executor up. A pop is atomic, so of two threads only one succeeds.
         self._live = [(call, passed)]
 
@@ -62,7 +68,7 @@ class aclOpExecutor:
             layout = Layout.of(before)
         moved = layout.over(region_of(addr, "addr"))
         moved.metadata = before.metadata
-        with self._moving:
+        with _moving:
             operands = self._entry.operands_of(self._held()[0])
             operands[slot] = moved
             call = self._entry.check_on(call, operands)
@@ -99,7 +105,7 @@ class aclOpExecutor:
         if entry.takes_value and call.has_value_tensor:
             entry.check_fill_value(call)
         launches = not entry.compacts or entry.finds_shape(call)
-        if launches and call.is_filter:
+        if entry.is_filter and launches:
             call = entry.counted(call)
 
         held = None if self._repeatable else self._use_up()
