@@ -70,9 +70,10 @@ function(transpile name pattern)
   add_custom_command(OUTPUT ${c_files}
     COMMAND ${CYTHON} -3 --force -I ${CMAKE_SOURCE_DIR}/src -I ${generated} -o ${folder}
       -X cdivision=True,auto_pickle=False,autotestdict=False ${sources}
-    DEPENDS ${sources} ${cython_headers} ${generated}/codes.h ${arg_DEPENDS})
+    DEPENDS ${sources} ${cython_headers} ${generated}/codes.h ${generated}/ascendc_rules.h
+      ${arg_DEPENDS})
   add_custom_target(${name}_source DEPENDS ${c_files})
-  add_dependencies(${name}_source generate_codes)
+  add_dependencies(${name}_source generate_codes generate_ascendc_rules)
   set(${name}_c ${c_files} PARENT_SCOPE)
 endfunction()
 
@@ -128,7 +129,7 @@ endfunction()
 
 add_library(pyascend_core SHARED)
 compile_without_python(pyascend_core)
-add_dependencies(pyascend_core generate_rule_table generate_ascendc_rules)
+add_dependencies(pyascend_core generate_rule_table)
 foreach(folder call plan run filter ascendc)
   transpile(${folder} src/core/${folder}/*.pyx)
   target_sources(pyascend_core PRIVATE ${${folder}_c})
@@ -172,7 +173,7 @@ add_dependencies(bindings_source generate_functions)
 foreach(c_file ${bindings_c})
   cmake_path(GET c_file STEM name)
   python_add_library(${name} MODULE ${c_file} WITH_SOABI)
-  add_dependencies(${name} bindings_source generate_rule_table generate_ascendc_rules)
+  add_dependencies(${name} bindings_source generate_rule_table)
   target_compile_options(${name} PRIVATE -O2 -fvisibility=hidden ${small_object_options})
   if(PYASCEND_SANITIZE)  # a third of the time to compile, and little of a test's time is spent here
     target_compile_options(${name} PRIVATE -O0)

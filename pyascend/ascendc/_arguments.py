@@ -1,4 +1,7 @@
-"""The checks on Python objects that LocalTensor, the mask state and the instructions share."""
+"""The checks on Python objects that LocalTensor, the mask state and the instructions share.
+
+A `name` starts the message, so it starts with the caller's, as in "SetVectorMask: high".
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,7 @@ import operator
 from typing import Any
 
 from pyascend._bindings.operand import Operand
-from pyascend._errors import Refusal, shown
+from pyascend._errors import AscendCError, shown
 from pyascend._rules.dtypes import NO_DTYPE
 
 
@@ -28,13 +31,13 @@ def bounded(value: object, name: str, highest: int) -> int:
     """`value` as an int from 0 to `highest`."""
     number = _as_integer(value)
     if number is None or not 0 <= number <= highest:
-        raise Refusal(why_out_of_range(value, name, highest))
+        raise AscendCError(why_out_of_range(value, name, highest))
     return number
 
 
 def check_sound(fault: str | None, name: str) -> None:
     if fault is not None:
-        raise Refusal(f"{name} {fault}")
+        raise AscendCError(f"{name} {fault}")
 
 
 def why_not_local(operand: Operand, name: str) -> str:

@@ -33,11 +33,11 @@ class Facts:
     instruction: Instruction
     platform: Platform
     is_masked: bool = False
-    lane_code: int = NO_DTYPE
+    dtype: DType = NO_DTYPE  # of the lanes
     # The operand at fault: see Tensor in src/core/ascendc/call.pxd.
     slot: int = Slot.DST
     given: Any = None  # the argument itself
-    own_code: int = NO_DTYPE
+    own_dtype: DType = NO_DTYPE
     size: int = 0
     start: int = 0
     offset: int = 0  # `start`, with that of its array
@@ -88,14 +88,6 @@ class Facts:
     @property
     def shown(self) -> str:
         return shown(self.given)
-
-    @property
-    def dtype(self) -> DType:
-        return DType(self.lane_code)
-
-    @property
-    def own_dtype(self) -> DType:
-        return DType(self.own_code)
 
     @property
     def fit_immediate(self) -> str:

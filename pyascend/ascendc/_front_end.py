@@ -19,8 +19,9 @@ from pyascend.ascendc._facts import Facts
 from pyascend.ascendc._local_tensor import LocalTensor, why_locked
 
 
-def _refused(instruction: int, cause: object) -> AscendCError:
-    return AscendCError(f"{INSTRUCTIONS[instruction].name}: {cause}")
+def _name(instruction: int, slot: int) -> str:
+    row = INSTRUCTIONS[instruction]
+    return f"{row.name}: {row.operand_name(slot)}"
 
 
 def error(code: int, instruction: int, platform: int = 0, **known: Any) -> Exception:
@@ -28,7 +29,7 @@ def error(code: int, instruction: int, platform: int = 0, **known: Any) -> Excep
     if fault is VectorFault.NO_MEMORY_TO_CHECK:
         return MemoryError(fault.value)
     facts = Facts(INSTRUCTIONS[instruction], PLATFORMS[platform], **known)
-    return _refused(instruction, fault.value.format_map(facts))
+    return AscendCError(f"{facts.instruction.name}: {fault.value.format_map(facts)}")
 
 
 @cache
@@ -42,8 +43,7 @@ def warning_messages(instruction: int, platform: int, cautions: int) -> tuple[st
 
 
 def layout_error(instruction: int, slot: int, operand: Operand) -> AscendCError:
-    name = INSTRUCTIONS[instruction].operand_name(slot)
-    return _refused(instruction, why_not_local(operand, name))
+    return AscendCError(why_not_local(operand, _name(instruction, slot)))
 
 
 def plain_mask(mask: Any) -> object:
@@ -57,20 +57,20 @@ def plain_mask(mask: Any) -> object:
 
 def check_local_tensor(instruction: int, slot: int, tensor: LocalTensor) -> None:
     """For one that is unsound, or that is a torch tensor's and is about to be written."""
-    if cause := tensor._why_unsound or why_locked(tensor):
-        raise _refused(instruction, f"{INSTRUCTIONS[instruction].operand_name(slot)} {cause}")
+    check_sound(tensor._why_unsound or why_locked(tensor), _name(instruction, slot))
 
 
 def read_operand(instruction: int, slot: int, value: object) -> Operand:
     """Reads what the bindings cannot: anything but an ndarray, a scalar or a LocalTensor."""
-    name = INSTRUCTIONS[instruction].operand_name(slot)
+    row, name = INSTRUCTIONS[instruction], _name(instruction, slot)
+    use = Use.WRITTEN if slot == Slot.DST else Use.BORROWED
+    if value is None:
+        raise AscendCError(f"{name} is None or an uninitialised LocalTensor")
     try:
-        if value is None:
-            raise Refusal(f"{name} is None or an uninitialised LocalTensor")
-        operand = read(value, name, Use.WRITTEN if slot == Slot.DST else Use.BORROWED)
-        check_sound(operand.why_unsound_now(), name)
-        if slot == Slot.DST and operand.why_read_only is not None:
-            raise Refusal(f"dst {operand.why_read_only}, but must be a writable tensor")
+        operand = read(value, row.operand_name(slot), use)
     except Refusal as refusal:
-        raise _refused(instruction, refusal) from refusal.__cause__
+        raise AscendCError(f"{row.name}: {refusal}") from refusal.__cause__
+    check_sound(operand.why_unsound_now(), name)
+    if slot == Slot.DST and operand.why_read_only is not None:
+        raise AscendCError(f"{name} {operand.why_read_only}, but must be a writable tensor")
     return operand

@@ -37,28 +37,25 @@ class LocalTensor(TensorBase):
     def __init__(self, array: object) -> None:
         if type(array) is np.ndarray and self._adopt(from_array(array)):
             return
+        if self._whole is not None:  # a call in another thread may be using its memory
+            raise AscendCError("LocalTensor: it already has an array")
+        if isinstance(array, LocalTensor):  # keeps its place, and so its alignment
+            check_sound(array._why_unsound, "LocalTensor: array")
+            self._share(array)
+            return
         try:
-            if self._whole is not None:  # a call in another thread may be using its memory
-                raise Refusal("it already has an array")
-            if isinstance(array, LocalTensor):  # keeps its place, and so its alignment
-                check_sound(array._why_unsound, "array")
-                self._share(array)
-                return
             borrowed = borrow(array, "array")
             whole = read(borrowed.array, "array", Use.BORROWED)
-            whole.torch_tensor = borrowed.operand.torch_tensor
-            check_sound(whole.why_unsound_now(), "array")
-            if not self._adopt(whole):
-                raise Refusal(why_not_local(whole, "array"))
         except Refusal as refusal:
             raise AscendCError(f"LocalTensor: {refusal}") from None
+        whole.torch_tensor = borrowed.operand.torch_tensor
+        check_sound(whole.why_unsound_now(), "LocalTensor: array")
+        if not self._adopt(whole):
+            raise AscendCError(why_not_local(whole, "LocalTensor: array"))
 
     def _checked_index(self, method: str, index: object, highest: int) -> int:
-        try:
-            check_sound(self._why_unsound, "self")
-            return bounded(index, "the index", highest)
-        except Refusal as refusal:
-            raise AscendCError(f"LocalTensor{method}: {refusal}") from None
+        check_sound(self._why_unsound, f"LocalTensor{method}: self")
+        return bounded(index, f"LocalTensor{method}: the index", highest)
 
     def __iter__(self) -> Never:
         raise TypeError("t[i] is a LocalTensor, not an element; iterate over numpy.asarray(t)")
@@ -75,8 +72,7 @@ class LocalTensor(TensorBase):
     def SetValue(self, index: SupportsIndex, value: Any) -> None:
         """Set the element at `index`. An integer must fit the width, signed or unsigned."""
         index = self._checked_index(".SetValue", index, self.GetSize() - 1)
-        if cause := why_locked(self):
-            raise AscendCError(f"LocalTensor.SetValue: self {cause}")
+        check_sound(why_locked(self), "LocalTensor.SetValue: self")
         try:
             with ieee_mode():
                 _store(self._elements(), index, value)
@@ -88,8 +84,7 @@ class LocalTensor(TensorBase):
 
     def ReinterpretCast(self, dtype: Any) -> LocalTensor:
         """The same bytes at the same address, as whole elements of `dtype`."""
-        if self._why_unsound is not None:
-            raise AscendCError(f"LocalTensor.ReinterpretCast: self {self._why_unsound}")
+        check_sound(self._why_unsound, "LocalTensor.ReinterpretCast: self")
         wanted = "None" if dtype is None else from_user(dtype)  # NumPy takes None for float64
         code = describe(wanted, (), (), None, 0).dtype_code
         if isinstance(wanted, str) or code == dtypes.NO_DTYPE or not wanted.isnative:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import overload
 
 from pyascend._bindings.vector_call import get_mask_state, set_mask_state
-from pyascend._errors import AscendCError, Refusal
+from pyascend._errors import AscendCError
 from pyascend.ascendc._arguments import bounded
 
 _ALL_ONES = 2**64 - 1  # in a word of the register
@@ -24,17 +24,15 @@ def SetVectorMask(  # type: ignore[misc]  # the first argument has two names
     In counter mode `length` is the total number of elements.
     """
     is_counting, _, _ = get_mask_state()
-    try:
-        if length is not None and (high is not None or low is not None):
-            raise Refusal("pass either length, or high and low")
-        if low is not None:
-            bits = bounded(high, "high", _ALL_ONES) << 64 | bounded(low, "low", _ALL_ONES)
-        elif is_counting:
-            bits = bounded(high if length is None else length, "length", _ALL_ONES)
-        else:
-            bits = (1 << bounded(high if length is None else length, "length", _REGISTER_BITS)) - 1
-    except Refusal as refusal:
-        raise AscendCError(f"SetVectorMask: {refusal}") from None
+    if length is not None and (high is not None or low is not None):
+        raise AscendCError("SetVectorMask: pass either length, or high and low")
+    if low is not None:
+        bits = bounded(high, "SetVectorMask: high", _ALL_ONES) << 64
+        bits |= bounded(low, "SetVectorMask: low", _ALL_ONES)
+    else:
+        longest = _ALL_ONES if is_counting else _REGISTER_BITS
+        length = bounded(high if length is None else length, "SetVectorMask: length", longest)
+        bits = length if is_counting else (1 << length) - 1
     set_mask_state(is_counting, bits & _ALL_ONES, bits >> 64)
 
 

@@ -1,9 +1,9 @@
-"""Writes ascendc_rules.h: the Ascend C tables and enums, as the constants that the core reads."""
+"""Writes the Ascend C tables and enums: ascendc_rules.h, and for Cython ascendc_rules.pxi."""
 
 import sys
 from pathlib import Path
 
-from tables import NOTICE, bit_set, c_enum, platforms  # also makes `_rules` importable
+from tables import NOTICE, bit_set, braced, c_enum, platforms  # also makes `_rules` importable
 
 # isort: split
 from _rules import ascendc, ascendc_faults, ascendc_types
@@ -24,7 +24,7 @@ def instruction_row(instruction: ascendc.Instruction) -> dict[str, int]:
     return {
         "kernel": instruction.kernel,
         "sources": instruction.sources,
-        "strided_operands": len(instruction.strides.operands),
+        "strided_operands": len(instruction.strides.operands),  # dst is the first
         "max_block_stride": instruction.strides.max_block_stride,
         "packed_dtypes": bit_set(instruction.packed_dtypes),
         "undocumented_packed_dtypes": bit_set(instruction.undocumented_packed_dtypes),
@@ -44,33 +44,39 @@ def dtypes_row(dtypes: ascendc.DTypes) -> dict[str, int]:
     }
 
 
-def table(struct: str, name: str, rows: list[dict[str, int]]) -> str:
-    values = ("{" + ", ".join(str(int(value)) for value in row.values()) + "}" for row in rows)
-    return (
-        f"typedef struct {{ int {', '.join(rows[0])}; }} {struct};\n"
-        f"static const {struct} {name}[] = {{{', '.join(values)}}};"
-    )
+def enums() -> dict[str, dict[str, int]]:
+    return {
+        **{enum.__name__: {member.name: member.value for member in enum} for enum in ENUMS},
+        "VectorFault": {fault.name: i for i, fault in enumerate(ascendc_faults.VectorFault)},
+        "Caution": {caution.name: 1 << i for i, caution in enumerate(ascendc_faults.Caution)},
+    }
 
 
-def header() -> str:
-    lines = [f"/* {NOTICE} */", "#pragma once"]
-    lines += [c_enum(enum.__name__, {m.name: m.value for m in enum}) for enum in ENUMS]
-    faults, cautions = ascendc_faults.VectorFault, ascendc_faults.Caution
-    lines.append(c_enum("VectorFault", {fault.name: i for i, fault in enumerate(faults)}))
-    lines.append(c_enum("Caution", {caution.name: 1 << i for i, caution in enumerate(cautions)}))
-    units = [ascendc.vector_unit(platform)._asdict() for platform in platforms.PLATFORMS]
-    dtypes = [
-        dtypes_row(instruction.dtypes_on(platform))
-        for instruction in ascendc.INSTRUCTIONS
-        for platform in platforms.PLATFORMS
-    ]
-    lines += [
-        table("VectorUnit", "VECTOR_UNITS", units),
-        table("Instruction", "INSTRUCTIONS", list(map(instruction_row, ascendc.INSTRUCTIONS))),
-        table("DTypeSets", "INSTRUCTION_DTYPES", dtypes),
-    ]
-    return "\n".join(lines) + "\n"
+def tables() -> dict[tuple[str, str], list[dict[str, int]]]:
+    """The rows of each, by the names of its struct and its array."""
+    instructions, chips = ascendc.INSTRUCTIONS, platforms.PLATFORMS
+    return {
+        ("VectorUnit", "VECTOR_UNITS"): [ascendc.vector_unit(chip)._asdict() for chip in chips],
+        ("Instruction", "INSTRUCTIONS"): list(map(instruction_row, instructions)),
+        ("DTypeSets", "INSTRUCTION_DTYPES"): [
+            dtypes_row(row.dtypes_on(chip)) for row in instructions for chip in chips
+        ],
+    }
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1]).write_text(header(), encoding="utf-8")
+    c = [f"/* {NOTICE} */", "#pragma once"]
+    cython = [f"# {NOTICE}", 'cdef extern from "ascendc_rules.h" nogil:']
+    for name, members in enums().items():
+        c.append(c_enum(name, members))
+        cython += [f"    ctypedef int {name}", f"    enum:\n        {', '.join(members)}"]
+    for (struct, name), rows in tables().items():
+        fields, values = f"int {', '.join(rows[0])}", (braced(row.values()) for row in rows)
+        c.append(f"typedef struct {{ {fields}; }} {struct};")
+        c.append(f"static const {struct} {name}[] = {braced(values)};")
+        cython += [
+            f"    ctypedef struct {struct}:\n        {fields}",
+            f"    const {struct}* {name}",
+        ]
+    Path(sys.argv[1]).write_text("\n".join(c) + "\n", encoding="utf-8")
+    Path(sys.argv[1]).with_suffix(".pxi").write_text("\n".join(cython) + "\n", encoding="utf-8")

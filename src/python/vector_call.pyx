@@ -28,6 +28,7 @@ from pyascend._bindings.torch_tensors cimport mark_written
 from warnings import warn
 
 from pyascend._rules import ascendc_types
+from pyascend._rules.dtypes import DType
 
 
 cdef extern from *:
@@ -210,7 +211,7 @@ cdef class CallReader:
         invalid = self.invalid_numbers or {}
         raise front_end.error(
             fault.code, call.instruction, call.platform, is_masked=call.form != COUNT_FORM,
-            lane_code=call.dtype, slot=slot, given=operands[slot], own_code=tensor.dtype,
+            dtype=DType(call.dtype), slot=slot, given=operands[slot], own_dtype=DType(tensor.dtype),
             size=tensor.size, start=tensor.start, offset=tensor.array_start + tensor.start,
             parameter=fault.parameter,
             number=invalid.get(fault.parameter, call.numbers[fault.parameter].value),
