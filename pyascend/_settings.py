@@ -35,11 +35,11 @@ def use_platform(name: str) -> AbstractContextManager[None]:
 
 @contextmanager
 def _overridden(index: int) -> Iterator[None]:
-    token = settings.PLATFORM_OVERRIDE.set(index)
+    token = settings.override_platform(index)
     try:
         yield
     finally:
-        settings.PLATFORM_OVERRIDE.reset(token)
+        token.var.reset(token)
 
 
 def set_num_threads(n: int) -> None:

@@ -23,8 +23,10 @@ from pyascend._bindings.call cimport (
     count_hits, find_default_float, is_long_filter, new_result, read_attribute, releases_gil,
     run_counted, run_execution,
 )
-from pyascend._bindings.operand cimport dtype_code, new_array, numpy_dtype, read_plain
-from pyascend._bindings.settings cimport platform_index
+from pyascend._bindings.operand cimport (
+    dtype_code, new_array, numpy_dtype, read_array, read_plain,
+)
+from pyascend._bindings.settings cimport find_platform_index
 from pyascend._bindings.torch_tensors cimport (
     is_plain_tensor, mark_written, may_have_gradient, new_tensor, read_plain_tensor, runs_eagerly,
     storage_of,
@@ -56,25 +58,22 @@ def set_general_path(function):
 
 cdef inline bint is_tensor(object value) noexcept:
     """The common values that are none are told without a call into another module."""
-    if cnp.PyArray_CheckExact(value) or value is None or type(value) is float:
+    if cnp.PyArray_CheckExact(value) or value is None or type(value) is float or type(value) is int:
         return False
     return is_plain_tensor(value)
 
 
-cdef inline bint read_input(object value, OperandInfo* info, uint64_t* bits,
-                            bint minds_gradient) except -1:
+cdef inline bint read_operand(object value, OperandInfo* info, uint64_t* bits, bint is_written,
+                              bint minds_gradient) except -1:
     """Returns False if the value is not plain."""
+    if cnp.PyArray_CheckExact(value):
+        read_array(value, info)
+        return True
     if not is_tensor(value):
         return read_plain(value, info, bits)
     if minds_gradient and may_have_gradient(value):
         return False
-    return read_plain_tensor(value, info, False)
-
-
-cdef inline bint read_out(object out, OperandInfo* info, uint64_t* bits) except -1:
-    if is_tensor(out):
-        return read_plain_tensor(out, info, True)
-    return read_plain(out, info, bits)
+    return read_plain_tensor(value, info, is_written)
 
 
 cdef bint has_zero_d_view(PyObject** inputs, int count) noexcept:
@@ -130,17 +129,18 @@ cdef inline object run_if_plain(const Function* function, int count, out, dtype,
     call.out_mode = NEW_RESULT
     if out is not None:
         call.out_mode = GIVEN_OUT
-        if dtype is not None or not read_out(out, &call.operands[OUT], &scalars[OUT]):
+        if dtype is not None or not read_operand(out, &call.operands[OUT], &scalars[OUT], True,
+                                                 False):
             return None
     elif dtype is not None:
         call.out_mode = NEW_RESULT_OF_DTYPE
         result.dtype, result.byte_swapped = plain_dtype_code(dtype), False
     for i in range(count):
-        if not read_input(<object>values[i], &call.operands[FIRST_INPUT + i],
-                          &scalars[FIRST_INPUT + i], row.carries_values):
+        if not read_operand(<object>values[i], &call.operands[FIRST_INPUT + i],
+                            &scalars[FIRST_INPUT + i], False, row.carries_values):
             return None
 
-    call.op, call.platform = function.op, platform_index(platform)
+    call.op, call.platform = function.op, find_platform_index(platform)
     if call.platform != HOST and has_zero_d_view(values, count):
         return None
     call.options = function.options | (AS_TORCH if reads_torch or writes_torch else AS_NUMPY)

@@ -30,6 +30,7 @@ cdef class Operand:
 
 cpdef object numpy_dtype(int code)
 cdef DType dtype_code(object dtype) noexcept
+cdef void read_array(object array, OperandInfo* info) noexcept
 cdef bint read_plain(object value, OperandInfo* info, uint64_t* bits) except -1
 cpdef Operand from_plain(object value)
 cdef object new_array(View* view)

@@ -9,7 +9,7 @@ from libc.string cimport memcpy
 
 from codes cimport BF16, BOOL, F64, I64, NO_DTYPE, U64, DType, is_real, itemsize_of
 from core.call.check cimport OperandInfo, describe_scalar, describe_tensor
-from core.call.view cimport MAX_RANK, View, element_count, shifted
+from core.call.view cimport MAX_RANK, View, element_count, flat_length, shifted
 
 import numpy as np
 
@@ -56,37 +56,40 @@ cpdef object numpy_dtype(int code):
     return numpy_dtypes[code]
 
 
-cdef inline bint is_builtin(int type_number) noexcept:
-    return 0 <= type_number < BUILTIN_TYPE_NUMBERS
+cdef DType registered_code(cnp.dtype dtype) noexcept:
+    """Not only ml_dtypes registers a bfloat16: MindSpore, for one, has its own."""
+    global bf16_type_number
+    if dtype.type_num == bf16_type_number:
+        return BF16
+    if dtype.type.__name__ != "bfloat16" or dtype.itemsize != 2:
+        return NO_DTYPE
+    if dtype.type_num >= 0:  # all dtypes of NumPy's newer kind have the number -1
+        bf16_type_number = dtype.type_num
+    return BF16
 
 
 cdef DType dtype_code(object dtype) noexcept:
     """Of a NumPy dtype."""
-    global bf16_type_number
-    cdef int type_number = (<cnp.dtype>dtype).type_num
-    if is_builtin(type_number):
-        return builtin_codes[type_number]
-    if type_number == bf16_type_number:
-        return BF16
-    # Not only ml_dtypes registers a bfloat16: MindSpore, for one, has its own.
-    if dtype.type.__name__ != "bfloat16" or dtype.itemsize != 2:
-        return NO_DTYPE
-    if type_number >= 0:  # all dtypes of NumPy's newer kind have the number -1
-        bf16_type_number = type_number
-    return BF16
+    cdef int number = (<cnp.dtype>dtype).type_num
+    if 0 <= number < BUILTIN_TYPE_NUMBERS:
+        return builtin_codes[number]
+    return registered_code(<cnp.dtype>dtype)
 
 
 # ---- From Python objects to views ----
 
-cdef inline void read_array(cnp.ndarray array, OperandInfo* info) noexcept:
+cdef void read_array(object array, OperandInfo* info) noexcept:
+    """Of an ndarray."""
     cdef View* view = &info.view
-    cdef int number = cnp.PyArray_TYPE(array), axis
-    describe_tensor(info, not cnp.PyArray_ISWRITEABLE(array))
-    view.data, view.rank = array.data, array.ndim
-    view.dtype = builtin_codes[number] if is_builtin(number) else dtype_code(array.descr)
-    view.byte_swapped = not cnp.PyArray_ISNOTSWAPPED(array)
+    cdef const cnp.npy_intp* shape = cnp.PyArray_DIMS(<cnp.ndarray>array)
+    cdef const cnp.npy_intp* strides = cnp.PyArray_STRIDES(<cnp.ndarray>array)
+    cdef int axis
+    describe_tensor(info, not cnp.PyArray_ISWRITEABLE(<cnp.ndarray>array))
+    view.data, view.rank = (<cnp.ndarray>array).data, (<cnp.ndarray>array).ndim
+    view.byte_swapped = not cnp.PyArray_ISNOTSWAPPED(<cnp.ndarray>array)
     for axis in range(min(view.rank, <int>MAX_RANK)):
-        view.shape[axis], view.strides[axis] = array.shape[axis], array.strides[axis]
+        view.shape[axis], view.strides[axis] = shape[axis], strides[axis]
+    view.dtype = dtype_code(<object>cnp.PyArray_DESCR(<cnp.ndarray>array))
 
 
 cdef bint read_int(object value, OperandInfo* info, uint64_t* bits) except -1:
@@ -114,17 +117,17 @@ cdef int read_numpy_scalar(object scalar, OperandInfo* info, uint64_t* bits) exc
 cdef bint read_plain(object value, OperandInfo* info, uint64_t* bits) except -1:
     """Reads an exact ndarray, or a scalar into `bits`. Returns False for anything else."""
     if cnp.PyArray_CheckExact(value):
-        read_array(<cnp.ndarray>value, info)
-    elif isinstance(value, float):
-        (<double*>bits)[0] = value
-        describe_scalar(info, bits, F64)
-        info.is_python_scalar = type(value) is float or not isinstance(value, cnp.generic)
+        read_array(value, info)
     elif type(value) is bool:
         (<uint8_t*>bits)[0] = value is True
         describe_scalar(info, bits, BOOL)
         info.is_python_scalar = True
     elif isinstance(value, int):
         return read_int(value, info, bits)
+    elif isinstance(value, float):
+        (<double*>bits)[0] = value
+        describe_scalar(info, bits, F64)
+        info.is_python_scalar = type(value) is float or not isinstance(value, cnp.generic)
     elif cnp.PyArray_CheckScalar(value) and not cnp.PyArray_Check(value):
         read_numpy_scalar(value, info, bits)
     else:
@@ -185,21 +188,24 @@ def describe(dtype, tuple shape, tuple strides, cnp.ndarray memory, int64_t offs
 
 # ---- From views to NumPy ----
 
-cdef object numpy_dtype_of(const View* view):
-    dtype = numpy_dtype(view.dtype)
+cdef inline object numpy_dtype_of(const View* view):
+    dtype = numpy_dtypes[<int>view.dtype]
+    if dtype is None:
+        dtype = numpy_dtype(view.dtype)
     return dtype.newbyteorder() if view.byte_swapped else dtype
 
 
-cdef object array_over(const View* view, int flags):
+cdef inline object array_over(const View* view, const int64_t* strides, int flags):
     dtype = numpy_dtype_of(view)
     Py_INCREF(dtype)
-    return PyArray_NewFromDescr(cnp.ndarray, <cnp.dtype>dtype, view.rank, view.shape, view.strides,
+    return PyArray_NewFromDescr(cnp.ndarray, <cnp.dtype>dtype, view.rank, view.shape, strides,
                                 view.data, flags, NULL)
 
 
 cdef object new_array(View* view):
     """Gives memory to a dense view that has none."""
-    array = array_over(view, 0)
+    # NumPy is quicker to lay out a row-major array itself than to check our strides.
+    array = array_over(view, NULL if flat_length(view) else view.strides, 0)
     view.data = (<cnp.ndarray>array).data
     return array
 
@@ -295,6 +301,7 @@ cdef class Operand:
             return np.asarray(self.owner)
         if self.info.view.dtype == NO_DTYPE or self.info.view.rank > MAX_RANK:
             return None
-        array = array_over(&self.info.view, 0 if self.why_read_only else cnp.NPY_ARRAY_WRITEABLE)
+        flags = 0 if self.why_read_only else cnp.NPY_ARRAY_WRITEABLE
+        array = array_over(&self.info.view, self.info.view.strides, flags)
         cnp.set_array_base(array, self)
         return array

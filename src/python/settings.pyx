@@ -17,15 +17,20 @@ if not start_core():
 
 # ---- The platform ----
 
-cdef int process_platform = 0
 cdef dict platform_indices = {platform.name: i for i, platform in enumerate(PLATFORMS)}
-cdef object override = ContextVar("pyascend_platform")
-PLATFORM_OVERRIDE = override  # holds an index into PLATFORMS
+cdef object override = ContextVar("pyascend_platform")  # holds an index into PLATFORMS
 
 
 def set_process_platform(name):
     global process_platform
     process_platform = PLATFORMS.index(find_platform(name))
+
+
+def override_platform(int index):
+    """For this thread or task. Returns the context variable's token."""
+    global was_overridden
+    was_overridden = True
+    return override.set(index)
 
 
 cpdef int platform_index(object name) except -1:
