@@ -1,7 +1,9 @@
+# cython: binding=False, embedsignature=True, embedsignature.format=clinic
 """The one-call functions. They are compiled, since a small call is mostly its overhead.
 
 A call on plain operands that passes its checks runs here, and makes no object but its result.
-Every other call goes to the general path, which the Python layer provides.
+Every other call goes to the general path, which the Python layer provides. They are built-in
+functions, which CPython calls with less overhead than Cython's own kind.
 """
 
 cimport numpy as cnp

@@ -56,15 +56,15 @@ cpdef object numpy_dtype(int code):
     return numpy_dtypes[code]
 
 
-cdef DType registered_code(cnp.dtype dtype) noexcept:
+cdef DType registered_code(object dtype, int type_number) noexcept:
     """Not only ml_dtypes registers a bfloat16: MindSpore, for one, has its own."""
     global bf16_type_number
-    if dtype.type_num == bf16_type_number:
+    if type_number == bf16_type_number:
         return BF16
     if dtype.type.__name__ != "bfloat16" or dtype.itemsize != 2:
         return NO_DTYPE
-    if dtype.type_num >= 0:  # all dtypes of NumPy's newer kind have the number -1
-        bf16_type_number = dtype.type_num
+    if type_number >= 0:  # all dtypes of NumPy's newer kind have the number -1
+        bf16_type_number = type_number
     return BF16
 
 
@@ -73,7 +73,7 @@ cdef DType dtype_code(object dtype) noexcept:
     cdef int number = (<cnp.dtype>dtype).type_num
     if 0 <= number < BUILTIN_TYPE_NUMBERS:
         return builtin_codes[number]
-    return registered_code(<cnp.dtype>dtype)
+    return registered_code(dtype, number)
 
 
 # ---- From Python objects to views ----

@@ -74,7 +74,7 @@ cdef bint is_true(const View* scalar, bint drops_tiny) noexcept nogil:
 
 
 cdef inline bint round_to_normal_f32(uint64_t double_bits, uint64_t* bits) noexcept nogil:
-    """In integers, since looking at the float mode takes a tenth of a small call.
+    """In integers, since a kernel and its float mode would add 6% to a small call.
 
     Returns False unless the result is zero or normal.
     """
