@@ -6,7 +6,7 @@ from codes cimport (
 from core.call.check cimport has_constant_result
 from core.plan.copy cimport Copy
 from core.plan.plan cimport (
-    DENSE, FOLDED, ROWS, STRIDED, TRANSPOSED, OperandPlan, Plan, is_spread, is_staged,
+    DENSE, FOLDED, ROWS, SPANNED, STRIDED, TRANSPOSED, OperandPlan, Plan, is_spread, is_staged,
     shareable_cycles, uses_per_staging,
 )
 from core.plan.search cimport CHEAPEST
@@ -23,7 +23,8 @@ from pyascend._bindings.operand cimport as_tuple
 from contextlib import contextmanager
 
 cdef dict STRATEGY_NAMES = {
-    DENSE: "dense", ROWS: "rows", FOLDED: "folded", TRANSPOSED: "transposed", STRIDED: "strided",
+    DENSE: "dense", ROWS: "rows", FOLDED: "folded", TRANSPOSED: "transposed", SPANNED: "spanned",
+    STRIDED: "strided",
 }
 cdef dict MOVER_NAMES = {
     RUNS: "runs", REPEAT: "repeat", TRANSPOSE: "transpose", SHUFFLE: "shuffle",

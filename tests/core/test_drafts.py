@@ -40,7 +40,7 @@ def test_every_draft_of_seeded_layouts(isa, cases):
 def test_a_forced_draft_is_the_one_that_runs_and_only_within_its_block():
     a, b = np.zeros(4000, "i4")[::2], np.zeros(2000, "f4")
     chosen = str(pyascend.explain("lt", a, b))
-    assert len({str(plan) for plan in each_draft("lt", a, b)}) == 2
+    assert len({str(plan) for plan in each_draft("lt", a, b)}) == 3
     assert ONE_PASS in chosen
     with forced_draft(1000):
         assert ONE_PASS not in str(pyascend.explain("lt", a, b))  # the last one
@@ -75,6 +75,18 @@ def test_a_column_is_spread_over_every_short_axis(isa, name, at_end):
         a, column = values(name, (rows, inner)), guarded_copy(values(name, rows, 3), at_end)
         forms_that_agree("lt", a, column[:, None])
         forms_that_agree("lt", column[:, None], a)
+
+
+@pytest.mark.parametrize("name", ["u8", "f16", "f32", "i64"])
+@pytest.mark.parametrize("at_end", [False, True])
+def test_gaps_that_the_inputs_share_are_spanned(isa, name, at_end):
+    for pitch, columns in [(4, 3), (8, 5), (32, 24)]:
+        crop = np.s_[:, -columns:] if at_end else np.s_[:, :columns]
+        a, b = (guarded_copy(values(name, 999 * pitch, seed), at_end) for seed in (0, 5))
+        a, b = a.reshape(999, pitch)[crop], b.reshape(999, pitch)[crop]
+        assert "spanned" in forms_that_agree("le", a, b)
+        assert "spanned" in forms_that_agree("ne", a[0, 0], b)
+        assert "spanned" not in forms_that_agree("le", a, values(name, (999, 2 * pitch))[crop])
 
 
 def test_a_one_pass_loop_in_place_reads_each_element_before_it_writes_it(isa):

@@ -13,6 +13,7 @@ import pytest
 import pyascend
 from pyascend import acl, aclnn, ascendc
 from reference import model, properties
+from reference.drafts import each_draft
 from reference.guard_pages import guarded, guarded_copy, make_unreadable
 from reference.samples import assert_same, run_python, values
 
@@ -45,6 +46,17 @@ def between_guard_pages(name, shape, strides, shift=0):
     for empty in np.flatnonzero(~is_used):
         make_unreadable(block[empty * page : (empty + 1) * page])
     return view
+
+
+def test_spanned_rows_stop_at_a_page_with_no_element(isa):
+    """The rows of 15 have gaps that a draft spans. The next axis's gap may hold a whole page."""
+    for shift in range(0, 4096, 104):
+        a = between_guard_pages("f64", (2, 17, 15), (8000, 128, 8), shift)
+        strategies = set()
+        for plan in each_draft("lt", a, 0.5):
+            assert_same(pyascend.lt(a, 0.5), model.apply("lt", a, 0.5))
+            strategies.add(plan.strategy)
+        assert "spanned" in strategies
 
 
 def test_narrowing_scans_no_gap(isa):

@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t
 from core.call.view cimport divide_up
 from core.plan.axes cimport copy_axis
 from core.plan.copy cimport CopyLayout
-from core.plan.plan cimport BUFFER_BYTES, OperandPlan, Plan, buffer_span, is_staged
+from core.plan.plan cimport BUFFER_BYTES, SPANNED, OperandPlan, Plan, buffer_span, is_staged
 from machine cimport CACHE_LINE, fail_loudly
 from operands cimport OUT
 
@@ -21,12 +21,15 @@ cdef void lay_out_buffer(Plan* plan, int i) noexcept nogil:
     """A row comes first. The other axes keep the operand's order, so that its copy merges them."""
     cdef OperandPlan* operand = &plan.operands[i]
     cdef int64_t length = 1
-    cdef int axis, place
-    for axis in range(plan.row_rank):
-        operand.buffer_strides[axis] = 0
-        if axis >= operand.constant_axes:
-            operand.buffer_strides[axis] = length
-            length *= plan.tile[axis]
+    cdef int last = plan.row_rank - 1, axis, place
+    if plan.strategy == SPANNED and i == OUT:  # its row has the inputs' gaps already
+        length = operand.buffer_strides[last] * plan.tile[last]
+    else:
+        for axis in range(plan.row_rank):
+            operand.buffer_strides[axis] = 0
+            if axis >= operand.constant_axes:
+                operand.buffer_strides[axis] = length
+                length *= plan.tile[axis]
     if plan.is_crossed and operand.needs_copy:
         length = padded(length, operand.itemsize)
 

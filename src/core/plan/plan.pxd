@@ -32,7 +32,8 @@ cdef enum Strategy:
     ROWS        # many long rows
     FOLDED      # short axes are folded into long rows
     TRANSPOSED  # an operand lies across the rows, so tiles are long in its direction too
-    STRIDED     # a tiny call, which the loop takes one element at a time
+    SPANNED     # a row includes the inputs' small gaps, and the results are then picked out
+    STRIDED     # the loop takes one element at a time, as copying them would cost more
 
 
 cdef struct OperandPlan:
@@ -128,7 +129,7 @@ cdef inline int64_t loop_step(const Plan* plan, int i) noexcept nogil:
     cdef const OperandPlan* operand = &plan.operands[i]
     if operand.is_scalar:
         return 0
-    if is_staged(operand) or is_spread(operand):
+    if is_staged(operand) or is_spread(operand) or plan.strategy == SPANNED:
         return operand.loop_itemsize
     return plan.space.axes[0].strides[i]
 
@@ -147,6 +148,8 @@ cdef inline int64_t loop_columns(const Plan* plan, const int64_t* extents) noexc
     """How long the loop's rows are in a tile of these extents."""
     cdef int64_t columns = 1
     cdef int axis
+    if plan.strategy == SPANNED:
+        return buffer_span(&plan.operands[OUT], extents, plan.row_rank)
     for axis in range(plan.row_rank):
         columns *= extents[axis]
     return columns

@@ -16,6 +16,7 @@ from core.plan.axes cimport (
     move_axis_first,
 )
 from core.plan.costs cimport plan_cycles, streaming_cycles
+from core.plan.gaps cimport route_through_gaps
 from core.plan.plan cimport (
     OperandPlan, Plan, Work, is_reduced, is_spread, is_staged, loop_step, loop_stride,
 )
@@ -83,6 +84,8 @@ cdef void try_rows(Search* search, int row_rank) noexcept nogil:
                 return
         route_to_loop(draft, search.kind, row_rank)
     keep_if_best(search)
+    if not is_over(search) and route_through_gaps(draft):
+        keep_if_best(search)
 
 
 cdef void find_memory_orders(Plan* plan) noexcept nogil:
@@ -150,6 +153,9 @@ cdef void search_elementwise(Search* search) noexcept nogil:
         find_memory_order(&voted, operand, &order)
         if not is_ascending(&order) and follow_operand(&draft.space, operand):
             try_order(search)
+    if not is_over(search):  # it is the fastest on wide steps, as in a[::7]
+        draft.space = voted
+        try_element_loop(search)
 
 
 cdef void search_in_leading_order(Search* search) noexcept nogil:

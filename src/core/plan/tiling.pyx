@@ -6,7 +6,7 @@ from core.call.view cimport divide_up, magnitude
 from core.plan.axes cimport AxisOrder
 from core.plan.buffers cimport lay_out_buffers
 from core.plan.plan cimport (
-    OperandPlan, Plan, is_reduced, is_staged, product_of_extents, reduces, row_length,
+    SPANNED, OperandPlan, Plan, is_reduced, is_staged, product_of_extents, reduces, row_length,
     short_circuits,
 )
 from core.plan.walk cimport NO_INPUT, choose_walk
@@ -160,10 +160,15 @@ cdef int find_shared_input(const Plan* plan) noexcept nogil:
 
 
 cdef int64_t widest_element(const Plan* plan, bint staged_only) noexcept nogil:
-    """In bytes."""
+    """In bytes. A SPANNED result counts with its share of the gaps."""
     cdef const OperandPlan* operand
-    cdef int64_t widest = 1
-    cdef int i
+    cdef int64_t widest = 1, inner
+    cdef int last = plan.row_rank - 1, i
+    if plan.strategy == SPANNED:
+        operand = &plan.operands[OUT]
+        inner = product_of_extents(plan, last)
+        widest = operand.itemsize * divide_up(operand.buffer_strides[last], inner)
+        staged_only = True
     for i in range(plan.space.operand_count):
         operand = &plan.operands[i]
         if is_staged(operand) or not staged_only:
