@@ -197,16 +197,10 @@ cdef int require_counted(CheckedCall checked) except -1:
     return 0
 
 
-cdef bint is_counted(const Call* call, int operand) noexcept:
-    """Whether it is a mask that has hits to count, even if the entries that they pick are empty."""
-    return (is_filter(call) and OPERATOR_ROWS[call.op].mask_leads and operand == call.mask_input
-            and element_count(&call.operands[operand].view) > 0)
-
-
 cdef bint has_memory_from(const Call* call, int first) noexcept:
     cdef int i
     for i in range(first, call.operand_count):
-        if (is_accessed(call, i) or is_counted(call, i)) and call.operands[i].view.data == NULL:
+        if is_accessed(call, i) and call.operands[i].view.data == NULL:
             return False
     return True
 

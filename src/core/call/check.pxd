@@ -112,7 +112,9 @@ cdef inline bint is_accessed(const Call* call, int operand) noexcept nogil:
     """Whether running the call reads or writes any of the operand's elements."""
     if operand == OUT:
         return call.result_count > 0
-    return call.count > 0 and element_count(&call.operands[operand].view) > 0
+    # A mask of the leading axes has hits to count, even if the entries that they pick are empty.
+    cdef bint leads = is_filter(call) and operand == call.mask_input and call.mask_rank < call.rank
+    return (call.count > 0 or leads) and element_count(&call.operands[operand].view) > 0
 
 
 cdef inline bint has_value_tensor(const Call* call) noexcept nogil:

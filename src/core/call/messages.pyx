@@ -141,12 +141,16 @@ cdef void word_dtypes(Text* text, const Call* call, Fault fault,
 
 # ---- Shapes ----
 
+cdef void say_both_shapes(Text* text, const Call* call, const Wording* wording) noexcept nogil:
+    say_shape_of(text, wording.names[call.rival], &call.operands[call.rival].view)
+    say(text, " and ")
+    say_shape_of(text, wording.names[call.culprit], &call.operands[call.culprit].view)
+
+
 cdef void word_no_broadcast(Text* text, const Call* call, const Wording* wording) noexcept nogil:
     cdef const View* first = &call.operands[call.rival].view
     cdef const View* second = &call.operands[call.culprit].view
-    say_shape_of(text, wording.names[call.rival], first)
-    say(text, " and ")
-    say_shape_of(text, wording.names[call.culprit], second)
+    say_both_shapes(text, call, wording)
     say(text, ", which do not broadcast: on axis %ld the sizes %ld and %ld must be equal, or one "
         "of them 1", call.bad_axis - call.rank, extent_within(first, call.rank, call.bad_axis),
         extent_within(second, call.rank, call.bad_axis))
@@ -167,9 +171,7 @@ cdef bint broadcasts(const View* x, const View* y) noexcept nogil:
 cdef void word_mask_shape(Text* text, const Call* call, const Wording* wording) noexcept nogil:
     cdef const View* data = &call.operands[call.rival].view
     cdef const View* mask = &call.operands[call.culprit].view
-    say_shape_of(text, wording.names[call.rival], data)
-    say(text, " and ")
-    say_shape_of(text, wording.names[call.culprit], mask)
+    say_both_shapes(text, call, wording)
     if mask.rank == 0:
         say(text, ", so a[mask] would have rank %d; at most %d is allowed", data.rank + 1, MAX_RANK)
         return
