@@ -38,8 +38,7 @@ cdef extern nogil:
     # The mask has any real dtype and any layout. `finds_rows` gives one bit to all the trailing
     # axes that it is broadcast along: pass True for `gather` and `scatter`, and False for
     # `write_coordinates`. Returns False if there is no memory. Either way, release the hits.
-    bint count_hits "pyascend_count_hits"(Hits*, const View* mask, bint finds_rows,
-                                          Threading) noexcept
+    bint count_hits(Hits*, const View* mask, bint finds_rows, Threading) noexcept
     void release_hits "pyascend_release_hits"(Hits*) noexcept
 
     int64_t count_first(const uint64_t* words, int64_t bits) noexcept

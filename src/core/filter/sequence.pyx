@@ -3,7 +3,7 @@
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
-from codes cimport BOOL, F64, I64, U8, DType, is_float, is_integer, itemsize_of
+from codes cimport F64, I64, DType, is_float, is_integer, itemsize_of
 from core.call.view cimport View, make_flat
 from core.plan.axes cimport copy_axis
 from core.plan.copy cimport Copy, prepare_copy, run_copy
@@ -92,18 +92,16 @@ cdef inline uint64_t wrapped_integer_part(double value) noexcept nogil:
 
 cdef void cast(const char* source, DType source_dtype, DType dtype, int64_t count,
                Scratch* scratch) noexcept nogil:
-    """To the buffer CONVERTED. No kernel makes a bool, or an integer of a float."""
+    """To the buffer CONVERTED. No kernel makes an integer of a float."""
     cdef const Kernels* kernels = active_kernels()
     cdef char* widened = scratch.buffers[<int>WIDENED]
     cdef uint64_t mode = enter_ieee_mode()
-    cdef double value
     cdef int64_t i
-    if dtype == BOOL or (is_float(source_dtype) and is_integer(dtype)):
+    if is_float(source_dtype) and is_integer(dtype):
         find_cast_kernel(kernels, source_dtype, F64)(source, widened, count)
         for i in range(count):
-            value = (<double*>widened)[i]
-            (<uint64_t*>widened)[i] = value != 0 if dtype == BOOL else wrapped_integer_part(value)
-        source, source_dtype, dtype = widened, I64, U8 if dtype == BOOL else dtype
+            (<uint64_t*>widened)[i] = wrapped_integer_part((<double*>widened)[i])
+        source, source_dtype = widened, I64
     find_cast_kernel(kernels, source_dtype, dtype)(source, scratch.buffers[<int>CONVERTED], count)
     leave_ieee_mode(mode)
 

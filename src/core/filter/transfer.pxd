@@ -9,6 +9,6 @@ from core.filter.hits cimport Hits
 
 cdef extern nogil:
     # `out` has room for `hits.count` times the source's other axes, and does not overlap it.
-    bint gather "pyascend_gather"(const Hits*, const View* source, char* out, DType) noexcept
+    bint gather(const Hits*, const View* source, char* out, DType) noexcept
     # `values` has any shape and at least that many elements, and does not overlap the target.
-    bint scatter "pyascend_scatter"(const Hits*, const View* target, const View* values) noexcept
+    bint scatter(const Hits*, const View* target, const View* values) noexcept
