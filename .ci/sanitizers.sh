@@ -9,32 +9,40 @@ build_sanitized() {
     python -m zipfile -e "$work"/pyascend-*.whl "$work/sanitized"
 }
 
-# test_sanitized SANITIZERS [PYTEST_OPTION]...: tests that build, with the active environment's
-# test libraries.
+# test_sanitized SANITIZERS: tests that build, with the active environment's test libraries.
 test_sanitized() (
     export PYTHONPATH=$work/sanitized
     export PYASCEND_TEST_SANITIZE=$1  # tests/capi builds its programs with the same
+    export PYASCEND_TEST_EXAMPLES=50
     options=allocator_may_return_null=1  # some tests ask for exabytes
     if [[ $1 == thread ]]; then
         runtime=$(cc -print-file-name=libtsan.so)
-        tests=(tests/core/test_threads.py tests/acl tests/capi)
+        engine_tests=(tests/core/test_threads.py)
+        interface_tests=(tests/{acl,capi})
         export TSAN_OPTIONS=$options:halt_on_error=1
     else
         # The runtime must find libstdc++ at start-up, or torch's exceptions abort it.
         runtime="$(cc -print-file-name=libasan.so) $(cc -print-file-name=libstdc++.so.6)"
         # The other tests spend their time in Python, which is several times slower here.
-        tests=(tests/{acl,aclnn,ascendc,capi,core,filters,kernels,masks}
-            tests/api/test_errors.py tests/interop/test_dlpack.py tests/rules/test_scalars.py
+        engine_tests=(tests/{ascendc,core,filters,kernels,masks})
+        interface_tests=(tests/{acl,aclnn,capi} tests/api/test_errors.py
+            tests/interop/test_dlpack.py tests/rules/test_scalars.py
             tests/pytorch/test_{accelerate,short_cuts,torch,writes}.py)
         # Python keeps memory at exit, so its leaks have a test of their own. C programs are checked.
-        export ASAN_OPTIONS=$options:detect_leaks=0 PYTHONMALLOC=malloc
+        export ASAN_OPTIONS=$options:detect_leaks=0
     fi
 
     python=$(python -c "import sys; print(sys.executable)")
     sanitized() { LD_PRELOAD=$runtime "$python" "$@"; }
+    run_tests() { sanitized -m pytest -q --capture=sys --cases 500 "$@"; }
+    in_process="not native and not subprocess"
     sanitized -c "from pyascend._bindings import call; print(call)" | grep "$work/sanitized"
-    PYASCEND_TEST_EXAMPLES=50 sanitized -m pytest -q --capture=sys --cases 500 "${@:2}" \
-        -m "not native and not subprocess" "${tests[@]}"
-    # These are subprocesses too, but not of Python.
-    sanitized -m pytest -q "${@:2}" -m "not native" tests/capi/test_c_programs.py
+
+    # One core each. Under PYTHONMALLOC=malloc the sanitizer sees small Python objects too. That
+    # doubles a test's time, and the engine touches none.
+    run_tests -m "$in_process" "${engine_tests[@]}" &
+    engine=$!
+    PYTHONMALLOC=malloc run_tests -m "$in_process" "${interface_tests[@]}"
+    run_tests -m "not native" tests/capi/test_c_programs.py  # its subprocesses are not Python
+    wait $engine
 )

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import hypothesis
@@ -43,6 +44,10 @@ def pytest_collection_modifyitems(config, items):
         if not config.getoption(f"--{marker}"):
             config.hook.pytest_deselected(items=[x for x in items if x.get_closest_marker(marker)])
             items[:] = [x for x in items if not x.get_closest_marker(marker)]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would walk through all of torch, JAX and the rest
 
 
 def pytest_sessionfinish(session):

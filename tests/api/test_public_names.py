@@ -90,6 +90,8 @@ def test_a_type_checker_knows_the_result_of_lt(tmp_path):
     pytest.importorskip("mypy")
     program = "import numpy as np, pyascend; reveal_type(pyascend.lt(np.ones(3), np.ones(3)))"
     command = [sys.executable, "-m", "mypy", f"--cache-dir={tmp_path}", "-c", program]
-    command += ["--config-file=", "--follow-imports=silent"]
+    command += ["--follow-imports=silent"]
+    # Analysing torch would take four times as long as all the rest.
+    (tmp_path / "mypy.ini").write_text("[mypy]\n[mypy-torch.*,dask.*]\nfollow_imports = skip\n")
     shown = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
     assert re.search(r'Revealed type is "numpy\.ndarray\[.*bool', shown), shown

@@ -118,8 +118,10 @@ def test_inductor():
     def function(x, y):
         return every_form(x, y), every_filter(x, y)
 
+    # Otherwise inductor spends a third of the time on probing the C++ compiler.
+    options = {"cpp.vec_isa_ok": False}
     with torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True):
-        results = compiled(function, backend="inductor")(*example(1))
+        results = compiled(function, backend="inductor", options=options)(*example(1))
     torch.testing.assert_close(results, function(*example(1)))
 
 
