@@ -1,11 +1,10 @@
 """No sequence of acl and aclnn calls crashes, strays outside a buffer or gives a wrong byte."""
 
 import itertools
+import random
 from dataclasses import dataclass, replace
 
 import numpy as np
-from hypothesis import event, settings, strategies as st
-from hypothesis.stateful import Bundle, RuleBasedStateMachine, initialize, invariant, multiple, rule
 
 from pyascend import acl, aclnn
 from reference import model
@@ -13,7 +12,9 @@ from reference.samples import values
 
 TYPES = {"u8": acl.ACL_UINT8, "i16": acl.ACL_INT16, "f32": acl.ACL_FLOAT, "u32": acl.ACL_UINT32}
 FENCE = 64
-seldom = st.sampled_from([False] * 7 + [True])
+SHAPES = [(2, 3)] * 6 + [(3,), (), (0, 3), (2, 2)]
+STRIDES = [(3, 1)] * 4 + [(1, 2), (-3, -1), (0, 1), (2**62, 1), (1, -(2**63))]
+OFFSETS = [0, 0, 1, 5, 5, 20, 60, -1, 2**63]
 
 
 @dataclass
@@ -80,61 +81,58 @@ def can_compare(a, b, out):
     )
 
 
-class Runtime(RuleBasedStateMachine):
-    memories, tensors, executors = Bundle("memories"), Bundle("tensors"), Bundle("executors")
+class Runtime:
+    """Each step makes a call, and holds its status against a model of what it should do."""
 
-    def __init__(self):
-        super().__init__()
-        acl.aclrtSetDevice(0)
-        self.all_memories = []
+    def __init__(self, rng):
+        self.rng, self.runs = rng, 0
+        self.memories, self.tensors, self.executors = [], [], []
         self.stream, self.stream_destroyed = acl.aclrtCreateStream()[1], False
-
-    def teardown(self):
-        acl.aclrtResetDevice(0)
-
-    @initialize(target=memories)
-    def some_memory(self):
-        return multiple(self.allocate(256, True), self.allocate(256, False))
-
-    @initialize(target=executors, overlap=st.booleans())
-    def a_working_executor(self, overlap):
-        memory = self.allocate(256, True)
+        self.allocate(256, False)
+        memory, overlap = self.allocate(256, True), rng.randrange(2)
         a, b, out = (self.describe(memory, "i16", (3,), (1,), at) for at in (0, 9, 11 - overlap))
-        return self.first_phase(a, b, out)
+        self.first_phase(a, b, out)
 
-    @rule(target=memories, size=st.sampled_from([3, 40, 256, 256]), on_device=st.booleans())
+    def step(self):
+        pick, flag = self.rng.choice, self.rng.random() < 0.5
+        memory, other, executor = pick(self.memories), pick(self.memories), pick(self.executors)
+        layout = pick(["u8", "i16", "f32"] * 3 + ["u32"]), *map(pick, (SHAPES, STRIDES, OFFSETS))
+        steps = [  # a weight, a method and its arguments
+            (4, self.allocate, pick([3, 40, 256, 256]), flag),
+            (1, self.free, memory),
+            (4, self.copy, memory, other, pick([0, 1, 40, 257, 2**63])),
+            (12, self.describe, pick([memory] * 3 + [None]), *layout),
+            (1, self.destroy_tensor, pick(self.tensors)),
+            (24, self.first_phase, *self.rng.choices(self.tensors, k=3)),
+            (6, self.make_repeatable, executor),
+            (1, self.destroy_executor, executor),
+            (8, self.move, executor, pick(range(3)), memory),
+            (1, self.destroy_stream),
+            (8, self.second_phase, executor, flag, pick([False] * 7 + [True])),
+        ]
+        ((_, method, *arguments),) = self.rng.choices(steps, [step[0] for step in steps])
+        method(*arguments)
+
     def allocate(self, size, on_device):
         block = np.full(size + 2 * FENCE, 0xA5, np.uint8)
         handle = acl.aclrtMalloc(size)[1] if on_device else block[FENCE:-FENCE]
         actual = np.asarray(handle)
-        actual[:] = values("u8", size, len(self.all_memories))
+        actual[:] = values("u8", size, len(self.memories))
         memory = Memory(handle, actual, actual.copy(), (block[:FENCE], block[-FENCE:]))
-        self.all_memories.append(memory)
+        self.memories.append(memory)
         return memory
 
-    @rule(memory=memories, really=seldom)
-    def free(self, memory, really):
+    def free(self, memory):
         bad = memory.freed or not isinstance(memory.handle, acl.DeviceMemory)
-        if really and expect(acl.aclrtFree(memory.handle), bad * 100000):
+        if expect(acl.aclrtFree(memory.handle), bad * 100000):
             memory.freed = True
 
-    @rule(dst=memories, src=memories, count=st.sampled_from([0, 1, 40, 257, 2**63]))
     def copy(self, dst, src, count):
         status = acl.aclrtMemcpy(dst.handle, 2**64 - 1, src.handle, count, acl.ACL_MEMCPY_DEFAULT)
         too_many = count > min(dst.actual.size, src.actual.size)
         if expect(status, bool(count and (dst.freed or src.freed)) * 100000, too_many * 107000):
             dst.expected[:count] = src.expected[:count]
 
-    @rule(
-        target=tensors,
-        memory=st.one_of(memories, memories, memories, st.none()),
-        name=st.sampled_from(["u8", "i16", "f32"] * 3 + ["u32"]),
-        shape=st.sampled_from([(2, 3)] * 6 + [(3,), (), (0, 3), (2, 2)]),
-        strides=st.sampled_from(
-            [(3, 1)] * 4 + [(1, 2), (-3, -1), (0, 1), (2**62, 1), (1, -(2**63))]
-        ),
-        offset=st.sampled_from([0, 0, 1, 5, 5, 20, 60, -1, 2**63]),
-    )
     def describe(self, memory, name, shape, strides, offset):
         strides = strides[len(strides) - len(shape) :]
         data = memory and memory.handle
@@ -143,35 +141,29 @@ class Runtime(RuleBasedStateMachine):
             offset + sum(i * stride for i, stride in zip(index, strides, strict=True))
             for index in itertools.product(*map(range, shape))
         ]
-        return Tensor(handle, name, shape, indices, memory, destroyed=is_freed(memory))
+        self.tensors.append(Tensor(handle, name, shape, indices, memory, is_freed(memory)))
+        return self.tensors[-1]
 
-    @rule(tensor=tensors, really=seldom)
-    def destroy_tensor(self, tensor, really):
-        if really:
-            acl.aclDestroyTensor(tensor.handle)
-            tensor.destroyed = True
-            assert expect(acl.aclDestroyTensor(tensor.handle), 100000) is False
+    def destroy_tensor(self, tensor):
+        acl.aclDestroyTensor(tensor.handle)
+        tensor.destroyed = True
+        assert expect(acl.aclDestroyTensor(tensor.handle), 100000) is False
 
-    @rule(target=executors, a=tensors, b=tensors, out=tensors)
     def first_phase(self, a, b, out):
         status, size, handle = aclnn.aclnnLtTensorGetWorkspaceSize(a.handle, b.handle, out.handle)
         if not expect(status, (not can_compare(a, b, out)) * 161002):
             assert (size, handle) == (0, None)
-            return multiple()
-        return Executor(handle, [(t, t.memory) for t in (a, b, out)], size)
+        else:
+            self.executors.append(Executor(handle, [(t, t.memory) for t in (a, b, out)], size))
 
-    @rule(executor=executors)
     def make_repeatable(self, executor):
         status = aclnn.aclSetAclOpExecutorRepeatable(executor.handle)
         executor.repeatable = expect(status, executor.spent * 161002)
 
-    @rule(executor=executors, really=seldom)
-    def destroy_executor(self, executor, really):
-        if really:
-            expect(aclnn.aclDestroyAclOpExecutor(executor.handle), executor.spent * 161002)
-            executor.spent = True
+    def destroy_executor(self, executor):
+        expect(aclnn.aclDestroyAclOpExecutor(executor.handle), executor.spent * 161002)
+        executor.spent = True
 
-    @rule(executor=executors, slot=st.integers(0, 2), memory=memories)
     def move(self, executor, slot, memory):
         tensor = executor.tensors[slot][0]
         setter = aclnn.aclSetInputTensorAddr if slot < 2 else aclnn.aclSetOutputTensorAddr
@@ -179,13 +171,10 @@ class Runtime(RuleBasedStateMachine):
         if expect(setter(executor.handle, slot % 2, tensor.handle, memory.handle), bad * 161002):
             executor.tensors[slot] = tensor, memory
 
-    @rule(really=seldom)
-    def destroy_stream(self, really):
-        if really:
-            expect(acl.aclrtDestroyStream(self.stream), self.stream_destroyed * 100000)
-            self.stream_destroyed = True
+    def destroy_stream(self):
+        expect(acl.aclrtDestroyStream(self.stream), self.stream_destroyed * 100000)
+        self.stream_destroyed = True
 
-    @rule(executor=executors, queued=st.booleans(), short=seldom)
     def second_phase(self, executor, queued, short):
         a, b, out = operands = [replace(t, memory=memory) for t, memory in executor.tensors]
         size = max(0, executor.workspace_size - short)
@@ -199,18 +188,24 @@ class Runtime(RuleBasedStateMachine):
             any(is_freed(t.memory) for t in operands) * 161002,
             (queued and self.stream_destroyed) * 161002,
         ):
-            event("a second phase ran")
+            self.runs += 1
             assert acl.aclrtSynchronizeStream(stream) == 0
             executor.spent = not executor.repeatable
             if out.indices:
                 out.elements()[out.indices] = model.apply("lt", a.read(), b.read()).ravel()
 
-    @invariant()
-    def every_byte_is_as_expected(self):
-        for memory in self.all_memories:
-            assert np.array_equal(memory.actual, memory.expected)
-            assert all((fence == 0xA5).all() for fence in memory.fences)
+    def check_every_byte(self):
+        for memory in self.memories:
+            assert memory.actual.tobytes() == memory.expected.tobytes()
+            assert all(fence.tobytes() == b"\xa5" * FENCE for fence in memory.fences)
 
 
-TestRuntime = Runtime.TestCase
-TestRuntime.settings = settings(stateful_step_count=80)
+def test_random_sequences(device, cases):
+    seeds, runs = range(cases // 7), 0
+    for seed in seeds:
+        runtime = Runtime(random.Random(seed))
+        for _ in range(80):
+            runtime.step()
+            runtime.check_every_byte()
+        runs += runtime.runs
+    assert runs > 2 * len(seeds)
