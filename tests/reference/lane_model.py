@@ -306,17 +306,18 @@ def find_accesses(call, repeats, lanes, size, scalar):
     for name, tensor in call.operands.items():
         if not isinstance(tensor, Tensor):
             continue
-        accesses[name] = {}
+        accesses[name], start = {}, tensor.start
+        is_packed = name == "selMask" or (name == "dst" and call.compares)
         for r, enabled in enumerate(written if name in ("dst", scalar) else repeats):
             for i in enabled:
                 if name == scalar:
                     offset, width = 0, size
-                elif name == "selMask" or (name == "dst" and call.compares):
+                elif is_packed:
                     offset, width = bit_number(call, r, i, lanes) // 8, 1
                 else:
                     block = r * strides[name][1] + i // per_block * strides[name][0]
                     offset, width = 32 * block + i % per_block * size, size
-                accesses[name][r, i] = range(tensor.start + offset, tensor.start + offset + width)
+                accesses[name][r, i] = range(start + offset, start + offset + width)
     return accesses
 
 
@@ -479,7 +480,7 @@ def run_lanes(call, memory, cmpmask, accesses, repeats, dtype, immediate):
             k, bit = bit_number(call, r, i, lanes), None
             if call.name == "Select":
                 is_in_cmpmask = call.cmpmask == "selMask"
-                bit = cmpmask[k] if is_in_cmpmask else to_bits(load("selMask", (r, i)))[k % 8]
+                bit = cmpmask[k] if is_in_cmpmask else load("selMask", (r, i))[0] >> k % 8 & 1
             result = compute(call, dtype, load("src0", (r, i)), load("src1", (r, i)), bit)
             if call.cmpmask == "dst":
                 cmpmask[k] = int(result)
