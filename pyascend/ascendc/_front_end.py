@@ -10,7 +10,7 @@ import numpy as np
 from pyascend._bindings.operand import Operand
 from pyascend._errors import AscendCError, Refusal
 from pyascend._interop.basics import Use
-from pyascend._interop.reading import read
+from pyascend._interop.reading import note_write as note_write, read
 from pyascend._rules.ascendc import INSTRUCTIONS
 from pyascend._rules.ascendc_faults import Caution, Slot, VectorFault
 from pyascend._rules.platforms import PLATFORMS

@@ -15,7 +15,7 @@ from pyascend._dtypes import from_user
 from pyascend._errors import AscendCError, Refusal, shown
 from pyascend._interop.basics import Use
 from pyascend._interop.borrowing import borrow
-from pyascend._interop.reading import read
+from pyascend._interop.reading import note_write, read
 from pyascend._interop.torch import why_mode_forbids_writes
 from pyascend._rules import dtypes
 from pyascend.ascendc._arguments import bounded, check_sound, why_not_local
@@ -49,6 +49,7 @@ class LocalTensor(TensorBase):
         except Refusal as refusal:
             raise AscendCError(f"LocalTensor: {refusal}") from None
         whole.torch_tensor = borrowed.operand.torch_tensor
+        whole.watch(borrowed.operand.source)  # whose library is told of writes
         check_sound(whole.why_unsound_now(), "LocalTensor: array")
         if not self._adopt(whole):
             raise AscendCError(why_not_local(whole, "LocalTensor: array"))
@@ -81,6 +82,7 @@ class LocalTensor(TensorBase):
             raise AscendCError(message) from None
         if self._whole is not None:
             mark_written(self._whole.torch_tensor)
+            note_write(self._whole.source)
 
     def ReinterpretCast(self, dtype: Any) -> LocalTensor:
         """The same bytes at the same address, as whole elements of `dtype`."""

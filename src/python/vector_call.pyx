@@ -86,7 +86,7 @@ cdef class CallReader:
     cdef uint64_t immediates[SLOTS]
     cdef dict invalid_numbers  # by Parameter, as the caller gave them
     cdef tuple owners  # of the memory that the front end found
-    cdef object written_torch_tensor
+    cdef Operand written  # what dst is a part of, unless that is a plain ndarray
 
     # ---- Numbers ----
 
@@ -197,8 +197,8 @@ cdef class CallReader:
         return 0
 
     cdef inline int note_source(self, int slot, Operand whole) except -1:
-        if slot == DST:
-            self.written_torch_tensor = whole.torch_tensor
+        if slot == DST and (whole.torch_tensor is not None or whole.source is not whole.owner):
+            self.written = whole
         return 0
 
     # ---- A refusal by the core ----
@@ -260,8 +260,9 @@ cdef int call_instruction(int instruction, dst, src0, src1, sel_mask, mode, coun
             warn(message, RuntimeWarning)
         return call_instruction(instruction, dst, src0, src1, sel_mask, mode, count, mask,
                                 repeat_time, strides, sets_mask, config, platform, True)
-    if written_lanes(&call).count and reader.written_torch_tensor is not None:
-        mark_written(reader.written_torch_tensor)
+    cdef Operand written = reader.written if written_lanes(&call).count else None
+    if written is not None:
+        mark_written(written.torch_tensor)
     # A masked call keeps the GIL, because it reads a partly enabled block and writes it back whole.
     if call.is_dense and call.enabled.count >= LONG_CALL:
         with nogil:
@@ -269,4 +270,6 @@ cdef int call_instruction(int instruction, dst, src0, src1, sel_mask, mode, coun
     else:
         run_vector_call(&call)
     store_mask_state(call.state)
+    if written is not None and written.torch_tensor is None:
+        front_end.note_write(written.source)
     return 0

@@ -6,7 +6,7 @@ import pytest
 from entry_points import assert_unwritable, described, raises
 
 import pyascend
-from pyascend import acl, aclnn
+from pyascend import acl, aclnn, ascendc
 from reference.samples import failed
 
 FLOATS = ["float16", "bfloat16", "float32", "float64"]
@@ -58,6 +58,9 @@ def as_workspace(target):
         lambda saved: in_two_phases(described(saved)),
         as_workspace,
         lambda saved: acl.aclrtMemcpy(saved, 4, bytes(4), 4, acl.ACL_MEMCPY_DEFAULT),
+        lambda saved: ascendc.Duplicate(saved, 1, 2),
+        lambda saved: ascendc.Duplicate(ascendc.LocalTensor(saved)[0], 1, 2),
+        lambda saved: ascendc.LocalTensor(saved).SetValue(0, 1),
     ],
 )
 def test_autograd_hears_of_a_write(write):
