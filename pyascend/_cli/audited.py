@@ -84,8 +84,7 @@ def before_torch(environment: dict[str, str]) -> None:
 def after_torch() -> None:
     from torch.utils.data import get_worker_info
 
-    from pyascend.torch._audit.auditor import audit_process
-    from pyascend.torch._audit.recorder import Recorder
+    from pyascend.torch._audit.auditor import Auditor, audit_process
 
     def record(event: Event) -> None:
         if get_worker_info() is None:  # a DataLoader's workers run on the CPU beside an NPU too
@@ -93,6 +92,6 @@ def after_torch() -> None:
 
     chips, ignored = find_chips(_settings["platforms"]), Patterns(_settings["ignore"])
     until_exit = ExitStack()
-    until_exit.enter_context(audit_process(chips, Recorder(record, ignored), _settings["capture"]))
+    until_exit.enter_context(audit_process(Auditor(chips, ignored, _settings["capture"], record)))
     atexit.register(until_exit.close)
     sys.excepthook = partial(_print_exception, sys.excepthook)

@@ -10,33 +10,12 @@ from pyascend._report.places import Place
 MAX_VARIANTS = 4  # that one finding describes
 
 
-class Origin(NamedTuple):
-    """The forward call behind a call in a backward pass."""
-
-    operator: str
-    file: str
-    line: int
-
-
 class Site(NamedTuple):
     """The calls that share a finding."""
 
-    file: str
-    line: int
+    place: Place
     op: str
-    origin: Origin | None
-
-    @property
-    def place(self) -> Place:
-        return Place(self.file, self.line)
-
-
-class Sighting(NamedTuple):
-    """One call."""
-
-    site: Site
-    caller: Place | None
-    elements: int
+    origin: tuple[str, str, int] | None  # as in a Finding
 
 
 class Count(Enum):
@@ -53,7 +32,9 @@ class Occurrence(NamedTuple):
 
     kind: str
     chip: str
-    sighting: Sighting
+    site: Site
+    caller: Place | None
+    elements: int
     variant: str  # tells apart the calls of a site that need other words, as for another scalar
     sentences: tuple[str, ...] = ()  # only with a variant's first call
     calls: int = 1  # 0 adds words on a call that has been counted
@@ -63,7 +44,7 @@ class Occurrence(NamedTuple):
 
     @property
     def finding_key(self) -> tuple[str, str, Site | None]:
-        return self.kind, self.chip, self.sighting.site if self.by_line else None
+        return self.kind, self.chip, self.site if self.by_line else None
 
 
 class SeveralScalars(NamedTuple):

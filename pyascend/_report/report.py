@@ -54,7 +54,7 @@ class _Totals:
 
     def add(self, occurrence: Occurrence) -> None:
         self.calls += occurrence.calls
-        self.elements += occurrence.calls * occurrence.sighting.elements
+        self.elements += occurrence.calls * occurrence.elements
         self.differing_elements += occurrence.differing_elements
         if occurrence.variant not in self.variants:
             if len(self.variants) == MAX_VARIANTS:
@@ -63,7 +63,7 @@ class _Totals:
                 self.variants[occurrence.variant] = occurrence.sentences
 
     def entry(self, has_several_scalars: bool, hazards: list[str]) -> Entry:
-        kind, chip, ((file, line, op, origin), caller, _), *_ = self.first
+        kind, chip, (place, op, origin), caller, *_ = self.first
         sentences = [each for variant in dict.fromkeys(self.variants.values()) for each in variant]
         if self.differing_elements:
             sentences.insert(0, f"{count(self.differing_elements, 'element')} differed.")
@@ -75,8 +75,8 @@ class _Totals:
                 "change each where it is chosen."
             )
         sentences += hazards
-        finding = Finding(kind, chip, op, file, line, self.calls, " ".join(sentences))._replace(
-            elements=self.elements, caller=caller and tuple(caller), origin=origin and tuple(origin)
+        finding = Finding(kind, chip, op, *place, self.calls, " ".join(sentences))._replace(
+            elements=self.elements, caller=caller and tuple(caller), origin=origin
         )
         return Entry(finding, tuple(sentences), self.first.omitted)
 

@@ -6,10 +6,12 @@ A verdict follows these. pyascend's own calls follow CANN's documents instead: s
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
 
 from . import filter_kernels
+from .constants import aclnnStatus
 from .dtypes import (
     ALL,
     BF16,
@@ -39,9 +41,16 @@ from .units import Stage
 
 DTypes = frozenset[DType]
 
-NULLPTR, INVALID = 161001, 161002
-BAD_TILING, NO_KERNEL = 561002, 561003
-INNER_NULLPTR = 561103  # what a first phase gives when one of its own steps fails
+
+class InnerStatus(IntEnum):
+    """What a first phase gives when one of its own steps fails. pyascend's calls never do."""
+
+    ACLNN_ERR_INNER_TILING_ERROR = 561002
+    ACLNN_ERR_INNER_FIND_KERNEL_ERROR = 561003
+    ACLNN_ERR_INNER_NULLPTR = 561103
+
+
+BAD_TILING, NO_KERNEL, INNER_NULLPTR = InnerStatus
 
 ANY = frozenset(ALL)  # also where the source does not check
 _BOOL, _BOOL_OR_U8 = frozenset([BOOL]), frozenset((BOOL, U8))
@@ -76,8 +85,8 @@ class EntryPoint(NamedTuple):
     reads_uncast: Mapping[DType, DType] = {}
 
     # ---- Checks ----
-    null_status: int = NULLPTR
-    rank_status: int = INVALID  # for too high a rank
+    null_status: IntEnum = aclnnStatus.ACLNN_ERR_PARAM_NULLPTR
+    rank_status: IntEnum = aclnnStatus.ACLNN_ERR_PARAM_INVALID  # for too high a rank
     has_kernel: bool = True  # on this chip
     is_in_place_only: bool = False  # so a call with another result first copies its input there
     skips_checks_if_empty: bool = False
@@ -90,7 +99,7 @@ class EntryPoint(NamedTuple):
     # It checks neither that there is a compute dtype nor that a bool result goes into a bool
     # `out`. Either fault makes one of its own steps fail.
     fails_late: bool = False
-    refuses_negative_tolerance: bool = False  # its kernel does, which makes a step fail too
+    kernel_minimums: Mapping[str, float] = {}  # of attributes; a lower one makes a step fail too
 
     # ---- Stages ----
     contiguous_first: tuple[int, ...] = ()  # the inputs to make contiguous before any is cast
@@ -256,7 +265,7 @@ def _float_tests(chip: Platform) -> Iterator[EntryPoint]:
         "IsClose",
         (_common(chip), None),
         fails_late=True,
-        refuses_negative_tolerance=chip.family is Family.A950,
+        kernel_minimums={"rtol": 0, "atol": 0} if chip.family is Family.A950 else {},
         unlisted_on=_310B,
     )
 

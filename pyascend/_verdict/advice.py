@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import reduce
+from functools import cache, reduce
 from itertools import combinations, product
 from typing import Any, NamedTuple
 
@@ -65,6 +65,7 @@ def _with_new_result(call: WrittenCall, dtype: DType) -> WrittenCall:
 # ---- Casts ----
 
 
+@cache
 def _cast_chain(chip: Platform, source: DType, target: DType) -> tuple[DType, ...]:
     """Casts on the AI Core that give what a direct cast would. Empty if there are none."""
     direct = ai_core_casts(chip, source)
@@ -255,13 +256,16 @@ def _with_masks(advice: Advice) -> Iterator[Advice]:
 
 
 class _Delivery:
-    """The ways to hand over a rewritten call's result. Each gives None unless all is clean."""
+    """The ways to hand over a rewritten call's result. Each gives None unless all is clean.
+
+    Each takes the rewrite, and the `dtype_of` it.
+    """
 
     def __init__(self, written: WrittenCall, wanted: Answers, in_torch: bool) -> None:
         self.written, self.wanted, self.in_torch = written, wanted, in_torch
-        self.usual_dtype = self._dtype_of(Advice(written))
+        self.usual_dtype = self.dtype_of(Advice(written))
 
-    def _dtype_of(self, advice: Advice) -> DType:
+    def dtype_of(self, advice: Advice) -> DType:
         """Of a new result."""
         if advice.call.operator is CAST:
             return self.wanted.result
@@ -285,8 +289,8 @@ class _Delivery:
             return None
         return self._checked(advice, call._replace(out=None, new_result=None), dtype)
 
-    def unchanged(self, advice: Advice) -> Advice | None:
-        call, dtype = advice.call, self._dtype_of(advice)
+    def unchanged(self, advice: Advice, dtype: DType) -> Advice | None:
+        call = advice.call
         if call.is_in_place and call.out not in call.inputs:  # it would write into a copy
             return None
         is_cast_anyway = call.out_dtype is not None and not self.in_torch
@@ -294,9 +298,9 @@ class _Delivery:
             return None
         return self._checked(advice, call, dtype)
 
-    def converted(self, advice: Advice) -> Advice | None:
+    def converted(self, advice: Advice, dtype: DType) -> Advice | None:
         """As a new result, which a cast then turns into the one that was asked for."""
-        dtype, out, target = self._dtype_of(advice), self.written.out, self.wanted.result
+        out, target = self.written.out, self.wanted.result
         is_moot = target == NO_DTYPE or (out is None and dtype == target)
         if is_moot or advice.call.operator is CAST or (new := self._as_new(advice, dtype)) is None:
             return None
@@ -314,9 +318,9 @@ class _Delivery:
             step = f"take a new result and copy it into {out.name}"
         return new.then(new.call, step) if _is_clean(cast) else None
 
-    def replaced(self, advice: Advice) -> Advice | None:
+    def replaced(self, advice: Advice, dtype: DType) -> Advice | None:
         """As a new result in whichever dtype suits the chip."""
-        dtype, written = self._dtype_of(advice), self.written
+        written = self.written
         if written.operator is CAST:
             dtype = dtypes.F32 if dtype == dtypes.F64 else dtype
             new = self._checked(advice, _with_new_result(advice.call, dtype), dtype)
@@ -352,16 +356,17 @@ def _search(written: WrittenCall, wanted: Answers, in_torch: bool) -> Advice | N
     """The first rewrite that gives the wanted answers, or else the first that is clean."""
     delivery = _Delivery(written, wanted, in_torch)
     is_right = not in_torch or answers.gives(DeviceCall(written), wanted)
-    if is_right and delivery.unchanged(Advice(written)):
+    if is_right and delivery.unchanged(Advice(written), delivery.usual_dtype):
         return None
     ways = (delivery.unchanged, delivery.converted, delivery.replaced)  # the last has a risk
     with_risk: Advice | None = None
     for rewrites in _with_values(written, wanted, in_torch):
         if with_risk and rewrites and rewrites[0].risk:
             break
-        rewrites = [masked for advice in rewrites for masked in _with_masks(advice)]
-        for deliver, advice in product(ways[:-1] if with_risk else ways, rewrites):
-            found: Advice | None = deliver(advice)
+        masked = [each for advice in rewrites for each in _with_masks(advice)]
+        candidates = [(advice, delivery.dtype_of(advice)) for advice in masked]
+        for deliver, candidate in product(ways[:-1] if with_risk else ways, candidates):
+            found: Advice | None = deliver(*candidate)
             if found is not None and found.steps:
                 if found.risk is None:
                     return found

@@ -12,7 +12,7 @@ from pyascend._rules.aclnn_forms import FORMS, CallOption
 from pyascend._rules.attributes import AXIS
 from pyascend._rules.dtypes import BOOL, C64, C128, COMPLEX, F32, F64, INPUTS, NO_DTYPE, DType
 from pyascend._rules.entry_points import FINDS_HITS, find_entry_point, has_scalar_form
-from pyascend._rules.operators import BY_NAME, OPERATORS, DtypeRule, Operator, Role
+from pyascend._rules.operators import BY_NAME, OPERATORS, DtypeRule, Operator, Role, ShapeRule
 from pyascend._rules.platforms import PLATFORMS, Platform
 from pyascend._rules.promotion import Kind, ValueClass, as_in_torch, promote
 from pyascend._rules.resolution import promote_inputs
@@ -21,10 +21,6 @@ from pyascend._verdict.arguments import Argument, Shape
 
 _OPTIONS = {form.operator.name: form.options & CallOption.REPEATS_AXES for form in FORMS}
 _MAX_RANK_WITH_GAPS = 4
-
-
-def _with_roles(operator: Operator, inputs: tuple[Argument, ...], *roles: Role) -> list[Argument]:
-    return [each for each, role in zip(inputs, operator.roles, strict=True) if role in roles]
 
 
 class WrittenCall(NamedTuple):
@@ -49,10 +45,14 @@ class WrittenCall(NamedTuple):
         result = self.out or self.new_result
         return None if result is None else result.dtype
 
+    def _with_roles(self, *roles: Role) -> list[Argument]:
+        pairs = zip(self.inputs, self.operator.inputs, strict=True)
+        return [argument for argument, parameter in pairs if parameter.role in roles]
+
     @property
     def values(self) -> list[Argument]:
         """The inputs that meet in the compute dtype."""
-        return _with_roles(self.operator, self.inputs, Role.PROMOTED, Role.VALUE, Role.SOURCE)
+        return self._with_roles(Role.PROMOTED, Role.VALUE, Role.SOURCE)
 
     @property
     def value_tensors(self) -> list[Argument]:
@@ -61,14 +61,16 @@ class WrittenCall(NamedTuple):
     @property
     def masks(self) -> list[Argument]:
         """The inputs of which only the truth counts."""
-        return _with_roles(self.operator, self.inputs, Role.MASK, Role.TRUTH)
+        return self._with_roles(Role.MASK, Role.TRUTH)
 
     @property
     def shape(self) -> Shape:
         """That the inputs broadcast to, if they do. A source, or a leading mask, has no say."""
+        if self.operator.mask_leads:
+            return self.inputs[0].shape
         shapes = [each.shape for each in self.inputs]
-        if self.operator.mask_leads or self.operator.roles[-1] is Role.SOURCE:
-            shapes = shapes[: 1 if self.operator.mask_leads else -1]
+        if self.operator.shape_rule is ShapeRule.EXPAND:
+            del shapes[-1]
         axes = zip_longest(*map(reversed, shapes), fillvalue=1)
         return tuple(0 if 0 in sizes else max(sizes) for sizes in axes)[::-1]
 
@@ -110,13 +112,14 @@ def _as_sent(written: WrittenCall) -> tuple[Operator, tuple[Argument, ...]]:
     if operator.same_as is not None and operator.kernel_order is not None:
         inputs = tuple(inputs[place] for place in operator.kernel_order)
         operator = BY_NAME[operator.same_as]
-    if operator.roles[-1] in (Role.VALUE, Role.SOURCE):
+    roles = operator.roles
+    if roles[-1] in (Role.VALUE, Role.SOURCE):
         return operator, (*map(_as_tensor, inputs[:-1]), inputs[-1])
     if has_scalar_form(operator) and inputs[0].is_scalar != inputs[1].is_scalar:
         return (
             (BY_NAME[operator.mirror], inputs[::-1]) if inputs[0].is_scalar else (operator, inputs)
         )
-    if operator.roles[-2:] == (Role.PROMOTED, Role.PROMOTED):
+    if roles[-2:] == (Role.PROMOTED, Role.PROMOTED):
         *masks, a, b = inputs
         inputs = (*masks, _beside(a, b), _beside(b, a))
     return operator, tuple(map(_as_tensor, inputs))

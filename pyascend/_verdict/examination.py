@@ -16,16 +16,18 @@ from pyascend._dtypes import NumpyDType, to_numpy
 from pyascend._errors import Refusal
 from pyascend._interop import torch
 from pyascend._interop.basics import Use
-from pyascend._rules.dtypes import COMPLEX, NO_DTYPE, DType
-from pyascend._rules.entry_points import CAST, NULLPTR, ON_CHIPS, find_entry_point
+from pyascend._rules.constants import aclnnStatus
+from pyascend._rules.dtypes import BOOL, COMPLEX, NO_DTYPE, DType
+from pyascend._rules.entry_points import CAST, ON_CHIPS
 from pyascend._rules.faults import UNLISTED
-from pyascend._rules.operators import BY_NAME, DtypeRule, Operator, ShapeRule
+from pyascend._rules.operators import DtypeRule, Operator, ShapeRule
 from pyascend._rules.platforms import CHIPS, HOST, PLATFORMS, Family, Platform, find_platform
 from pyascend._rules.units import AICPU, Stage
 from pyascend._verdict.advice import Advice, find_advice
 from pyascend._verdict.arguments import (
     Argument,
     count_hits,
+    new_tensor,
     read_argument,
     read_dtype,
     with_library_dtype,
@@ -86,11 +88,12 @@ class Examination:
         self.call = call = DeviceCall(written)
         self.dtypes = call.dtypes
         self.has_complex_input = any(argument.dtype in COMPLEX for argument in written.inputs)
-        self.device_refusal: str | None = None
+        self.device_refusal: Refusal | None = None
         self.device_status: int | None = None
         promotes = call.operator.dtype_rule in (DtypeRule.COMPARE, DtypeRule.BITWISE)
         if not (self.has_complex_input and promotes and len(call.inputs) == 2):
-            self.device_refusal, self.device_status = why_refused(call) or (None, 0)
+            self.device_refusal = refusal = why_refused(call)
+            self.device_status = 0 if refusal is None else refusal.status.value
         self.stages = list_stages(call) if self.device_status == 0 else ()
         self.uses_aicpu = any(stage.unit == AICPU for stage in self.stages)
         finds_hits = call.operator.shape_rule is ShapeRule.COMPACT or call.operator.mask_leads
@@ -272,20 +275,19 @@ def _read_call(op: str, arguments: Arguments, chip: Platform, hits: int | None) 
 
 
 def _examine(op: str, arguments: Arguments, chip: Platform, hits: int | None = None) -> Examination:
-    signature = ONE_CALL_SIGNATURES.get(op)
-    if signature is not None:
-        refuse_out_in_place(signature, arguments.out, arguments.dtype)
+    if (signature := ONE_CALL_SIGNATURES.get(op)) is None:  # a cast
+        return Examination(_read_call(op, arguments, chip, hits), None)
+    refuse_out_in_place(signature, arguments.out, arguments.dtype)
     written = _read_call(op, arguments, chip, hits)
     out = None if arguments.out is None or written.out is None else written.out.operand
-    if signature is None:  # a cast
-        return Examination(written, None)
     inputs = tuple(argument.operand for argument in written.inputs)
     try:
         checked = signature.check(arguments._replace(inputs=inputs, out=out, platform=chip.name))
         if written.operator.shape_rule is ShapeRule.EXPAND and checked.inputs_have_memory:
             signature.counted(checked)  # the source must suit the hits
     except Refusal as refusal:
-        return Examination(written, refusal)
+        # The exception that was raised would keep every caller's frame alive, with its tensors.
+        return Examination(written, Refusal(str(refusal), refusal.status))
     return Examination(written, None)
 
 
@@ -307,16 +309,15 @@ def examine(
 
 def _null_status(operator: Operator, inputs: tuple[Any, ...], chip: Platform) -> int:
     """For a call with None for an input, which is taken to be a tensor."""
-    try:
-        takes_scalar = any(
-            x is not None and read_argument(x, "", Use.COPYABLE).is_scalar for x in inputs
-        )
-    except Refusal:
-        takes_scalar = False
-    operator = BY_NAME[operator.same_as] if operator.same_as else operator
-    if takes_scalar and inputs[-1] is None:
-        operator = BY_NAME[operator.mirror]
-    return find_entry_point(operator, chip, with_scalar=takes_scalar).null_status
+
+    def read(value: Any) -> Argument:
+        try:
+            refuse_none([value], [""])
+            return read_argument(value, "", Use.COPYABLE)
+        except Refusal:
+            return new_tensor("", BOOL, (1,))
+
+    return DeviceCall(WrittenCall(operator, chip, tuple(map(read, inputs)))).entry.null_status.value
 
 
 def verdict(
@@ -341,7 +342,7 @@ def verdict(
     except Refusal as refusal:
         status = device_status = refusal.status.value
         why = [_sentence(f"The call is refused: {refusal}")]
-    if status == NULLPTR:
+    if status == aclnnStatus.ACLNN_ERR_PARAM_NULLPTR:
         device_status = _null_status(find_operator(op), arguments.inputs, chip)
     if device_status != status:
         why.append(_word_statuses(status, device_status))

@@ -229,6 +229,26 @@ def test_torchs_exceptions_pass_through():
     assert [finding.kind for finding in report.findings] == ["refused"]
 
 
+def test_a_refusal_with_an_inner_status_is_a_finding():
+    mask, wide = torch.tensor([True]), torch.ones(1, dtype=torch.uint16)
+    with contextlib.suppress(RuntimeError), audit(A2) as report:  # torch may refuse it too
+        torch.where(mask, wide, torch.ones(1))
+    assert [finding.kind for finding in report.findings] == ["refused"]
+    with pytest.raises(pyascend.AclnnError, match="561103"), pyascend.torch.emulate(A2):
+        torch.where(mask, wide, torch.ones(1))
+
+
+def test_a_call_that_pyascend_would_refuse_keeps_no_tensor_alive():
+    def compare():
+        x = torch.ones(12_345)  # a size that no other test has had judged
+        x.lt(1)
+        return weakref.ref(x)
+
+    with audit(P310) as report:
+        assert compare()() is None
+    assert [finding.kind for finding in report.findings] == ["unlisted"]
+
+
 def test_nested_audits_do_not_see_each_others_work():
     x = torch.tensor([7, 200], dtype=torch.uint8)
     with audit(A2) as outer:
@@ -320,9 +340,9 @@ def test_memory_does_not_grow_with_calls():
         return sys.getallocatedblocks()
 
     with audit() as report:
-        before = blocks_after(range(300, 2800))  # bounded caches fill during these
-        assert blocks_after(range(2800, 4800)) - before < 1000
-    assert [finding.calls for finding in report.findings] == [4500]
+        before = blocks_after(range(300, 700))  # bounded caches fill during these
+        assert blocks_after(range(700, 1700)) - before < 500
+    assert [finding.calls for finding in report.findings] == [1400]
 
 
 @pytest.mark.parametrize(("name", "message"), [("Host", "no chip"), ("A100", "unknown platform")])

@@ -204,6 +204,11 @@ def test_an_infinity_is_advised_only_for_the_value_that_overflows(values):
     assert "it as `a.masked_fill_(mask, value)`" in text
 
 
+def test_a_chip_that_refuses_the_dtype_gets_no_rewrite_of_a_sum():
+    report = audited("a[mask].sum()", P310, a=torch.ones(3, dtype=torch.bfloat16))
+    assert [finding.kind for finding in report.findings] == ["refused"]
+
+
 def test_a_scalar_is_known_beside_a_mask_that_is_no_tensor():
     assert "masked_fill_" in message("a[mask] = 0.5", mask=ROWS.numpy())
 

@@ -9,7 +9,7 @@ import pytest
 torch = pytest.importorskip("torch")
 checks = pytest.importorskip("pyascend.torch")
 flex_attention = pytest.importorskip("torch.nn.attention.flex_attention").flex_attention
-TRACES_UNDER_MODES = pytest.importorskip("pyascend.torch._audit.compilation").TRACES_UNDER_MODES
+TRACES_UNDER_MODES = pytest.importorskip("pyascend.torch._audit.block").TRACES_UNDER_MODES
 
 pytestmark = [
     pytest.mark.native,

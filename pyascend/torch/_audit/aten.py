@@ -6,7 +6,7 @@ Aliases such as `less` and `__ior__` are composites, which torch turns into thes
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,9 +16,10 @@ import torch
 from pyascend._rules.attributes import AXIS, KEEPDIMS
 from pyascend._rules.operators import BY_NAME, OPERATORS, Operator, ShapeRule
 from pyascend.torch._audit.mask_index import find_mask_index
-from pyascend.torch._audit.npu_call import CAST, NpuCall, is_hosts_data, is_plain, stand_in
+from pyascend.torch._audit.npu_call import CAST, EQUAL, NpuCall, is_hosts_data, is_plain, stand_in
 
 Reader = Callable[..., NpuCall | None]  # it takes the overload's arguments
+_aten = torch.ops.aten
 
 
 def _elementwise(operator: Operator, *arguments: Any, out: Any = None) -> NpuCall | None:
@@ -92,6 +93,10 @@ def _allclose(*arguments: Any) -> NpuCall | None:
     return call and replace(call, part_of="allclose", gives_result=False)
 
 
+def _equal(a: Any, b: Any) -> NpuCall:
+    return NpuCall("eq", (a, b), gives_result=False, torch_name=EQUAL)
+
+
 # ---- Filters. They only move values, so a chip that takes one gives torch's result. ----
 
 
@@ -132,37 +137,37 @@ def _index_put(a: Any, indices: Any, values: Any, *rest: Any, **options: Any) ->
     return replace(call, op="masked_assign", inputs=inputs, out=inputs[0], in_place=True)
 
 
-def _readers() -> dict[Any, Reader]:
-    by_name: dict[str, Reader] = {}  # torch's names, which are ours too
+def _namesakes() -> Iterator[tuple[Any, Reader]]:
+    """torch's operators that have our names."""
     for operator in OPERATORS:
+        namesake = getattr(_aten, operator.name, None)
         if operator.shape_rule is ShapeRule.REDUCE:
-            by_name[operator.name] = partial(_reduction, operator.name)
+            yield namesake, partial(_reduction, operator.name)
         elif operator.shape_rule is ShapeRule.BROADCAST:
-            by_name[operator.name] = partial(_elementwise, operator)
+            # The other overloads of `where` are composites.
+            keys = (namesake.self, namesake.self_out) if namesake is _aten.where else (namesake,)
+            yield from ((key, partial(_elementwise, operator)) for key in keys)
             if operator.has_in_place:
-                by_name[f"{operator.name}_"] = partial(_in_place, operator.name)
-    by_name |= {"count_nonzero": _count_nonzero, "isnan": _isnan, "isinf": _isinf}
-    by_name |= {"nonzero": _nonzero, "allclose": _allclose}
-    by_name |= {"masked_select": _masked_select, "masked_scatter_backward": _masked_select}
-    by_name |= {"masked_scatter": _masked_scatter, "masked_scatter_": _masked_scatter_}
-    by_name |= dict.fromkeys(["index_put", "index_put_", "_index_put_impl_"], _index_put)
-
-    aten = torch.ops.aten
-    readers = {
-        getattr(getattr(aten, name), form): reader
-        for name, reader in by_name.items()
-        for form in getattr(aten, name).overloads()
-    }
-    for form in set(aten.where.overloads()) - {"self", "self_out"}:  # the others are composites
-        del readers[getattr(aten.where, form)]
-    return readers | {
-        aten._to_copy.default: _to_copy,
-        aten.copy_.default: _copy,
-        aten.index.Tensor: _index,
-        aten.index.Tensor_out: _index,
-        aten.isin.Tensor_Tensor: _isin,
-        aten.isin.Tensor_Tensor_out: _isin,
-    }
+                yield getattr(_aten, f"{operator.name}_"), partial(_in_place, operator.name)
 
 
-READERS = _readers()
+READERS: dict[Any, Reader] = dict(_namesakes()) | {  # by overload, or by operator for all of them
+    _aten._to_copy: _to_copy,
+    _aten.copy_: _copy,
+    _aten.isnan: _isnan,
+    _aten.isinf: _isinf,
+    _aten.count_nonzero: _count_nonzero,
+    _aten.isin.Tensor_Tensor: _isin,
+    _aten.isin.Tensor_Tensor_out: _isin,
+    _aten.allclose: _allclose,
+    _aten.equal: _equal,
+    _aten.nonzero: _nonzero,
+    _aten.masked_select: _masked_select,
+    _aten.masked_scatter_backward: _masked_select,
+    _aten.masked_scatter_: _masked_scatter_,
+    _aten.masked_scatter: _masked_scatter,
+    _aten.index: _index,
+    _aten.index_put: _index_put,
+    _aten.index_put_: _index_put,
+    _aten._index_put_impl_: _index_put,
+}

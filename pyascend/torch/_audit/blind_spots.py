@@ -20,8 +20,7 @@ import torch
 
 from pyascend.torch._audit.frames import is_called_by
 from pyascend.torch._audit.interceptor import open_modes
-from pyascend.torch._audit.threads import POOL_METHODS
-from pyascend.torch._audit.wrapping import Function
+from pyascend.torch._audit.threads import POOL_METHODS, Function
 
 # ---- Child processes ----
 
@@ -55,9 +54,9 @@ def _may_run_python(*arguments: Any) -> bool:
 
 def _use_process(use: Function, /, *args: Any, **kwargs: Any) -> Any:
     # A DataLoader's workers run on the CPU beside an NPU too. `platform` asks `file` about Python.
-    if (modes := open_modes()) and not is_called_by("torch.utils.data", "platform"):
-        for mode in modes:
-            mode.note_child_process()
+    for mode in open_modes():
+        if not (mode.follows_children or is_called_by("torch.utils.data", "platform")):
+            mode.note_unseen("a child process, which only `python -m pyascend audit` follows")
     return use(*args, **kwargs)
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, NamedTuple
 
 import torch
@@ -18,21 +19,12 @@ from pyascend._rules.constants import aclnnStatus
 from pyascend._rules.dtypes import F32, INPUTS, DType, holds
 from pyascend._rules.operators import DtypeRule
 from pyascend._rules.platforms import Family, Platform
+from pyascend._rules.units import AICPU
 from pyascend._verdict.advice import Advice
 from pyascend._verdict.answers import nearest
+from pyascend._verdict.arguments import read_dtype
 from pyascend._verdict.examination import Examination, examine
-from pyascend.torch._audit.npu_call import CAST, NpuCall
-
-
-class DeviceRefusal(NamedTuple):
-    cause: str
-    status: aclnnStatus
-
-
-_NO_SUCH_SCALAR = DeviceRefusal(
-    "torch_npu has no conversion for an int from 2**63, so CANN probably gets a null scalar",
-    aclnnStatus.ACLNN_ERR_PARAM_NULLPTR,
-)
+from pyascend.torch._audit.npu_call import CAST, EQUAL, NpuCall
 
 _EQUAL_ON_AI_CORE = (  # the dtypes of TensorEqual's kernel before the 950
     *(torch.bool, torch.int8, torch.uint8, torch.int32),
@@ -40,104 +32,51 @@ _EQUAL_ON_AI_CORE = (  # the dtypes of TensorEqual's kernel before the 950
 )
 
 
-class _Layout(NamedTuple):
-    """All that a verdict needs of a tensor."""
+class Judgement(NamedTuple):
+    """What one chip does with a call, whatever the data. It holds no tensor."""
 
-    dtype: torch.dtype
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]
+    examination: Examination
+    refusal: Refusal | None = None
+    on_aicpu: str = ""  # the stages that run there
+    is_unlisted: bool = False
+    hit_condition: str | None = None
+    hazards: tuple[str, ...] = ()
+    may_differ: bool = False  # whether any data could make its answers leave torch's
 
 
-def _layout(value: Any) -> Any:
+def _described(value: Any) -> Any:
+    """A tensor as an operand with no memory."""
     if not isinstance(value, torch.Tensor):
         return value
-    return _Layout(value.dtype, tuple(value.shape), value.stride())
-
-
-def _operand(value: Any) -> Any:
-    if not isinstance(value, _Layout):
-        return value
-    strides = tuple(stride * value.dtype.itemsize for stride in value.strides)
-    return describe(_dtypes.from_user(value.dtype), value.shape, strides, None, 0)
+    strides = tuple(stride * value.itemsize for stride in value.stride())
+    return describe(_dtypes.from_user(value.dtype), tuple(value.shape), strides, None, 0)
 
 
 @cache
 def _code(dtype: torch.dtype) -> DType:
-    code: DType = _operand(_Layout(dtype, (), ())).dtype_code
-    return code
+    return read_dtype(dtype, "").dtype
 
 
-class _Result(NamedTuple):
-    """What a call says of its result, as `examine` takes it."""
-
-    out: _Layout | None = None
-    dtype: torch.dtype | None = None
-    attributes: tuple[tuple[str, Any], ...] = ()
-    hits: int | None = None
-
-
-@lru_cache(maxsize=256, typed=True)  # typed, since 1, 1.0 and True are different scalars
-def _examine(op: str, chip: str, result: _Result, *inputs: Any) -> Examination:
-    out, dtype, attributes, hits = result
-    operands = map(_operand, inputs)
-    named = {"out": _operand(out), "dtype": dtype, "hits": hits, **dict(attributes)}
-    return examine(op, *operands, platform=chip, **named)
-
-
-def examine_call(call: NpuCall, chip: Platform, *, with_result_dtype: bool = True) -> Examination:
+def _examine(call: NpuCall, chip: Platform, *, with_result_dtype: bool = True) -> Examination:
     """torch_npu casts nothing, and makes nothing contiguous. It only resizes `out`."""
-    op, out, dtype = call.op, None, None
+    op, named = call.op, dict(call.attributes)
     if call.in_place:
         op += "_"
     elif call.out is not None and call.out.shape == call.shape:
-        out = _layout(call.out)
+        named["out"] = _described(call.out)
     elif call.out is not None or call.op == CAST or with_result_dtype:
-        dtype = call.result_dtype()
-    result = _Result(out, dtype, tuple(call.attributes.items()), call.hits)
-    return _examine(op, chip.name, result, *map(_layout, call.inputs))
+        named["dtype"] = call.result_dtype()
+    return examine(op, *map(_described, call.inputs), platform=chip.name, hits=call.hits, **named)
 
 
-def advise(call: NpuCall, chip: Platform) -> Advice | None:
-    """A rewrite that aims at torch's answers, which depend on its default dtype too."""
-    promoted = call.promoted_dtype()
-    code = None if promoted is None else _code(promoted)
-    # A rewrite changes the dtype that torch gives a new result, so that must not be fixed.
-    examination = examine_call(call, chip, with_result_dtype=False)
-    return examination.advice(in_torch=True, torch_dtype=code)
-
-
-def signature(call: NpuCall) -> tuple[Any, ...]:
-    """All of a call that the verdict on it and `may_differ` depend on."""
-    operands = tuple((type(x), _layout(x)) for x in (*call.inputs, call.out))
-    options = call.in_place, call.dtype, call.gives_result, call.hits, *call.attributes.items()
-    return call.op, operands, options, torch.get_default_dtype()
-
-
-def is_clean(call: NpuCall, chip: Platform) -> bool:
-    """Whether it would give no finding, unless for its answers."""
-    examination = examine_call(call, chip)
-    has_finding = examination.uses_aicpu or examination.is_unlisted or examination.waits
-    return not has_finding and why_refused(call, examination) is None
-
-
-def equal_uses_aicpu(call: NpuCall, chip: Platform) -> bool:
-    """Whether `torch.equal` of that call's operands does. Other shapes need no kernel."""
+def _equal_uses_aicpu(call: NpuCall, chip: Platform) -> bool:
+    """Other shapes need no kernel."""
     a, b = call.inputs
     is_launched = a.shape == b.shape and a.numel() > 0
     is_slow = chip.family is not Family.A950 and call.promoted_dtype() not in _EQUAL_ON_AI_CORE
     return is_launched and is_slow
 
 
-def why_refused(call: NpuCall, examination: Examination) -> DeviceRefusal | None:
-    if any(isinstance(x, int) and x >= 2**63 for x in call.inputs):
-        return _NO_SUCH_SCALAR
-    if not examination.device_status:
-        return None
-    cause = f"{examination.call.entry.label} refuses it: {examination.device_refusal}"
-    return DeviceRefusal(cause, aclnnStatus(examination.device_status))
-
-
-@lru_cache(maxsize=256, typed=True)
 def _holds(dtype: DType, value: torch.dtype | int | float) -> bool:
     """Whether a tensor of that torch dtype, or that scalar, is converted with no loss."""
     if isinstance(value, torch.dtype):
@@ -145,10 +84,8 @@ def _holds(dtype: DType, value: torch.dtype | int | float) -> bool:
     return nearest(value, dtype) == value == nearest(value, F32)  # a scalar may pass through f32
 
 
-def may_differ(call: NpuCall, examination: Examination) -> bool:
-    """Whether any data could make the chip's answers leave torch's. They must round somewhere."""
-    if not call.gives_result:
-        return False
+def _may_differ(call: NpuCall, examination: Examination) -> bool:
+    """To leave torch's answers, the chip or torch must round somewhere."""
     if call.operator.dtype_rule is DtypeRule.APPROXIMATE:
         return True
     values = [getattr(value, "dtype", value) for value in call.values]
@@ -159,6 +96,55 @@ def may_differ(call: NpuCall, examination: Examination) -> bool:
     return not all(dtype in INPUTS and _holds(dtype, x) for dtype in dtypes for x in values)
 
 
+def _judge(call: NpuCall, chip: Platform) -> Judgement:
+    found = _examine(call, chip)
+    if call.name == EQUAL:  # of whose own entry point only the unit is known
+        return Judgement(found, on_aicpu="TensorEqual" if _equal_uses_aicpu(call, chip) else "")
+    if any(isinstance(x, int) and x >= 2**63 for x in call.inputs):
+        why = (
+            "torch_npu has no conversion for an int from 2**63, so CANN probably gets a null scalar"
+        )
+        return Judgement(found, Refusal(why, aclnnStatus.ACLNN_ERR_PARAM_NULLPTR))
+    if (refusal := found.device_refusal) is not None:
+        why = f"{found.call.entry.label} refuses it: {refusal}"
+        return Judgement(found, Refusal(why, refusal.status))
+    return Judgement(
+        found,
+        on_aicpu=" and ".join(f"{s.name} {s.detail}" for s in found.stages if s.unit == AICPU),
+        is_unlisted=found.is_unlisted,
+        hit_condition=found.hit_condition,
+        hazards=tuple(hazard.text for hazard in found.hazards()),
+        may_differ=call.gives_result and _may_differ(call, found),
+    )
+
+
+_MAX_JUDGEMENTS = 512
+_judgements: OrderedDict[object, Judgement] = OrderedDict()  # most calls repeat an earlier one
+
+
+def judge(call: NpuCall, chip: Platform) -> Judgement:
+    key = call.signature, chip.name
+    if (judgement := _judgements.get(key)) is None:
+        judgement = _judgements[key] = _judge(call, chip)
+        if len(_judgements) > _MAX_JUDGEMENTS:
+            _judgements.popitem(last=False)
+    return judgement
+
+
+def is_clean(call: NpuCall, chip: Platform) -> bool:
+    """Whether it would give no finding, unless for its answers."""
+    found = judge(call, chip)
+    return not (found.refusal or found.on_aicpu or found.is_unlisted or found.examination.waits)
+
+
+def advise(call: NpuCall, chip: Platform) -> Advice | None:
+    """A rewrite that aims at torch's answers, which depend on its default dtype too."""
+    promoted = call.promoted_dtype()
+    code = None if promoted is None else _code(promoted)
+    # A rewrite changes the dtype that torch gives a new result, so that must not be fixed.
+    return _examine(call, chip, with_result_dtype=False).advice(in_torch=True, torch_dtype=code)
+
+
 def chip_answers(call: NpuCall, chip: Platform) -> torch.Tensor | None:
     """A new tensor in the result's dtype, for a call that has data and that the chip takes.
 
@@ -167,8 +153,8 @@ def chip_answers(call: NpuCall, chip: Platform) -> torch.Tensor | None:
     first, dtype = call.tensors[0], call.result_dtype()
     if 0 in (call.shape or ()):
         return first.new_empty(call.shape, dtype=dtype)
-    new_result = replace(call, out=None, in_place=False)
-    if (answering := examine_call(new_result, chip).answering_call) is None:
+    new_result = call if call.out is None else replace(call, out=None, in_place=False)
+    if (answering := judge(new_result, chip).examination.answering_call) is None:
         return None
     inputs = tuple(view(x.cpu()) if isinstance(x, torch.Tensor) else x for x in call.inputs)
     platform = answering.platform.name  # another of its family, if it is unlisted

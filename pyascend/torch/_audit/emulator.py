@@ -12,7 +12,7 @@ from pyascend._errors import Refusal
 from pyascend._report.report import find_chips
 from pyascend._rules.platforms import Platform
 from pyascend.torch._audit.block import intercepting
-from pyascend.torch._audit.chip import chip_answers, examine_call, why_refused
+from pyascend.torch._audit.chip import chip_answers, judge
 from pyascend.torch._audit.composites import enclosing_composite
 from pyascend.torch._audit.interceptor import AtenCall, Interceptor, unseen_by_other_modes
 from pyascend.torch._audit.npu_call import CAST, NpuCall
@@ -68,9 +68,8 @@ class _Emulator(Interceptor):
         """None where torch's result, or its error, is to stand."""
         if not call.is_modelled or call.shape is None:
             return None
-        examination = examine_call(call, self.chip)
-        if (refusal := why_refused(call, examination)) is not None:
-            cause = f"on {self.chip.name}, {call}: {refusal.cause}"
+        if (refusal := judge(call, self.chip).refusal) is not None:
+            cause = f"on {self.chip.name}, {call}: {refusal}"
             raise Refusal(cause, refusal.status).as_error(call.op)
         return chip_answers(call, self.chip) if call.gives_result and call.has_data else None
 

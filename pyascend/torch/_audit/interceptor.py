@@ -89,8 +89,10 @@ _TRAITS: dict[int, Traits] = {}  # by the id of the overload, whose own hash is 
 
 
 def _traits(overload: Any) -> Traits:
-    name = overload.overloadpacket.__name__.removesuffix("_")
-    reader, wait_reader = READERS.get(overload), WAIT_READERS.get(overload)
+    operator = overload.overloadpacket
+    name = operator.__name__.removesuffix("_")
+    reader = READERS.get(overload) or READERS.get(operator)
+    wait_reader = WAIT_READERS.get(overload) or WAIT_READERS.get(operator)
     is_composite = _has_kernel(overload, DispatchKey.CompositeImplicitAutograd)
     is_composite &= overload not in _LEFT_WHOLE and not (reader or wait_reader)
     is_one_loop = torch.Tag.pointwise in overload.tags and _has_kernel(overload, DispatchKey.CPU)
@@ -200,6 +202,7 @@ def _leave_closed_modes_soon() -> None:
 
 class Interceptor(TorchDispatchMode):  # type: ignore[misc]
     supports_higher_order_operators = True
+    follows_children = False  # whether each child process gets such a mode of its own
 
     def __init__(self) -> None:
         super().__init__()
@@ -230,9 +233,6 @@ class Interceptor(TorchDispatchMode):  # type: ignore[misc]
 
     def note_unseen(self, what: str) -> None:
         """Called when the present line does something that no mode can see into."""
-
-    def note_child_process(self) -> None:
-        """Called when it starts one that may run Python, or gives one work."""
 
     def note_host_read(self, op: str, tensor: torch.Tensor) -> None:
         """Called when it reads a tensor's values without an aten call."""

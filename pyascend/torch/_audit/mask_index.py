@@ -41,6 +41,10 @@ class MaskIndex(NamedTuple):
         sizes, end = self.a.shape, self.axis + self.mask.ndim
         return stand_in((*sizes[self.axis : end], *sizes[: self.axis], *sizes[end:]), self.a.dtype)
 
+    def without_data(self) -> MaskIndex:
+        a, mask = (stand_in(x.shape, x.dtype) for x in (self.a, self.mask))
+        return self._replace(a=a, mask=mask)
+
     def word(self, a: str) -> str:
         return f"{a}[{':, ' * self.axis}mask{'' if self.is_alone else ', ...'}]"
 

@@ -10,12 +10,12 @@ import torch
 
 from pyascend._rules.operators import DtypeRule, Role
 from pyascend._rules.platforms import Family, Platform
-from pyascend._rules.units import AICPU
 from pyascend._verdict.advice import Advice, word_answers
-from pyascend._verdict.examination import Examination
-from pyascend.torch._audit.chip import DeviceRefusal, advise, is_clean
-from pyascend.torch._audit.npu_call import CAST, NpuCall, dtype_name, is_hosts_data, stand_in
+from pyascend.torch._audit.chip import Judgement, advise, is_clean
+from pyascend.torch._audit.npu_call import CAST, EQUAL, NpuCall, dtype_name, is_hosts_data, stand_in
 from pyascend.torch._audit.origins import ForwardCall
+from pyascend.torch._audit.rewrites import Remedy
+from pyascend.torch._audit.waits import Wait
 
 
 class Case(NamedTuple):
@@ -23,7 +23,7 @@ class Case(NamedTuple):
 
     call: NpuCall
     chip: Platform
-    examination: Examination
+    judgement: Judgement
     forward: ForwardCall | None  # if the call is part of its derivative
 
 
@@ -31,7 +31,7 @@ class Case(NamedTuple):
 
 
 def _find_advice(case: Case) -> Advice | None:
-    listed = case.examination.answering_call if case.examination.is_unlisted else None
+    listed = case.judgement.examination.answering_call if case.judgement.is_unlisted else None
     advice = advise(case.call, case.chip)
     if advice is None and listed is not None and listed.platform.family is case.chip.family:
         # No rewrite makes an operator listed, but its family's advice still spares the AICPU.
@@ -76,6 +76,14 @@ def _advice_for_forward_call(call: NpuCall, forward: ForwardCall, advice: Advice
         yield f"In the forward call, {' and '.join(steps)}. {answers}"
 
 
+def _advice_for_equal(case: Case) -> Iterator[str]:
+    a, b = case.call.inputs
+    calls = NpuCall("eq", (a, b)), NpuCall("all", (stand_in(a.shape, torch.bool),))
+    if a.dtype == b.dtype and all(is_clean(call, case.chip) for call in calls):
+        rewrite = "a.shape == b.shape and bool((a == b).all())"
+        yield f"Write it as `{rewrite}`. That gives torch's answers."
+
+
 def _advice(case: Case) -> Iterator[str]:
     call, forward = case.call, case.forward
     if forward is not None and forward.place is None:
@@ -103,7 +111,7 @@ def _advice(case: Case) -> Iterator[str]:
 def _zero_d_doubt(case: Case) -> Iterator[str]:
     """Other operators copy such a tensor to the NPU with its dtype, which changes no verdict."""
     call = case.call
-    if call.part_of or call.operator.roles != (Role.PROMOTED,) * 2:
+    if call.part_of or call.torch_name or call.operator.roles != (Role.PROMOTED,) * 2:
         return
     if case.forward is not None and case.forward.is_builtin:
         return
@@ -131,9 +139,9 @@ def _doubts(case: Case) -> Iterator[str]:
 # ---- The findings ----
 
 
-def word_refused(case: Case, refusal: DeviceRefusal) -> list[str]:
-    advice = _advice(case) if case.examination.device_refusal else ()
-    return [f"{case.call}: {refusal.cause}.", *advice, *_doubts(case)]
+def word_refused(case: Case) -> list[str]:
+    advice = _advice(case) if case.judgement.examination.device_refusal else ()
+    return [f"{case.call}: {case.judgement.refusal}.", *advice, *_doubts(case)]
 
 
 def word_no_bf16(first_call: str) -> list[str]:
@@ -146,25 +154,18 @@ def word_no_bf16(first_call: str) -> list[str]:
 
 
 def word_aicpu(case: Case) -> list[str]:
-    stages = [stage for stage in case.examination.stages if stage.unit == AICPU]
-    listed = " and ".join(f"{stage.name} {stage.detail}" for stage in stages)
-    condition = filter(None, [case.examination.hit_condition])
-    return [f"{case.call}: the AICPU runs {listed}.", *condition, *_advice(case), *_doubts(case)]
+    found = f"{case.call}: the AICPU runs {case.judgement.on_aicpu}."
+    advice = _advice_for_equal(case) if case.call.name == EQUAL else _advice(case)
+    return [found, *filter(None, [case.judgement.hit_condition]), *advice, *_doubts(case)]
 
 
-def word_equal_on_aicpu(call: NpuCall, chip: Platform) -> list[str]:
-    sentences = [f"{call}: the AICPU runs TensorEqual."]
-    a, b = call.inputs
-    reduction = NpuCall("all", (stand_in(a.shape, torch.bool),))
-    if a.dtype == b.dtype and is_clean(call, chip) and is_clean(reduction, chip):
-        rewrite = "a.shape == b.shape and bool((a == b).all())"
-        sentences.append(f"Write it as `{rewrite}`. That gives torch's answers.")
-    return sentences
+def word_wait(wait: Wait, remedy: Remedy, chip: Platform) -> list[str]:
+    return [f"{wait}: {wait.cause}, so the host waits, and graph capture fails.", remedy(chip)]
 
 
 def omitted_operator(case: Case) -> str | None:
     """Its name in CANN, if the documents omit the whole operator for that chip."""
-    return case.call.operator.cann_name if case.examination.is_chip_unlisted else None
+    return case.call.operator.cann_name if case.judgement.examination.is_chip_unlisted else None
 
 
 def word_unlisted(case: Case) -> list[str]:
@@ -185,7 +186,7 @@ def word_differs(
         for x in call.inputs
     )
     example = call.word(list(map(repr, values)))
-    how = f"computes in {case.examination.dtypes.compute.numpy_name}"
+    how = f"computes in {case.judgement.examination.dtypes.compute.numpy_name}"
     if call.operator.dtype_rule is DtypeRule.APPROXIMATE:
         how = "rounds otherwise"
     found = (

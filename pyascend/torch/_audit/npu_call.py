@@ -18,6 +18,7 @@ from pyascend._rules.operators import Operator, Role, ShapeRule
 from pyascend._verdict.examination import find_operator
 
 CAST = "cast"
+EQUAL = "equal"  # the `torch_name` of `torch.equal`, which stands here as `==` on its operands
 _KNOWN_DTYPES = frozenset(getattr(torch, dtype.numpy_name) for dtype in ALL)
 
 
@@ -155,6 +156,16 @@ class NpuCall:
         if self.out is not None and is_input and self.out.shape != result:
             return None  # an input cannot be resized
         return result
+
+    @cached_property
+    def signature(self) -> tuple[Any, ...]:
+        """All of it that a judgement depends on. It holds no tensor."""
+        operands = tuple(
+            (x.dtype, x.shape, x.stride()) if isinstance(x, torch.Tensor) else (type(x), x)
+            for x in (*self.inputs, self.out)
+        )
+        options = self.in_place, self.dtype, self.gives_result, self.hits, *self.attributes.items()
+        return self.op, self.name, operands, options, torch.get_default_dtype()
 
     def elements(self) -> int:
         """How many it handles."""

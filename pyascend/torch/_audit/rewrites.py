@@ -6,50 +6,21 @@ One is given only if it keeps the values and the gradients, and has no finding o
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import torch
 
 from pyascend._rules.platforms import Platform
 from pyascend.torch._audit.chip import is_clean
+from pyascend.torch._audit.history import History
 from pyascend.torch._audit.mask_index import MaskIndex
-from pyascend.torch._audit.npu_call import NpuCall, dtype_name, stand_in
+from pyascend.torch._audit.npu_call import NpuCall, dtype_name, has_data, stand_in
+from pyascend.torch._audit.origins import ForwardCall
+from pyascend.torch._audit.waits import Wait
 
-
-class Indexed(NamedTuple):
-    """What a rewrite must know of a MaskIndex, without its tensors."""
-
-    shape: tuple[int, ...]
-    dtype: torch.dtype
-    axis: int
-    mask_id: int
-    mask_dtype: torch.dtype
-    mask_shape: tuple[int, ...]  # with an axis of size 1 for each of `a` that follows the mask's
-    added_axes: int
-    text: str  # with {} for the tensor's name
-
-    @classmethod
-    def of(cls, index: MaskIndex) -> Indexed:
-        a, mask, added = index.a, index.mask, len(index.row_shape)
-        shape, text = (*mask.shape, *[1] * added), index.word("{}")
-        return cls(tuple(a.shape), a.dtype, index.axis, mask._cdata, mask.dtype, shape, added, text)
-
-    @property
-    def mask(self) -> str:
-        """Indexing aligns a mask with the leading axes, but broadcasting with the last."""
-        name = "mask" if self.mask_dtype == torch.bool else "(mask != 0)"
-        return f"{name}[...{', None' * self.added_axes}]" if self.added_axes else name
-
-    def new_mask(self) -> torch.Tensor:
-        return stand_in(self.mask_shape, torch.bool)
-
-    def mask_calls(self) -> list[NpuCall]:
-        mask = stand_in(self.mask_shape, self.mask_dtype)
-        return [] if self.mask_dtype == torch.bool else [NpuCall("ne", (mask, 0))]
-
-    def where(self) -> NpuCall:
-        a = stand_in(self.shape, self.dtype)
-        return NpuCall("where", (self.new_mask(), a, a))
+Remedy = Callable[[Platform], str]  # words a rewrite for that chip, or says why there is none
 
 
 class _Rewrite(NamedTuple):
@@ -58,47 +29,57 @@ class _Rewrite(NamedTuple):
     remark: str = ""
 
 
-def _word(line: str, rewrites: list[_Rewrite], indexed: Indexed, chip: Platform) -> str:
+def _broadcast_mask(index: MaskIndex) -> tuple[str, torch.Tensor]:
+    """Its code, and a stand-in. Indexing aligns the leading axes, but broadcasting the last."""
+    code, added = "mask" if index.mask.dtype == torch.bool else "(mask != 0)", len(index.row_shape)
+    mask = stand_in((*index.mask.shape, *[1] * added), torch.bool)
+    return f"{code}[...{', None' * added}]" if added else code, mask
+
+
+def _word(line: str, rewrites: list[_Rewrite], index: MaskIndex, chip: Platform) -> str:
+    mask = stand_in(index.mask.shape, index.mask.dtype)
+    making_bool = [] if mask.dtype == torch.bool else [NpuCall("ne", (mask, 0))]
     for code, calls, remark in rewrites:
-        if all(is_clean(call, chip) for call in (*indexed.mask_calls(), *calls)):
+        if all(is_clean(call, chip) for call in (*making_bool, *calls)):
             return f"Write {line} as `{code}`, which keeps the values and the gradients{remark}."
     return (
-        f"The line must wait: in {dtype_name(indexed.dtype)}, each rewrite that does not would "
+        f"The line must wait: in {dtype_name(index.a.dtype)}, each rewrite that does not would "
         "have a finding of its own on this chip."
     )
 
 
-def _by_where(indexed: Indexed, values: str) -> _Rewrite:
-    return _Rewrite(f"a.copy_(torch.where({indexed.mask}, {values}, a))", [indexed.where()])
+def _by_where(index: MaskIndex, values: str, template: str = "a.copy_({})") -> _Rewrite:
+    (code, mask), a = _broadcast_mask(index), stand_in(index.a.shape, index.a.dtype)
+    where = f"torch.where({code}, {values})"
+    return _Rewrite(template.format(where), [NpuCall("where", (mask, a, a))])
 
 
-def for_scalar(index: MaskIndex, number: float, chip: Platform) -> str:
+def _for_scalar(index: MaskIndex, number: float, chip: Platform) -> str:
     """`a[mask] = 2.5`. torch has already converted the number to the dtype of `a`."""
-    indexed, line, scalar = Indexed.of(index), "it", "value"
+    (code, mask), line, scalar = _broadcast_mask(index), "it", "value"
     # An assignment of -1e9 in float16 stores an infinity, whereas a fill would refuse it.
     if math.isinf(number):
-        line = f"it, for a value that is {number} in {dtype_name(indexed.dtype)},"
+        line = f"it, for a value that is {number} in {dtype_name(index.a.dtype)},"
         scalar = f'float("{number}")'
-    fill = NpuCall("masked_fill", (index.a, indexed.new_mask(), number), index.a, in_place=True)
+    fill = NpuCall("masked_fill", (index.a, mask, number), index.a, in_place=True)
     rewrites = [
-        _Rewrite(f"a.masked_fill_({indexed.mask}, {scalar})", [fill]),
-        _by_where(indexed, f"a.new_full((), {scalar})"),  # a bare 2.5 would promote integers
+        _Rewrite(f"a.masked_fill_({code}, {scalar})", [fill]),
+        _by_where(index, f"a.new_full((), {scalar}), a"),  # a bare 2.5 would promote integers
     ]
-    return _word(line, rewrites, indexed, chip)
+    return _word(line, rewrites, index, chip)
 
 
-def for_copy(indexed: Indexed, chip: Platform) -> str:
+def _for_copy(index: MaskIndex, chip: Platform) -> str:
     """`a[mask] = b[mask]`."""
-    line = f"{indexed.text.format('a')} = {indexed.text.format('b')}"
-    return _word(line, [_by_where(indexed, "b")], indexed, chip)
+    return _word(f"{index.word('a')} = {index.word('b')}", [_by_where(index, "b, a")], index, chip)
 
 
-def for_sum(indexed: Indexed, chip: Platform) -> list[str]:
+def for_sum(index: MaskIndex, chip: Platform) -> list[str]:
     """`a[mask].sum()`. Multiplying by the mask would let a NaN outside it through."""
-    zero = "False" if indexed.dtype == torch.bool else "0"
-    remark = ", but for the order in which it adds" if indexed.dtype.is_floating_point else ""
-    rewrite = _Rewrite(f"torch.where({indexed.mask}, a, {zero}).sum()", [indexed.where()], remark)
-    return [_word(f"{indexed.text.format('a')}.sum()", [rewrite], indexed, chip)]
+    rewrite = _by_where(index, "a, False" if index.a.dtype == torch.bool else "a, 0", "{}.sum()")
+    if index.a.is_floating_point():
+        rewrite = rewrite._replace(remark=", but for the order in which it adds")
+    return [_word(f"{index.word('a')}.sum()", [rewrite], index, chip)]
 
 
 def _for_each_hit(index: MaskIndex, values: torch.Tensor, hits: int | None, chip: Platform) -> str:
@@ -109,19 +90,17 @@ def _for_each_hit(index: MaskIndex, values: torch.Tensor, hits: int | None, chip
         return f"{must_wait}, but not in the shape that masked_scatter_ needs."
     if torch.is_grad_enabled() and values.requires_grad:
         return f"{must_wait}: masked_scatter_ would only move the wait to the backward pass."
-    a, indexed, rewrites = index.a, Indexed.of(index), []
-    zeroing = NpuCall("masked_fill", (stand_in(a.shape, a.dtype), indexed.new_mask(), 0))
+    a, (code, mask), rewrites = index.a, _broadcast_mask(index), []
+    zeroing = NpuCall("masked_fill", (stand_in(a.shape, a.dtype), mask, 0))
     derivative = [zeroing] if a.requires_grad else []
-    for text, mask in (("", indexed.new_mask()), (".expand_as(a)", stand_in(a.shape, torch.bool))):
-        scatter = NpuCall("masked_scatter", (a, mask, values), a, in_place=True)
-        code = f"a.masked_scatter_({indexed.mask}{text}, value)"
-        rewrites.append(_Rewrite(code, [scatter, *derivative]))
-    return _word("it", rewrites, indexed, chip)
+    for text, given in ((code, mask), (f"{code}.expand_as(a)", stand_in(a.shape, torch.bool))):
+        scatter = NpuCall("masked_scatter", (a, given, values), a, in_place=True)
+        rewrites.append(_Rewrite(f"a.masked_scatter_({text}, value)", [scatter, *derivative]))
+    return _word("it", rewrites, index, chip)
 
 
-def for_tensor(index: MaskIndex, values: torch.Tensor, chip: Platform) -> str:
+def _for_tensor(index: MaskIndex, values: torch.Tensor, chip: Platform) -> str:
     """`a[mask] = values`."""
-    indexed = Indexed.of(index)
     hits = index.count_hits()
     if values.ndim > len(index.row_shape):
         return _for_each_hit(index, values, hits, chip)
@@ -134,4 +113,24 @@ def for_tensor(index: MaskIndex, values: torch.Tensor, chip: Platform) -> str:
     value = "value"
     if values.ndim == 0 and not values.is_cpu:  # where a scalar leaves no trace
         value = "torch.as_tensor(value, dtype=a.dtype, device=a.device)"
-    return _word("it", [_by_where(indexed, value)], indexed, chip)
+    return _word("it", [_by_where(index, f"{value}, a")], index, chip)
+
+
+def find_remedy(wait: Wait, forward: ForwardCall | None, history: History) -> tuple[str, Remedy]:
+    """With a name for the call's form, as each form of a line is worded once."""
+    index, values = wait.indexing, wait.values
+    if forward is not None and forward.is_builtin:
+        return "", lambda chip: "It must wait, as this is torch's own derivative."
+    if index is None or values is None or not index.can_be_rewritten:
+        return "", lambda chip: wait.remedy
+    dtype = index.a.dtype
+    if values.dtype != dtype:  # which `where` would promote
+        return "other dtype", lambda chip: "The line must wait until value has the dtype of a."
+    if values.ndim == 0 and history.is_literal(values):
+        number = values.item() if has_data(values) else 0
+        form = f"{dtype} {number if math.isinf(number) else 'scalar'}"
+        return form, partial(_for_scalar, index, number)
+    source = history.selection_that_gave(values)
+    if source is not None and source.picks_as(index):
+        return f"{dtype} copy", partial(_for_copy, index)
+    return f"{dtype} of rank {values.ndim}", partial(_for_tensor, index, values)

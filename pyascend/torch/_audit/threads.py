@@ -10,6 +10,7 @@ import _thread
 import sys
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.pool import ThreadPool
 from typing import Any, NamedTuple
@@ -19,8 +20,8 @@ from torch.utils._python_dispatch import _get_current_dispatch_mode_stack, _pop_
 from pyascend._report.places import Place
 from pyascend.torch._audit import frames
 from pyascend.torch._audit.interceptor import Interceptor, open_modes
-from pyascend.torch._audit.wrapping import Function
 
+Function = Callable[..., Any]
 POOL_METHODS = ("apply_async", "_map_async", "imap", "imap_unordered")  # its others call these
 
 

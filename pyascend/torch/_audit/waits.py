@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -27,22 +28,19 @@ class Wait(NamedTuple):
 
 
 WaitReader = Callable[..., Wait | None]  # it takes the overload's arguments
+_aten = torch.ops.aten
 
 _SIZE = "the result's size depends on the data"
 _NO_FIXED_SIZE = "The line must wait for as long as it needs a result of that size."
 
 
-def host_read(op: str, tensor: torch.Tensor) -> Wait:
+def host_read(op: str, a: torch.Tensor, *args: Any) -> Wait:
     remedy = "The line must wait for as long as Python needs the value."
-    return Wait(op, tensor, "Python reads the tensor's data", remedy, is_read=True)
+    return Wait(op, a, "Python reads the tensor's data", remedy, is_read=True)
 
 
-def _reads(op: str) -> WaitReader:
-    return lambda a, *args, **kwargs: host_read(op, a)
-
-
-def _sized_by_data(op: str) -> WaitReader:
-    return lambda a, *args, **kwargs: Wait(op, a, _SIZE, _NO_FIXED_SIZE)
+def _sized_by_data(op: str, a: torch.Tensor, *args: Any, **kwargs: Any) -> Wait:
+    return Wait(op, a, _SIZE, _NO_FIXED_SIZE)
 
 
 def _index(a: Any, indices: Any, *, out: Any = None) -> Wait | None:
@@ -80,38 +78,25 @@ def _isin(a: Any, members: Any, **options: Any) -> Wait | None:
     return Wait("isin", a, cause, "It must wait unless the set is smaller.") if is_large else None
 
 
-def _readers() -> dict[Any, WaitReader]:
-    aten = torch.ops.aten
-    by_operator: dict[Any, WaitReader] = {
-        aten.nonzero: _sized_by_data("nonzero"),
-        aten.masked_select: _sized_by_data("masked_select"),
-        aten.bincount: _sized_by_data("bincount"),
-        aten._unique: _sized_by_data("unique"),
-        aten._unique2: _sized_by_data("unique"),
-        aten.unique_dim: _sized_by_data("unique"),
-        aten.unique_consecutive: _sized_by_data("unique_consecutive"),
-        aten.unique_dim_consecutive: _sized_by_data("unique_consecutive"),
-        aten.masked_scatter_backward: _sized_by_data("masked_select"),
-        aten.index_put: _index_put,
-        aten.index_put_: _index_put_,
-        aten._index_put_impl_: _index_put_,
-        aten.one_hot: _one_hot,
-        aten._local_scalar_dense: _reads("item"),  # also bool(), int() and float()
-        aten.equal: _reads("equal"),
-        aten.allclose: _reads("allclose"),
-    }
-    readers = {
-        getattr(operator, form): reader
-        for operator, reader in by_operator.items()
-        for form in operator.overloads()
-    }
-    return readers | {
-        aten.index.Tensor: _index,
-        aten.index.Tensor_out: _index,
-        aten.repeat_interleave.Tensor: _repeat_interleave,
-        aten.isin.Tensor_Tensor: _isin,
-        aten.isin.Tensor_Tensor_out: _isin,
-    }
-
-
-WAIT_READERS = _readers()
+WAIT_READERS: dict[Any, WaitReader] = {  # by overload, or by operator for all of them
+    _aten.nonzero: partial(_sized_by_data, "nonzero"),
+    _aten.masked_select: partial(_sized_by_data, "masked_select"),
+    _aten.masked_scatter_backward: partial(_sized_by_data, "masked_select"),
+    _aten.bincount: partial(_sized_by_data, "bincount"),
+    _aten._unique: partial(_sized_by_data, "unique"),
+    _aten._unique2: partial(_sized_by_data, "unique"),
+    _aten.unique_dim: partial(_sized_by_data, "unique"),
+    _aten.unique_consecutive: partial(_sized_by_data, "unique_consecutive"),
+    _aten.unique_dim_consecutive: partial(_sized_by_data, "unique_consecutive"),
+    _aten.index: _index,
+    _aten.index_put: _index_put,
+    _aten.index_put_: _index_put_,
+    _aten._index_put_impl_: _index_put_,
+    _aten.one_hot: _one_hot,
+    _aten.repeat_interleave.Tensor: _repeat_interleave,
+    _aten.isin.Tensor_Tensor: _isin,
+    _aten.isin.Tensor_Tensor_out: _isin,
+    _aten._local_scalar_dense: partial(host_read, "item"),  # also bool(), int() and float()
+    _aten.equal: partial(host_read, "equal"),
+    _aten.allclose: partial(host_read, "allclose"),
+}
