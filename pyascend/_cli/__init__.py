@@ -1,11 +1,4 @@
-"""The command line. Each command is one file, which is listed in `main.COMMANDS` and has:
-
-- a docstring, whose first line is the command's help;
-- `add_arguments(parser)`;
-- `run(arguments)`, which returns the exit status, or raises UsageError.
-
-Every run imports all of those files, so each imports what is slow or optional inside `run`.
-"""
+"""The command line. Every run imports every command, so each imports what is slow only to run."""
 
 
 class UsageError(Exception):

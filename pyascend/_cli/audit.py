@@ -1,14 +1,11 @@
-"""Run a PyTorch script, and report what a chip would do with its comparisons and masks.
-
-The script needs no edit, and runs as under `python`. Its child processes are audited too. The exit
-status is the script's, unless that is 0 and --fail-on is given.
-"""
+"""The `audit` command."""
 
 from __future__ import annotations
 
 import argparse
 import json
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from pyascend._cli import UsageError, script
@@ -17,13 +14,10 @@ from pyascend._report.places import Patterns
 from pyascend._report.report import Report, find_chips
 
 _FOUND, _UNCHECKED = 1, 3  # exit statuses
+_START_OF_A_REPORT = b'{\n  "platforms": ['
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = (
-        "%(prog)s [--platform P]... [--json FILE] [--fail-on KIND] [--ignore PATTERN]... "
-        f"[--capture] {script.USAGE}"
-    )
     parser.add_argument(
         "--platform",
         action="append",
@@ -54,7 +48,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="the code is meant for graph capture, so reading a value on the host is a finding too",
     )
-    script.add_arguments(parser)
+    usage = "[--platform P]... [--json FILE] [--fail-on KIND] [--ignore PATTERN]... [--capture] "
+    script.add_arguments(parser, usage)
+
+
+def _remove(path: Path) -> None:
+    """Raises OSError if no file can be written there."""
+    path.write_bytes(b"")
+    if not path.is_symlink():
+        path.unlink()
 
 
 def _clear_json(path: Path, program: script.Program) -> None:
@@ -63,9 +65,20 @@ def _clear_json(path: Path, program: script.Program) -> None:
     if path.suffix == ".py" or path.resolve() == Path(program.argv[0]).resolve():
         raise UsageError(f"--json takes the file to write, and {path.name!r} is a script")
     if path.is_file() or path.is_dir() or not path.exists():  # unlike a pipe or a terminal
-        path.write_bytes(b"")
-        if not path.is_symlink():
-            path.unlink()
+        _remove(path)
+
+
+def remove_earlier_report(argv: list[str]) -> None:
+    """After a usage error. The command line may not mean what it says, so no other file goes."""
+    lenient = argparse.ArgumentParser(add_help=False)
+    lenient.add_argument("--json", type=Path, nargs="?")
+    before_script = takewhile(lambda word: word != "-m" and not word.endswith(".py"), argv)
+    path = lenient.parse_known_args(list(before_script))[0].json
+    with suppress(OSError):
+        if path is not None and path.is_file():
+            with path.open("rb") as file:
+                if file.read(len(_START_OF_A_REPORT)) == _START_OF_A_REPORT:
+                    _remove(path)
 
 
 def _write_json(report: Report, status: int, path: Path) -> None:
@@ -101,7 +114,12 @@ def _judge(report: Report, fail_on: list[str]) -> int:
     return _UNCHECKED if report.unchecked else 0
 
 
-def run(arguments: argparse.Namespace) -> int:
+def audit(arguments: argparse.Namespace) -> int:
+    """Run a PyTorch script, and report what a chip would do with its comparisons and masks.
+
+    The script needs no edit, and runs as under `python`. Its child processes are audited too. The
+    exit status is the script's, unless that is 0 and --fail-on is given.
+    """
     from pyascend._cli.supervisor import supervise
 
     program = script.Program(arguments)

@@ -1,9 +1,4 @@
-"""Say what each chip would do with a call: its status, compute dtype, unit and stages.
-
-An operand is a number, or a tensor's dtype with an optional shape: f16, float16:4x2, i64:0d.
-A scalar of another dtype than Python's is written as f16=0.1. The facts come from CANN's
-published source, and have not been compared on an NPU.
-"""
+"""The `check` command."""
 
 from __future__ import annotations
 
@@ -122,7 +117,13 @@ def _keywords(operator: Operator, arguments: argparse.Namespace) -> dict[str, An
     return keywords
 
 
-def run(arguments: argparse.Namespace) -> int:
+def check(arguments: argparse.Namespace) -> int:
+    """Say what each chip would do with a call: its status, compute dtype, unit and stages.
+
+    An operand is a number, or a tensor's dtype with an optional shape: f16, float16:4x2, i64:0d.
+    A scalar of another dtype than Python's is written as f16=0.1. The facts come from CANN's
+    published source, and have not been compared on an NPU.
+    """
     op = arguments.op.lower()
     texts = [text for text in (arguments.a, arguments.b, arguments.c) if text is not None]
     chips = arguments.platform or [chip.name for chip in CHIPS]

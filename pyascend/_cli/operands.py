@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from pyascend._bindings.operand import Operand
 from pyascend._calls.huge_ints import is_huge
 from pyascend._cli import UsageError
@@ -19,40 +21,16 @@ from pyascend._verdict.answers import nearest
 from pyascend._verdict.arguments import Shape, new_tensor
 
 _DTYPE_NAMES = {
-    **{
-        name.lower(): dtype
-        for dtype in dtypes.ALL
-        for name in (dtype.short_name, dtype.numpy_name, dtype.acl_name)
-    },
-    # Aliases. NumPy has dropped its `float` and `int`, so those are torch's.
-    "bool_": dtypes.BOOL,
-    "byte": dtypes.I8,
-    "ubyte": dtypes.U8,
-    "short": dtypes.I16,
-    "ushort": dtypes.U16,
-    "int": dtypes.I32,
-    "intc": dtypes.I32,
-    "uintc": dtypes.U32,
-    "long": dtypes.I64,
-    "longlong": dtypes.I64,
-    "int_": dtypes.I64,
-    "intp": dtypes.I64,
-    "uint": dtypes.U64,
-    "ulong": dtypes.U64,
-    "ulonglong": dtypes.U64,
-    "uintp": dtypes.U64,
-    "half": dtypes.F16,
-    "float": dtypes.F32,
-    "single": dtypes.F32,
-    "double": dtypes.F64,
-    "cfloat": dtypes.C64,
-    "csingle": dtypes.C64,
-    "cdouble": dtypes.C128,
-}
+    name.lower(): dtype
+    for dtype in dtypes.ALL
+    for name in (dtype.short_name, dtype.numpy_name, dtype.acl_name)
+} | {"int": dtypes.I32, "long": dtypes.I64, "float": dtypes.F32, "cfloat": dtypes.C64}  # torch's
 
 
 def parse_dtype(text: str) -> DType:
     name = re.sub(r"^(torch|numpy|np|ml_dtypes)\.", "", text.lower())
+    if name not in _DTYPE_NAMES and name in np.sctypeDict:  # an alias, such as half
+        name = np.dtype(np.sctypeDict[name]).name
     if name not in _DTYPE_NAMES:
         known = ", ".join(dtype.short_name for dtype in dtypes.ALL)
         raise UsageError(

@@ -1,8 +1,4 @@
-"""Runs a PyTorch program with pyascend's kernels in the place of torch's.
-
-It is `python SCRIPT`, with pyascend.torch.accelerate() called as soon as torch is imported, in the
-program and in each Python that it starts. Nothing but the time changes.
-"""
+"""The `run` command, and its hook for startup/sitecustomize.py."""
 
 from __future__ import annotations
 
@@ -14,12 +10,12 @@ from typing import NoReturn
 from pyascend._cli import script
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = f"%(prog)s {script.USAGE}"
-    script.add_arguments(parser)
-
-
 def run(arguments: argparse.Namespace) -> NoReturn:
+    """Run a PyTorch program with pyascend's kernels in the place of torch's.
+
+    It is `python SCRIPT`, with pyascend.torch.accelerate() called as soon as torch is imported, in
+    the program and in each Python that it starts. Nothing but the time changes.
+    """
     program = script.Program(arguments)
     program.check()
     os.execve(sys.executable, program.command(), program.environment(__name__))

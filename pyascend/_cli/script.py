@@ -11,11 +11,11 @@ from importlib.machinery import PathFinder
 
 from pyascend._cli import UsageError
 
-USAGE = "[-m MODULE | SCRIPT] [ARG...]"
 _STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "startup")
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser, other_usage: str = "") -> None:
+    parser.usage = f"%(prog)s {other_usage}[-m MODULE | SCRIPT] [ARG...]"
     parser.add_argument(
         "-m",
         dest="module",
