@@ -74,10 +74,7 @@ cdef bint is_true(const View* scalar, bint drops_tiny) noexcept nogil:
 
 
 cdef inline bint round_to_normal_f32(uint64_t double_bits, uint64_t* bits) noexcept nogil:
-    """In integers, since a kernel and its float mode would add 6% to a small call.
-
-    Returns False unless the result is zero or normal.
-    """
+    """In integers, so in any float mode. Returns False unless the result is zero or normal."""
     cdef uint64_t size = double_bits << 1 >> 1, sign = double_bits >> 63 << 31
     cdef int exponent = <int>(size >> 52) - 1023
     if size and not -126 <= exponent <= 126:
@@ -101,22 +98,18 @@ cdef bint cast_value(const View* scalar, DType target, uint64_t* bits) noexcept 
     return True
 
 
-cdef inline void cast_quickly(const View* scalar, DType target, uint64_t* bits) noexcept nogil:
-    """The same, with no kernel for what a Python scalar most often becomes."""
-    if scalar.dtype == I64 and is_integer(target):  # its first bytes are the lowest
-        bits[0] = load(scalar)
-    elif not (scalar.dtype == F64 and target == F32 and round_to_normal_f32(load(scalar), bits)):
-        cast_value(scalar, target, bits)
-
-
 cdef inline int truncate(const View* scalar, View* whole, uint64_t* bits) noexcept nogil:
     """Makes `whole` the scalar's integer part, as an i64 or a u64 that is held in `bits`.
 
     Returns -1 or 1, and makes it zero, if it is below or above both their ranges. NaN is above.
     """
     cdef double value, two_to_63 = <double>(<uint64_t>1 << 63)
+    if scalar.dtype == I64:
+        make_scalar(whole, bits, I64)
+        bits[0] = load(scalar)
+        return 0
     if not is_float(scalar.dtype):
-        cast_quickly(scalar, I64, bits)
+        cast_value(scalar, I64, bits)
         make_scalar(whole, bits, I64 if is_signed_integer(scalar.dtype) else U64)
         return 0
     value, bits[0] = trunc(to_double(scalar)), 0
@@ -130,7 +123,7 @@ cdef inline int truncate(const View* scalar, View* whole, uint64_t* bits) noexce
 cdef inline void cast_in_place(View* scalar, DType target, uint64_t* bits) noexcept nogil:
     """Makes the view one of the cast value, which is held in `bits`."""
     if scalar.dtype != target:
-        cast_quickly(scalar, target, bits)
+        cast_value(scalar, target, bits)
         make_scalar(scalar, bits, target)
 
 
@@ -140,9 +133,8 @@ cdef inline bint rounds_twice(const Call* call, DType given) noexcept nogil:
     return call.promoted == F16 and given == F64 and follows_torch
 
 
-cdef void cast_input(const Call* call, int operand, DType target, uint64_t* bits) noexcept nogil:
-    """For an input that `is_cast_once`. If it has the target's dtype, it keeps its bits."""
-    cdef const View* given = &call.operands[operand].view
+cdef void cast_by_kernels(const Call* call, const View* given, DType target,
+                          uint64_t* bits) noexcept nogil:
     cdef uint64_t held = load(given)
     cdef View scalar
     make_scalar(&scalar, &held, given.dtype)
@@ -158,7 +150,20 @@ cdef void cast_input(const Call* call, int operand, DType target, uint64_t* bits
     elif target == scalar.dtype:
         bits[0] = held
     else:
-        cast_quickly(&scalar, target, bits)
+        cast_value(&scalar, target, bits)
+
+
+cdef void cast_input(const Call* call, int operand, DType target, uint64_t* bits) noexcept nogil:
+    """For an input that `is_cast_once`. If it has the target's dtype, it keeps its bits.
+
+    What a Python scalar most often becomes needs no kernel, which spares a small call 6%.
+    """
+    cdef const View* given = &call.operands[operand].view
+    if given.dtype == I64 and is_integer(call.promoted) and is_integer(target):
+        bits[0] = load(given)  # its first bytes are the lowest
+    elif not (given.dtype == F64 and call.promoted == target == F32
+              and round_to_normal_f32(load(given), bits)):
+        cast_by_kernels(call, given, target, bits)
 
 
 cdef inline int side_of(const View* scalar, int64_t lowest, uint64_t highest) noexcept nogil:
@@ -215,7 +220,7 @@ cdef int side_of_input(const Call* call, int operand) noexcept nogil:
     cdef View single
     if side or not rounds_twice(call, given.dtype):
         return side
-    cast_quickly(given, F32, &bits)
+    cast_value(given, F32, &bits)
     make_scalar(&single, &bits, F32)
     return side_of_range(&single, F16)
 
