@@ -13,7 +13,7 @@ from typing import Any, Self
 import torch
 
 from pyascend._accelerate.overloads import COMPOSITE_KEY, Overload, overloads
-from pyascend._bindings.aten_fallback import connect
+from pyascend._bindings.aten_fallback import Replacement, connect
 
 Calls = dict[str, tuple[int, int]]
 
@@ -32,7 +32,7 @@ class _Registration:
     """Our kernels are in the dispatcher for as long as its library exists."""
 
     def __init__(self) -> None:
-        self.kernels: dict[str, Any] = {}
+        self.kernels: dict[str, Replacement] = {}
         self.library = torch.library.Library("aten", "IMPL")
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")

@@ -7,19 +7,10 @@ from typing import NamedTuple
 
 import torch
 
+from pyascend._bindings.aten_fallback import Replacement
 from pyascend._bindings.aten_isin import IsinKernel
 from pyascend._bindings.aten_kernel import AtenKernel
-from pyascend._bindings.aten_rules import Layout
-from pyascend._rules.dtypes import BOOL, F32, F64, INPUTS, U8
-from pyascend._rules.operators import (
-    BY_NAME,
-    OPERATORS,
-    DtypeRule,
-    DTypes,
-    Operator,
-    Role,
-    ShapeRule,
-)
+from pyascend._rules.operators import BY_NAME, OPERATORS, DtypeRule, Operator, Role
 
 # Where aten's overloads do not follow from a function's name. torch makes its other forms of
 # these, such as `where` with scalars, `argwhere` and `x & 1`, out of the ones that we replace.
@@ -32,7 +23,6 @@ _OVERLOADS = {
     "masked_assign_": ("index_put_",),
     "argwhere": (),
 }
-_MADE_IN_STEPS = ("isinf", "isfinite", "isclose")
 COMPOSITE_KEY = "CompositeImplicitAutograd"
 
 
@@ -40,14 +30,12 @@ class Overload(NamedTuple):
     name: str  # such as "aten::lt.Scalar"
     operator: Operator
     in_place: bool
-    dtypes: DTypes  # of the inputs other than a mask
-    layout: Layout
     tensor_places: tuple[int, ...]  # the arguments that the schema has as tensors
     promoted_places: tuple[int, ...]  # the two that choose a dtype together, if any do
     # torch takes such a composite apart before autograd or a dispatch mode sees it. A CPU kernel
     # would end that, so ours replaces the composite itself, and runs only when nothing is looking.
     is_above_autograd: bool
-    kernel_type: type[AtenKernel | IsinKernel] = AtenKernel
+    kernel_type: type[Replacement] = AtenKernel
 
 
 def _aten_names(operator: Operator, function: str) -> tuple[str, ...]:
@@ -60,25 +48,6 @@ def _aten_names(operator: Operator, function: str) -> tuple[str, ...]:
     return (f"{function}.Tensor" if operator.dtype_rule is DtypeRule.BITWISE else function,)
 
 
-def _dtypes(operator: Operator) -> DTypes:
-    """Those that we take. torch has its own way with the others."""
-    if operator.dtype_rule is DtypeRule.APPROXIMATE:
-        return F32, F64  # it rounds a narrower one after each step
-    if operator.shape_rule is ShapeRule.REDUCE and operator.result is BOOL:
-        return tuple(set(INPUTS) - {U8})  # it gives uint8 for uint8
-    if operator.carries_values and Role.VALUE not in operator.roles:
-        return tuple(set(INPUTS) - {BOOL})  # some of its kernels turn a byte above 1 into 1
-    return INPUTS
-
-
-def _layout(operator: Operator) -> Layout:
-    if operator.name in _MADE_IN_STEPS:
-        return Layout.LIKE_INPUT_IN_STEPS
-    if operator.shape_rule is ShapeRule.BROADCAST and Role.VALUE not in operator.roles:
-        return Layout.LIKE_INPUTS
-    return Layout.ROW_MAJOR
-
-
 def _describe(operator: Operator, name: str, in_place: bool) -> Overload:
     packet, _, overload = name.partition(".")
     op = getattr(getattr(torch.ops.aten, packet), overload or "default")
@@ -88,8 +57,6 @@ def _describe(operator: Operator, name: str, in_place: bool) -> Overload:
         name=op.name(),
         operator=operator,
         in_place=in_place,
-        dtypes=_dtypes(operator),
-        layout=_layout(operator),
         tensor_places=tuple(place for place, kind in enumerate(types) if kind == "Tensor"),
         promoted_places=operator.typed_inputs if promotes else (),
         is_above_autograd=op.has_kernel_for_dispatch_key(getattr(torch.DispatchKey, COMPOSITE_KEY)),

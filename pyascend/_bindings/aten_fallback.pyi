@@ -1,8 +1,15 @@
 from types import ModuleType
-from typing import Any, final
+from typing import Any
 
-@final
-class Fallback:
+from typing_extensions import disjoint_base
+
+@disjoint_base
+class Replacement:
     def __init__(self, overload: Any) -> None: ...
+    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+    @property
+    def calls_run(self) -> int: ...
+    @property
+    def calls_left(self) -> int: ...
 
 def connect(module: ModuleType) -> None: ...

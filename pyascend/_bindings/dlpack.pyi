@@ -3,7 +3,6 @@ from typing import final
 from pyascend._bindings.operand import Operand
 
 class BadExport(Exception): ...
-class NotHostMemory(Exception): ...
 
 @final
 class ManagedTensor:

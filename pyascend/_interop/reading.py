@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from pyascend._bindings.dlpack import BadExport, NotHostMemory
+from pyascend._bindings.dlpack import BadExport
 from pyascend._bindings.operand import Operand, from_plain
 from pyascend._errors import Refusal
 from pyascend._interop import memory, paddle, parts, torch
-from pyascend._interop.basics import Contents, Use, has_nulls, is_instance, off_the_cpu
+from pyascend._interop.basics import Contents, Use, has_nulls, is_instance
 from pyascend._interop.libraries import known_contents
 from pyascend._interop.matching import check_parts
 from pyascend._interop.metadata import (
@@ -116,8 +116,6 @@ def read(value: object, name: str, use: Use) -> Operand:
         raise
     except BadExport as error:
         raise Refusal(f"{name} {error}") from None
-    except NotHostMemory as error:
-        raise off_the_cpu(name, error) from None
     except Exception as error:
         cause = str(error).partition("\n")[0]
         raise Refusal(

@@ -1,17 +1,16 @@
-cimport cython
+from libc.stdint cimport int64_t
 
 
-@cython.final
-cdef class Fallback:
+cdef class Replacement:
+    cdef readonly int64_t calls_run, calls_left
     cdef object call_boxed, keys
     cdef bint is_indexing, in_place
     cdef tuple tensor_places, promoted_places
 
-    cdef object call(self, tuple arguments, bint is_unseen)
+    cdef object run(self, tuple arguments, dict options)
     cdef list with_tensors(self, tuple arguments)
 
 
-cdef bint runs_unseen() except -1
 cdef bint counts_versions() except -1
 
 

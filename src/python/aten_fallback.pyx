@@ -1,9 +1,7 @@
-"""Hands a call back to the kernel that ours replaced.
+"""What our kernels share: each hands a call that it does not take back to the one it replaced.
 
 No Python code runs here: torch.compile would trace it, and a warning would name its line.
 """
-
-cimport cython
 
 from pyascend._bindings.libtorch cimport index_tensor
 from pyascend._bindings.torch_tensors cimport is_plain_tensor, runs_eagerly
@@ -21,11 +19,6 @@ def connect(module):
     torch_tensors.connect(torch)
     has_function_mode = torch._C._is_torch_function_mode_enabled
     put_by_index, int32, int64 = torch._index_put_impl_, torch.int32, torch.int64
-
-
-cdef bint runs_unseen() except -1:
-    """Whether a kernel may call torch with no mode, trace or transform seeing it."""
-    return runs_eagerly() and not has_function_mode()
 
 
 cdef bint counts_versions() except -1:
@@ -62,9 +55,8 @@ cdef object wrapped_dtype(object number):
     return {bool: torch.bool, float: torch.float64, complex: torch.complex128}[type(number)]
 
 
-@cython.final
-cdef class Fallback:
-    """The overload's CPU kernel, as it is now."""
+cdef class Replacement:
+    """Of an overload's present CPU kernel. pyascend/_accelerate/overloads.py has the fields."""
 
     def __init__(self, overload):
         self.call_boxed = torch.library.get_kernel(overload.name, "CPU").call_boxed
@@ -72,14 +64,27 @@ cdef class Fallback:
         self.is_indexing, self.in_place = overload.operator.mask_leads, overload.in_place
         self.tensor_places, self.promoted_places = overload.tensor_places, overload.promoted_places
 
-    cdef object call(self, tuple arguments, bint is_unseen):
+    cdef object run(self, tuple arguments, dict options):
+        """Returns the result, or None, with nothing written, if the call is for torch."""
+        raise NotImplementedError
+
+    def __call__(self, *arguments, **options):
+        # No mode, trace or transform may see the calls to torch that a kernel makes.
+        cdef bint is_unseen = runs_eagerly() and not has_function_mode()
+        try:
+            if is_unseen and (result := self.run(arguments, options)) is not None:
+                self.calls_run += 1
+                return result
+        except MemoryError:  # nothing has been written, and torch has its own error for it
+            pass
+        self.calls_left += 1
         if self.is_indexing and is_unseen:
             if (result := index_by_integers(arguments, self.in_place)) is not None:
                 return result
         for place in self.tensor_places:
             if is_number(arguments[place]):
-                return self.call_boxed(self.keys, *self.with_tensors(arguments))
-        return self.call_boxed(self.keys, *arguments)
+                return self.call_boxed(self.keys, *self.with_tensors(arguments), **options)
+        return self.call_boxed(self.keys, *arguments, **options)
 
     cdef list with_tensors(self, tuple arguments):
         """Makes 0-d tensors of the numbers that stand for tensors.

@@ -7,7 +7,7 @@ from codes cimport BF16, BOOL, F16, is_float, is_real
 from core.call.check cimport OperandInfo
 from core.call.rules cimport WIDE_UNSIGNED_DTYPES, has_dtype
 from core.call.view cimport MAX_RANK, element_count, flat_length
-from pyascend._bindings.aten_fallback cimport Fallback, runs_unseen
+from pyascend._bindings.aten_fallback cimport Replacement
 from pyascend._bindings.torch_tensors cimport is_plain_tensor, read_plain_tensor
 
 
@@ -36,18 +36,11 @@ cdef bint suits(object elements, object values) except -1:
 
 
 @cython.final
-cdef class IsinKernel:
-    cdef readonly int64_t calls_run, calls_left
-    cdef Fallback fallback
-
-    def __init__(self, overload):
-        self.fallback = Fallback(overload)
-
-    def __call__(self, elements, values, **options):
-        if not (runs_unseen() and suits(elements, values)):
-            self.calls_left += 1
-            return self.fallback.call_boxed(self.fallback.keys, elements, values, **options)
-        self.calls_run += 1
+cdef class IsinKernel(Replacement):
+    cdef object run(self, tuple arguments, dict options):
+        elements, values = arguments
+        if not suits(elements, values):
+            return None
         elements = elements.contiguous().view(-1).view(elements.shape)  # as the result must be
         first, *others = values.reshape(-1, 1).unbind()
         found = elements == first

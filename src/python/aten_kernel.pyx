@@ -4,19 +4,19 @@ It sits below autograd, which has already done whatever concerns gradients and v
 """
 
 cimport cython
-from libc.stdint cimport int64_t, uint16_t, uint64_t
+from libc.stdint cimport int64_t, uint64_t
 
 from codes cimport AS_TORCH, F32, IN_PLACE, IS_CLOSE, NO_FAULT, RUNS_AT_ONCE, Attributes
 from core.call.check cimport GIVEN_OUT, NEW_RESULT, Call, OperandInfo, check_call, is_filter
-from core.call.rules cimport HOST, OPERATOR_ROWS, OperatorRow, has_dtype
+from core.call.rules cimport HOST, OPERATOR_ROWS, OperatorRow
 from core.call.view cimport View
 from core.filter.call cimport Filter, release_filter
 from core.run.execution cimport Execution, plan_call
 from core.run.pool cimport TORCH_THREADS
 from operands cimport FIRST_INPUT, MAX_OPERANDS, OUT
-from pyascend._bindings.aten_fallback cimport Fallback, counts_versions, is_number, runs_unseen
+from pyascend._bindings.aten_fallback cimport Replacement, counts_versions, is_number
 from pyascend._bindings.aten_rules cimport (
-    Layout, agrees_with_torch, is_torch_faster, lay_out_as_torch,
+    agrees_with_torch, is_torch_faster, is_usual_dtype, lay_out_as_torch,
 )
 from pyascend._bindings.call cimport count_hits, read_attribute, run_counted, run_execution
 from pyascend._bindings.operand cimport read_plain
@@ -60,34 +60,16 @@ cdef int mark_steps_of_isclose(object result, const Attributes* attributes) exce
 
 
 @cython.final
-cdef class AtenKernel:
-    """For one overload. pyascend/_accelerate/overloads.py explains the fields."""
-
-    cdef readonly int64_t calls_run, calls_left
-    cdef Fallback fallback
+cdef class AtenKernel(Replacement):
     cdef int op
-    cdef bint in_place, is_above_autograd
-    cdef uint16_t dtypes
-    cdef Layout layout
+    cdef bint is_above_autograd
     cdef tuple defaults
 
     def __init__(self, overload):
-        self.fallback = Fallback(overload)
-        self.op, self.in_place = OPERATORS.index(overload.operator), overload.in_place
-        self.is_above_autograd, self.layout = overload.is_above_autograd, overload.layout
-        self.dtypes = sum([1 << dtype for dtype in overload.dtypes])
+        super().__init__(overload)
+        self.op = OPERATORS.index(overload.operator)
+        self.is_above_autograd = overload.is_above_autograd
         self.defaults = tuple([attribute.default for attribute in overload.operator.attributes])
-
-    def __call__(self, *arguments):
-        cdef bint is_unseen = runs_unseen()
-        try:
-            if is_unseen and (result := self.run(arguments)) is not None:
-                self.calls_run += 1
-                return result
-        except MemoryError:  # nothing has been written, and torch has its own error for it
-            pass
-        self.calls_left += 1
-        return self.fallback.call(arguments, is_unseen)
 
     cdef bint read_call(self, Call* call, uint64_t* scalars, tuple arguments) except -1:
         """aten has the row's inputs and then its attributes. It leaves out any last defaults."""
@@ -110,15 +92,14 @@ cdef class AtenKernel:
                 return False
             if not read_attribute(call, i, tuple(value) if type(value) is list else value):
                 return False
-        return (has_dtype(self.dtypes, call.operands[row.typed[0]].view.dtype)
-                and has_dtype(self.dtypes, call.operands[row.typed[1]].view.dtype))
+        return (is_usual_dtype(call.operands[row.typed[0]].view.dtype, row)
+                and is_usual_dtype(call.operands[row.typed[1]].view.dtype, row))
 
-    cdef object run(self, tuple arguments):
-        """Returns the result, or None, with nothing written, if the call is for torch."""
+    cdef object run(self, tuple arguments, dict options):
         cdef Call call
         cdef Execution execution
         cdef uint64_t scalars[MAX_OPERANDS]
-        if OPERATOR_ROWS[self.op].mask_leads and not is_one_mask(arguments[1]):
+        if options or (self.is_indexing and not is_one_mask(arguments[1])):
             return None
         result = arguments[0] if self.in_place else None
         if is_plain_tensor(result):
@@ -135,7 +116,7 @@ cdef class AtenKernel:
         if is_filter(&call):
             return self.run_filter(&call, result)
         if result is None:
-            if not lay_out_as_torch(&call, self.layout):
+            if not lay_out_as_torch(&call):
                 return None
             result = new_tensor(&call.operands[OUT].view)
         plan_call(&execution, &call, NULL)
@@ -154,7 +135,7 @@ cdef class AtenKernel:
             if call.splits_result:
                 result = new_coordinates(call, &filter)
             elif result is None:
-                if not lay_out_as_torch(call, self.layout):
+                if not lay_out_as_torch(call):
                     return None
                 result = new_tensor(&call.operands[OUT].view)
             run_counted(&filter, call)

@@ -1,12 +1,9 @@
+from codes cimport DType
 from core.call.check cimport Call
+from core.call.rules cimport OperatorRow
 
 
-cpdef enum Layout:  # how torch's kernel lays out a new result
-    ROW_MAJOR
-    LIKE_INPUTS  # by TensorIterator's rule
-    LIKE_INPUT_IN_STEPS  # by that rule, in each of the operators that this one is made of
-
-
+cdef bint is_usual_dtype(DType dtype, const OperatorRow* row) noexcept
 cdef bint agrees_with_torch(const Call* call) noexcept
 cdef bint is_torch_faster(const Call* call) noexcept
-cdef bint lay_out_as_torch(Call* call, Layout layout) noexcept
+cdef bint lay_out_as_torch(Call* call) noexcept

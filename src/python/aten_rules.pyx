@@ -10,8 +10,8 @@ from libc.stdint cimport INT64_MAX, int64_t, uint64_t
 from libc.string cimport memcmp
 
 from codes cimport (
-    BF16, BOOL, BROADCAST_SHAPE, COMPACT_SHAPE, F16, F32, FIT_WIDTH, IS_CLOSE, DType, is_float,
-    is_integer, itemsize_of,
+    BF16, BOOL, BROADCAST_SHAPE, COMPACT_SHAPE, F16, F32, F64, FIT_WIDTH, IS_CLOSE, IS_FINITE,
+    IS_INF, REDUCE_SHAPE, U8, DType, is_float, is_integer, itemsize_of,
 )
 from core.call.check cimport GIVEN_OUT, NO_MASK, Call, OperandInfo
 from core.call.overlap cimport may_share_bytes
@@ -26,7 +26,25 @@ cdef extern from "machine.h" nogil:
     uint64_t get_float_state()
 
 
+cdef inline bint is_fill(const OperatorRow* row) noexcept:
+    """Unlike `where`, it has its mask after its data."""
+    return row.shape_rule == BROADCAST_SHAPE and row.mask > FIRST_INPUT
+
+
 # ---- Values ----
+
+cdef bint is_usual_dtype(DType dtype, const OperatorRow* row) noexcept:
+    """For an input that is no mask. torch has its own way with the others."""
+    if has_dtype(WIDE_UNSIGNED_DTYPES, dtype):  # most of its kernels refuse them
+        return False
+    if row.operation == IS_CLOSE:
+        return dtype in (F32, F64)  # it rounds a narrower one after each step
+    if row.shape_rule == REDUCE_SHAPE and row.result == BOOL:
+        return dtype != U8  # it gives uint8 for uint8
+    if row.carries_values and not is_fill(row):
+        return dtype != BOOL  # some of its kernels turn a byte above 1 into 1
+    return True
+
 
 cdef double largest(DType dtype) noexcept:
     if dtype == F16:
@@ -120,8 +138,6 @@ cdef bint agrees_with_torch(const Call* call) noexcept:
         return False
     for i in range(FIRST_INPUT, call.operand_count):
         view = &call.operands[i].view
-        if has_dtype(WIDE_UNSIGNED_DTYPES, view.dtype):  # most of torch's kernels refuse them
-            return False
         if call.out_mode == GIVEN_OUT and i > FIRST_INPUT and element_count(view):
             if may_share_bytes(&call.operands[OUT].view, view):
                 return False
@@ -264,7 +280,10 @@ cdef bint has_row_major_entries(const Call* call) noexcept:
 
 
 cdef bint has_lasting_layout(const Call* call) noexcept:
-    """Each step may move an axis of size 1 elsewhere, unless the strides are just row-major."""
+    """For what torch makes of several operators.
+
+    Each may move an axis of size 1 elsewhere, unless the strides are just row-major.
+    """
     cdef const View* first = &call.operands[FIRST_INPUT].view
     cdef View row_major = first[0]
     cdef int axis
@@ -278,15 +297,16 @@ cdef bint has_lasting_layout(const Call* call) noexcept:
     return True
 
 
-cdef bint lay_out_as_torch(Call* call, Layout layout) noexcept:
+cdef bint lay_out_as_torch(Call* call) noexcept:
     """Gives a new result torch's strides. Returns False if we cannot be sure of them."""
+    cdef const OperatorRow* row = &OPERATOR_ROWS[call.op]
     cdef View* out = &call.operands[OUT].view
     cdef int order[MAX_RANK]
     if call.shape_rule == COMPACT_SHAPE:
         return has_row_major_entries(call)
-    if layout == LIKE_INPUT_IN_STEPS and not has_lasting_layout(call):
+    if row.operation in (IS_INF, IS_FINITE, IS_CLOSE) and not has_lasting_layout(call):
         return False
-    if layout == ROW_MAJOR or out.rank < 2:
+    if row.shape_rule != BROADCAST_SHAPE or is_fill(row) or out.rank < 2:
         make_row_major(out)
     elif not copy_shared_layout(call, out):
         sort_axes(call, order)

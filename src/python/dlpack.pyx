@@ -4,20 +4,15 @@ cimport cython
 from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_IsValid, PyCapsule_SetName
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
-from codes cimport (
-    BF16, BOOL, C64, C128, F16, F32, F64, I8, I16, I32, I64, NO_DTYPE, U8, U16, U32, U64, DType,
-    itemsize_of,
-)
+from codes cimport NO_DTYPE, DType, itemsize_of
 from core.call.view cimport MAX_RANK, View, make_row_major, shifted
 from pyascend._bindings.operand cimport Operand
+
+from pyascend._rules import dtypes
 
 
 class BadExport(Exception):
     """Its message completes a sentence that starts with the argument's name."""
-
-
-class NotHostMemory(Exception):
-    """Its message names the device."""
 
 
 cdef enum:
@@ -25,13 +20,11 @@ cdef enum:
     FLAG_READ_ONLY = 1
     FLAG_COPIED = 2
 
-cdef enum:  # DLDataTypeCode
-    CODE_INT = 0
-    CODE_UINT = 1
-    CODE_FLOAT = 2
-    CODE_BFLOAT = 4
-    CODE_COMPLEX = 5
-    CODE_BOOL = 6
+cdef dict TYPE_CODES = {"int": 0, "uint": 1, "float": 2, "bfloat": 4, "complex": 5, "bool": 6}
+cdef dict DTYPES = {  # by the fields of a DLDataType: its code, bits and lanes
+    (TYPE_CODES[dtype.numpy_name.rstrip("0123456789")], 8 * dtype.itemsize, 1): dtype.value
+    for dtype in dtypes.ALL
+}
 
 
 cdef struct Tensor:  # DLTensor
@@ -56,23 +49,6 @@ cdef struct VersionedTensor:  # DLManagedTensorVersioned; only the first three l
     Tensor tensor
 
 
-cdef DType dtype_of(const Tensor* tensor) noexcept:
-    cdef int code = tensor.type_code, bits = tensor.type_bits
-    if tensor.type_lanes != 1:
-        return NO_DTYPE
-    if code == CODE_INT and bits in (8, 16, 32, 64):
-        return I8 if bits == 8 else I16 if bits == 16 else I32 if bits == 32 else I64
-    if code == CODE_UINT and bits in (8, 16, 32, 64):
-        return U8 if bits == 8 else U16 if bits == 16 else U32 if bits == 32 else U64
-    if code == CODE_FLOAT and bits in (16, 32, 64):
-        return F16 if bits == 16 else F32 if bits == 32 else F64
-    if code == CODE_BFLOAT and bits == 16:
-        return BF16
-    if code == CODE_COMPLEX and bits in (64, 128):
-        return C64 if bits == 64 else C128
-    return BOOL if code == CODE_BOOL and bits == 8 else NO_DTYPE
-
-
 cpdef bint is_host_memory(int device_type) noexcept:
     return device_type in (1, 3, 11)  # the CPU, and pinned memory of CUDA and ROCm
 
@@ -81,11 +57,13 @@ cdef int fill_view(const Tensor* tensor, View* view) except -1:
     cdef bint is_empty = False
     cdef int axis
     if not is_host_memory(tensor.device_type):
-        raise NotHostMemory(f"type {tensor.device_type}")
+        raise BadExport(f"is on device type {tensor.device_type}; move it to the CPU first")
     if tensor.rank < 0 or (tensor.rank and tensor.shape == NULL):
         raise BadExport("exported a DLPack tensor without a shape")
     view.data = shifted(tensor.data, tensor.byte_offset)
-    view.dtype, view.byte_swapped, view.rank = dtype_of(tensor), False, tensor.rank
+    view.dtype = <DType><int>DTYPES.get((tensor.type_code, tensor.type_bits, tensor.type_lanes),
+                                        NO_DTYPE)
+    view.byte_swapped, view.rank = False, tensor.rank
     if tensor.rank > MAX_RANK:
         return 0
     for axis in range(tensor.rank):

@@ -19,7 +19,7 @@ from pyascend._bindings.operand cimport Operand, as_tuple
 
 import os
 
-from pyascend._bindings.dlpack import BadExport, NotHostMemory
+from pyascend._bindings.dlpack import BadExport
 from pyascend._bindings.libtorch import use_short_cuts
 from pyascend._rules import dtypes
 
@@ -83,7 +83,7 @@ cdef int read_through_python(object tensor, View* view, TensorFacts* facts,
     """It asks torch.Tensor's own methods, since a subclass's need not describe the memory."""
     cdef int axis
     if not tensor.is_cpu:
-        raise NotHostMemory(tensor.device)
+        raise BadExport(f"is on device {tensor.device}; move it to the CPU first")
     dtype = tensor_type.dtype.__get__(tensor)
     shape, strides = tensor_type.size(tensor), tensor_type.stride(tensor)
     address = tensor_type.data_ptr(tensor) if is_written else const_data_ptr(tensor)
