@@ -28,15 +28,6 @@ def library_of(operands: Iterable[Operand | None]) -> CallOption:
     return CallOption.AS_TORCH if has_tensor else CallOption.AS_NUMPY
 
 
-def _refuse_unfit_ints(source: Operand, name: str, target: Operand) -> None:
-    """An array's integers wrap as they are stored, but as in NumPy, a list's must fit."""
-    if source.dtype_code in INTEGERS and target.dtype_code in INTEGERS:
-        values, limits = np.asarray(source.as_array()), np.iinfo(target.dtype)
-        for value in map(int, (values.min(initial=0), values.max(initial=0))):
-            if not limits.min <= value <= limits.max:
-                raise Refusal(f"{name} holds {value}, which does not fit {target.dtype.name}")
-
-
 class OpSignature:
     """An interface whose calls do not run at once borrows its inputs: none of them is a copy."""
 
@@ -96,9 +87,18 @@ class OpSignature:
             check_metadata(call, self.input_names, out_name, may_read_elements=self.is_one_call)
         if call.is_refused:
             raise Refusal(call.word_fault(self.input_names, out_name, self.axes_name))
-        if operator.roles[-1] is Role.SOURCE and isinstance(arguments.inputs[-1], list | tuple):
-            _refuse_unfit_ints(inputs[-1], self.input_names[-1], inputs[0])
+        self.refuse_unfit_list(inputs[-1], inputs[0])
         return call
+
+    def refuse_unfit_list(self, last: Operand, target: Operand) -> None:
+        """A source array's integers wrap as they are stored, but as in NumPy, a list's must fit."""
+        is_list = isinstance(last.source, list | tuple) and self.operator.roles[-1] is Role.SOURCE
+        if is_list and last.dtype_code in INTEGERS and target.dtype_code in INTEGERS:
+            name, values = self.input_names[-1], np.asarray(last.as_array())
+            limits = np.iinfo(target.dtype)
+            for value in map(int, (values.min(initial=0), values.max(initial=0))):
+                if not limits.min <= value <= limits.max:
+                    raise Refusal(f"{name} holds {value}, which does not fit {target.dtype.name}")
 
     def counted(self, call: CheckedCall) -> CheckedCall:
         """The call that can run. A filter reads its mask for that, and may raise Refusal."""

@@ -493,6 +493,14 @@ def test_a_list_stays_with_the_tensor_whatever_the_default_device(route):
         assert route(call).tolist() == [True] * 3 + [False] * 5
 
 
+@pytest.mark.parametrize("route", [eager, audited, vmapped, functionalized, exported, compiled])
+def test_the_ints_of_a_list_must_fit_their_target(route):
+    a, mask = torch.zeros(2, dtype=torch.uint8), torch.tensor([True, False])
+    with pytest.raises(EXCEPTIONS, match="source holds 300, which does not fit uint8"):
+        route(Call("masked_scatter_", (a, mask, [300])))
+    assert not a.any()
+
+
 @function_routes
 @pytest.mark.parametrize("on_meta", range(3))
 def test_mixed_devices_are_refused(route, on_meta):

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 
 import pyascend
+from pyascend._bindings.call import CheckedCall
 from pyascend._bindings.operand import Operand
 from pyascend._calls import dask
 from pyascend._calls.arguments import Arguments
@@ -37,9 +38,6 @@ from pyascend.torch._operators.scalars import (
     without_symbols,
     without_wide_symbol,
 )
-
-if TYPE_CHECKING:
-    from pyascend._bindings.call import CheckedCall
 
 
 def _needs_autograd(signature: OpSignature, arguments: Arguments) -> bool:
@@ -166,6 +164,7 @@ def redirect(signature: OpSignature, arguments: Arguments) -> Any:
 
     device = _find_device(signature, inputs, out)
     constants = [None if isinstance(x, torch.Tensor) else x for x in arguments.inputs]
+    last = inputs[-1]  # before it becomes a tensor
     attributes = {
         name: without_symbols(value) if isinstance(value, SCALARS) else value
         for name, value in arguments.attributes.items()
@@ -179,6 +178,8 @@ def redirect(signature: OpSignature, arguments: Arguments) -> Any:
         # The operator checks too, but it never sees `out`, and does not know the caller's names.
         call = check(signature, arguments)
         refuse_lost_gradients(signature, constants)
+    if isinstance(last, Operand):
+        signature.refuse_unfit_list(last, call.inputs[0])
     if dynamo.is_building_graph():
         dynamo.check_numpy_operands(signature, arguments, call)
         if arguments.platform is None and "platform" in operator.keywords:
