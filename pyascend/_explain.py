@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from pyascend._bindings.call import CheckedCall
 from pyascend._bindings.float_mode import ieee_mode
+from pyascend._bindings.operand import Operand
 from pyascend._bindings.report import read_decision
 from pyascend._bindings.scalar import cast_scalar
 from pyascend._calls import dask
@@ -24,10 +26,6 @@ from pyascend._rules.operators import Role, ShapeRule
 from pyascend._rules.platforms import HOST
 from pyascend._settings import get_isa
 from pyascend._verdict.examination import WHY_IT_WAITS, Verdict, refuse_out_in_place, verdict
-
-if TYPE_CHECKING:
-    from pyascend._bindings.call import CheckedCall
-    from pyascend._bindings.operand import Operand
 
 
 class _Fields(NamedTuple):

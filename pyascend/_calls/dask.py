@@ -7,10 +7,11 @@ import pickle
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import permutations
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyascend._bindings.call import CheckedCall
 from pyascend._bindings.operand import Operand, describe
 from pyascend._calls.arguments import Arguments, read_attributes, refuse_none
 from pyascend._calls.gradients import refuse_lost_gradients
@@ -28,9 +29,6 @@ from pyascend._rules.limits import SIZE_LIMIT
 from pyascend._rules.loops import Operation
 from pyascend._rules.operators import Role, ShapeRule
 from pyascend._shapes import row_major_strides
-
-if TYPE_CHECKING:
-    from pyascend._bindings.call import CheckedCall
 
 # How a reduction's results for several blocks become one.
 _MERGES = {Operation.ANY: np.any, Operation.ALL: np.all, Operation.COUNT_NONZERO: np.sum}

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import warnings
-from typing import TYPE_CHECKING
 
+from pyascend._bindings.call import CheckedCall
+from pyascend._bindings.operand import Operand
 from pyascend._bindings.scalar import cast_scalar
 from pyascend._dtypes import to_numpy
 from pyascend._rules.dtypes import FLOATS
 from pyascend._rules.operators import DtypeRule
 from pyascend._rules.promotion import Input, Kind
-
-if TYPE_CHECKING:
-    from pyascend._bindings.call import CheckedCall
-    from pyascend._bindings.operand import Operand
 
 
 def as_input(operand: Operand) -> Input:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from pyascend._bindings.operand import Operand
 from pyascend._errors import Refusal
 from pyascend._interop import torch
 from pyascend._interop.basics import Use
@@ -12,8 +13,6 @@ from pyascend._rules import dtypes
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
-
-    from pyascend._bindings.operand import Operand
 
 
 class Borrowed(NamedTuple):

@@ -8,6 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from pyascend._bindings import torch_tensors
+from pyascend._bindings.call import CheckedCall
 from pyascend._bindings.dlpack import BadExport
 from pyascend._bindings.operand import Operand
 from pyascend._dtypes import to_numpy
@@ -20,8 +21,6 @@ from pyascend._rules.platforms import HOST
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
-
-    from pyascend._bindings.call import CheckedCall
 
 _IMPORT_THE_OPERATORS = (
     "import pyascend.torch, which makes pyascend.lt and its siblings torch operators"

@@ -3,25 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
+from pyascend._bindings.call import CheckedCall
 from pyascend._calls.signature import OpSignature
-from pyascend._errors import AclnnError, Refusal
+from pyascend._errors import Refusal
 from pyascend._rules.attributes import AttributeType
 from pyascend._rules.limits import MAX_RANK
 from pyascend._rules.operators import DtypeRule, Role, ShapeRule
-from pyascend.torch._operators.checks import (
-    check_operator_call,
-    input_shape,
-    refusals_as_errors,
-    stand_in,
-)
-from pyascend.torch._operators.overloads import SIGNATURES, call_overload, tensors_in
-
-if TYPE_CHECKING:
-    from pyascend._bindings.call import CheckedCall
+from pyascend.torch._operators.checks import check_operator_call, input_shape, refusals_as_errors
+from pyascend.torch._operators.overloads import call_overload, tensors_in
 
 
 class _Input(NamedTuple):
@@ -97,20 +90,6 @@ def _filter_rows(
     return call_overload("masked_index", rows, mask.expand(shape), platform="Host")
 
 
-def _promotion(call: CheckedCall) -> tuple[Any, ...]:
-    return call.promoted_dtype, *(operand is call.scalar for operand in call.inputs)
-
-
-def _promotes_alike(call: CheckedCall, batches: Sequence[Any], options: dict[str, Any]) -> bool:
-    """It shows the core no sizes, since a refusal would tie a graph to them."""
-    stand_ins = [stand_in(value, with_sizes=False) for value in batches]
-    try:
-        for_all = check_operator_call(SIGNATURES[call.operator.name], stand_ins, **options)
-    except AclnnError:
-        return False
-    return _promotion(for_all) == _promotion(call)
-
-
 def _all_at_once(
     signature: OpSignature, call: CheckedCall, inputs: Sequence[_Input], options: dict[str, Any]
 ) -> torch.Tensor:
@@ -127,9 +106,8 @@ def _all_at_once(
     a, b = operator.typed_inputs  # a fill's target gives its dtype, whatever its rank
     promoted = (b,) if operator.dtype_rule is DtypeRule.FIRST else (a, b)
     values = {i for i in promoted if ranks[i] == 0 and inputs[i].axis is not None}
-    of_inner_vmap = options.get("batched_values") or ()
-    if values and (of_inner_vmap or not _promotes_alike(call, batches, options)):
-        options["batched_values"] = sorted(values.union(of_inner_vmap))
+    if values and a != b:  # a lone input has nothing to be promoted with
+        options["batched_values"] = sorted(values.union(options.get("batched_values") or ()))
     return call_overload(signature.label, *batches, **options)
 
 

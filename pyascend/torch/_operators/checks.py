@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 
 from pyascend import _dtypes
+from pyascend._bindings.call import CheckedCall
 from pyascend._bindings.operand import Operand, describe
 from pyascend._calls.arguments import Arguments
 from pyascend._calls.signature import ONE_CALL_SIGNATURES, OpSignature
@@ -22,9 +23,6 @@ from pyascend._rules.aclnn_forms import CallOption
 from pyascend._rules.operators import DtypeRule, Role, ShapeRule
 from pyascend.torch._operators import dynamo
 from pyascend.torch._operators.scalars import SYMBOLS, with_own_type
-
-if TYPE_CHECKING:
-    from pyascend._bindings.call import CheckedCall
 
 
 @contextmanager

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from torch._dynamo import guards, source, utils
 from torch._dynamo.symbolic_convert import InstructionTranslator
 
+from pyascend._bindings.call import CheckedCall
 from pyascend._calls.arguments import Arguments
 from pyascend._calls.signature import OpSignature
 from pyascend._errors import Refusal
@@ -16,9 +17,6 @@ from pyascend._rules.aclnn_forms import CallOption
 from pyascend._rules.dtypes import BF16, F32, F64, FLOATS, holds
 from pyascend._rules.operators import DtypeRule, Role
 from pyascend._rules.platforms import HOST
-
-if TYPE_CHECKING:
-    from pyascend._bindings.call import CheckedCall
 
 
 def is_building_graph() -> bool:

@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from torch._functorch.utils import enable_single_level_autograd_function
@@ -18,6 +18,7 @@ from torch.autograd.forward_ad import _set_fwd_grad_enabled
 from torch.autograd.function import _SingleLevelFunction
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
+from pyascend._bindings.call import CheckedCall
 from pyascend._calls.arguments import Arguments
 from pyascend._calls.messages import warn_of_wrap
 from pyascend._calls.signature import OpSignature
@@ -27,9 +28,6 @@ from pyascend._rules.operators import ShapeRule
 from pyascend.torch._operators.checks import check_operator_call, input_shape, refusals_as_errors
 from pyascend.torch._operators.overloads import call_overload, tensors_in
 from pyascend.torch._operators.scalars import torch_dtype
-
-if TYPE_CHECKING:
-    from pyascend._bindings.call import CheckedCall
 
 Run = Callable[[], torch.Tensor]
 

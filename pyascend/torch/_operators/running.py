@@ -10,11 +10,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import pyascend
+from pyascend._bindings.call import CheckedCall
 from pyascend._bindings.float_mode import ieee_mode
 from pyascend._bindings.operand import Operand, describe, from_array
 from pyascend._calls.arguments import Arguments
@@ -27,11 +29,6 @@ from pyascend._rules.operators import DtypeRule
 from pyascend._rules.platforms import HOST
 from pyascend.torch._operators.overloads import SIGNATURES
 from pyascend.torch._operators.scalars import as_array, casts_of_value
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from pyascend._bindings.call import CheckedCall
 
 
 def run(signature: OpSignature, arguments: Arguments, *, as_torch_tensor: bool = True) -> Any:

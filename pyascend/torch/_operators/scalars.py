@@ -8,13 +8,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from pyascend import _dtypes
+from pyascend._bindings.call import CheckedCall
 from pyascend._bindings.float_mode import ieee_mode
+from pyascend._bindings.operand import Operand
 from pyascend._bindings.scalar import cast_scalar
 from pyascend._calls.huge_ints import is_huge
 from pyascend._interop.basics import Use
@@ -24,12 +27,6 @@ from pyascend._rules.dtypes import F16, F32, F64, FLOATS, DType
 from pyascend._rules.operators import Operator, Role
 from pyascend._rules.platforms import HOST
 from pyascend.torch._operators.overloads import overload_names
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from pyascend._bindings.call import CheckedCall
-    from pyascend._bindings.operand import Operand
 
 SYMBOLS: dict[type, type] = {torch.SymBool: bool, torch.SymInt: int, torch.SymFloat: float}
 SCALARS = (int, float, complex, np.generic, *SYMBOLS)
