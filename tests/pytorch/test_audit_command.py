@@ -26,12 +26,24 @@ pytestmark = [pytest.mark.native, pytest.mark.subprocess]
 DOCS = Path(__file__).parents[2] / "docs"
 COMMAND = "-m", "pyascend", "audit"
 FAULT = "import torch; torch.ones(2, dtype=torch.float16) > 0.1\n"
+# Looking for cycles takes a quarter of the time of a Python that imports torch and exits.
+QUICK = "import atexit, gc; gc.disable(); atexit.register(gc.freeze)"
 
 
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)  # those are for the outer run
+
+
+@pytest.fixture
+def without_collections(tmp_path, monkeypatch):
+    write("quick/sitecustomize.py", QUICK)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "quick"), prepend=os.pathsep)
+
+
+def heavy(test):
+    return pytest.mark.heavy(pytest.mark.usefixtures("without_collections")(test))
 
 
 def python(*arguments, **options):
@@ -59,7 +71,7 @@ def test_a_script_runs_as_under_python(tmp_path, monkeypatch):
     folder = tmp_path / os.fsdecode(b'odd "\xff\n<b>')
     write(folder / "neighbour.py", FAULT)
     write(folder / "profile.py", "print('own')")  # torch's compiler imports Python's
-    write("site/sitecustomize.py", "print('their sitecustomize', flush=True)")
+    write("site/sitecustomize.py", f"{QUICK}; print('their sitecustomize', flush=True)")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
     write(
         folder / "script.py",
@@ -123,9 +135,9 @@ def test_a_signal_reaches_the_program_and_no_earlier_json_survives(number):
 # ---- Child processes, and abrupt ends ----
 
 
-@pytest.mark.heavy
+@heavy
 def test_every_python_child_is_merged_however_it_ends():
-    write("child.py", f"import os; os.environ.clear(); {FAULT}os.kill(os.getpid(), 9)")
+    write("child.py", f"{QUICK}; import os; os.environ.clear(); {FAULT}os.kill(os.getpid(), 9)")
     write("lib/tool.py", FAULT + "torch.ones(1, dtype=torch.complex64) == 1")
     write(
         "script.py",
@@ -156,9 +168,8 @@ def test_every_python_child_is_merged_however_it_ends():
     assert (done.returncode, done.report["exit_status"], done.report["unchecked"]) == (1, 0, [])
 
 
-@pytest.mark.heavy
+@heavy
 def test_a_child_that_cannot_be_followed_is_named_and_a_late_one_is_awaited():
-    write("late.py", "import torch; torch.ones(2) > 0")
     write(
         "script.py",
         """\
@@ -186,7 +197,7 @@ def test_a_child_that_outlasts_the_audit_is_named():
     assert "audit ended before process" in Path("report.json").read_text()
 
 
-@pytest.mark.heavy
+@heavy
 def test_torchrun_is_audited():
     write("train.py", FAULT)
     launch = "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"
@@ -196,18 +207,19 @@ def test_torchrun_is_audited():
     assert (done.calls, done.report["unchecked"]) == ({("train.py", 1): 2}, [])
 
 
-@pytest.mark.heavy
-def test_a_test_suite_is_audited_in_its_workers():
+@heavy
+def test_a_test_suite_is_audited_in_its_workers(monkeypatch):
     pytest.importorskip("xdist")
     write("test_model.py", f"def test_it():\n    {FAULT}")
-    done = run("--fail-on", "aicpu", "-m", "pytest", "-q", "-n", "1")
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    done = run("--fail-on", "aicpu", "-m", "pytest", "-p", "xdist.plugin", "-q", "-n", "1")
     assert (done.returncode, "1 passed" in done.stdout, done.report["unchecked"]) == (1, True, [])
     (finding,) = done.report["findings"]
     place = [os.path.abspath("test_model.py"), 2]
     assert (finding["caller"], finding["elements"], finding["origin"]) == (place, 2, None)
 
 
-@pytest.mark.heavy
+@heavy
 def test_the_porting_page_shows_the_real_report():
     pytest.importorskip("transformers")
     page = (DOCS / "porting.md").read_text("utf-8")
@@ -267,7 +279,7 @@ has_no_device = pytest.mark.skipif(
 
 
 @has_no_device
-@pytest.mark.heavy
+@heavy
 def test_a_script_that_asks_for_a_device_gets_one_line():
     write("script.py", "import torch_npu")
     done = run("script.py")

@@ -99,6 +99,8 @@ def test_export_and_lazy_modules_still_work():
 
 
 OWN_BACKEND = """
+import atexit, gc
+gc.disable(), atexit.register(gc.freeze)  # which saves a quarter of the time
 import torch
 from pyascend.torch import audit, emulate
 
