@@ -136,8 +136,9 @@ cdef int find_default_float(Call* call) except -1:
     for i in row.typed[:2]:
         operand = &call.operands[i]
         if row.carries_values and operand.is_python_scalar and operand.view.dtype == F64:
-            default = sys.modules["torch"].get_default_dtype()
-            call.default_float = <DType><int>_code_of_torch(default)
+            # A Dask worker may lack torch, but its tasks name their dtypes.
+            if (torch := sys.modules.get("torch")) is not None:
+                call.default_float = <DType><int>_code_of_torch(torch.get_default_dtype())
     return 0
 
 

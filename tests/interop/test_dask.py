@@ -168,6 +168,18 @@ def test_worker_processes_follow_the_callers_platform_and_reduce():
         assert (counts.tolist(), anything.tolist(), everything) == ([500, 0], [True, False], False)
 
 
+@pytest.mark.subprocess
+def test_a_worker_needs_no_torch_for_a_call_that_had_a_tensor():
+    torch = pytest.importorskip("torch")
+    lazy = pyascend.where(da.from_array(np.array([True, False])), torch.tensor([1, 2]), 0.5)
+    run_python(f"""
+        import pickle, sys
+        result = pickle.loads({cloudpickle.dumps(lazy)!r}).compute()
+        assert (result.dtype, result.tolist()) == ("f4", [1, 0.5])
+        assert "torch" not in sys.modules
+    """)
+
+
 def repeating_views():
     row, side = np.arange(2**14, dtype="f4"), 2**14
     yield np.broadcast_to(row, (side, side))
