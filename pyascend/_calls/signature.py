@@ -15,6 +15,7 @@ from pyascend._calls.huge_ints import is_huge, without_huge_ints
 from pyascend._errors import Refusal
 from pyascend._interop.basics import Use
 from pyascend._interop.matching import check_metadata
+from pyascend._interop.memory import is_read_item_by_item
 from pyascend._interop.reading import read
 from pyascend._rules.aclnn_forms import CallOption
 from pyascend._rules.dtypes import INTEGERS
@@ -45,6 +46,7 @@ class OpSignature:
         self.index, self.options = OPERATORS.index(operator), options.value
         self.is_one_call = CallOption.RUNS_AT_ONCE in options
         self.takes_value = Role.VALUE in operator.roles
+        self.takes_source = Role.SOURCE in operator.roles
         use = Use.COPYABLE if self.is_one_call else Use.BORROWED
         self.uses = (Use.WRITTEN if self.in_place else use, *(use for _ in input_names[1:]))
 
@@ -92,7 +94,7 @@ class OpSignature:
 
     def refuse_unfit_list(self, last: Operand, target: Operand) -> None:
         """A source array's integers wrap as they are stored, but as in NumPy, a list's must fit."""
-        is_list = isinstance(last.source, list | tuple) and self.operator.roles[-1] is Role.SOURCE
+        is_list = self.takes_source and is_read_item_by_item(last.source)
         if is_list and last.dtype_code in INTEGERS and target.dtype_code in INTEGERS:
             name, values = self.input_names[-1], np.asarray(last.as_array())
             limits = np.iinfo(target.dtype)

@@ -494,10 +494,11 @@ def test_a_list_stays_with_the_tensor_whatever_the_default_device(route):
 
 
 @pytest.mark.parametrize("route", [eager, audited, vmapped, functionalized, exported, compiled])
-def test_the_ints_of_a_list_must_fit_their_target(route):
+@pytest.mark.parametrize("source", [[300], range(300, 301)])
+def test_the_ints_of_a_list_must_fit_their_target(route, source):
     a, mask = torch.zeros(2, dtype=torch.uint8), torch.tensor([True, False])
     with pytest.raises(EXCEPTIONS, match="source holds 300, which does not fit uint8"):
-        route(Call("masked_scatter_", (a, mask, [300])))
+        route(Call("masked_scatter_", (a, mask, source)))
     assert not a.any()
 
 
