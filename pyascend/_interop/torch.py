@@ -15,8 +15,8 @@ from pyascend._dtypes import to_numpy
 from pyascend._errors import Refusal
 from pyascend._interop.basics import Use, is_instance, off_the_cpu
 from pyascend._interop.metadata import Axis, Metadata
-from pyascend._rules.dtypes import BF16
-from pyascend._rules.operators import DtypeRule
+from pyascend._rules.dtypes import BF16, F32, F64, FLOATS, holds
+from pyascend._rules.operators import DtypeRule, Role
 from pyascend._rules.platforms import HOST
 
 if TYPE_CHECKING:
@@ -161,11 +161,29 @@ def refuse_proxy(value: object, name: str) -> None:
         )
 
 
-def unclear_scalar(name: str) -> Refusal:
-    return Refusal(
-        f"{name} comes from NumPy, and torch.compile cannot tell a NumPy scalar from a 0-d array, "
-        "which has other rules here; pass a Python number or a tensor"
-    )
+def _counts_as_scalar(call: CheckedCall, place: int) -> bool:
+    """Whether a scalar would give the same answer, or refusal, as this 0-d input."""
+    operator, operand, promoted = call.operator, call.inputs[place], call.promoted_dtype
+    if operator.dtype_rule is DtypeRule.TRUTH or place not in operator.typed_inputs:
+        return True
+    if call.platform is not HOST:
+        return all(call.inputs[i].dtype_code == operand.dtype_code for i in operator.typed_inputs)
+    # Host promotes the two alike, but holds only a scalar to the range of the promoted dtype.
+    if operand is call.scalar and operator.roles[place] is not Role.SOURCE:
+        return True
+    if operand.dtype_code not in FLOATS and promoted in (BF16, F32, F64):
+        return True
+    return holds(promoted, operand.dtype_code)
+
+
+def refuse_unclear_scalar(call: CheckedCall, place: int) -> None:
+    """For an input that comes from NumPy under torch.compile."""
+    if call.inputs[place].ndim == 0 and not _counts_as_scalar(call, place):
+        raise Refusal(
+            f"{call.operator.inputs[place].name} comes from NumPy, and torch.compile cannot tell "
+            "a NumPy scalar from a 0-d array, which has other rules here; "
+            "pass a Python number or a tensor"
+        )
 
 
 def _is_in_compiled_function() -> bool:
@@ -176,15 +194,12 @@ def _is_in_compiled_function() -> bool:
 
 def refuse_compiled_scalars(call: CheckedCall, inputs: Sequence[Any]) -> None:
     """A NumPy scalar that a compiled function makes leaves its graph as a 0-d view of a tensor."""
-    operator = call.operator
-    if call.platform is HOST or operator.dtype_rule is DtypeRule.TRUTH:
+    if call.platform is HOST:
         return
-    if len({call.inputs[place].dtype_code for place in operator.typed_inputs}) == 1:
-        return
-    for place in operator.typed_inputs:
-        is_view = call.inputs[place].ndim == 0 and is_tensor(getattr(inputs[place], "base", None))
+    for place, value in enumerate(inputs):
+        is_view = call.inputs[place].ndim == 0 and is_tensor(getattr(value, "base", None))
         if is_view and _is_in_compiled_function():
-            raise unclear_scalar(operator.inputs[place].name)
+            refuse_unclear_scalar(call, place)
 
 
 def named_axes(tensor: Any) -> Metadata | None:

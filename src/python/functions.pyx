@@ -46,8 +46,8 @@ cdef struct Function:
 
 
 cdef object general_path
-cdef dict codes_by_name = {code.numpy_name: code.value for code in dtypes.ALL}
-cdef dict codes_by_type = {  # bfloat16's takes the general path, so that it need not be imported
+# By name and by scalar type. bfloat16's type takes the general path, so it need not be imported.
+cdef dict dtype_codes = {code.numpy_name: code.value for code in dtypes.ALL} | {
     numpy_dtype(code).type: code.value for code in dtypes.ALL if code != dtypes.BF16
 }
 
@@ -171,10 +171,8 @@ cdef inline object run_if_plain(const Function* function, int count, out, dtype,
 
 cdef inline DType plain_dtype_code(object dtype) except *:
     """Of a native NumPy dtype, its name or its scalar type. Else NO_DTYPE, which is refused."""
-    if type(dtype) is str:
-        return <DType><int>codes_by_name.get(dtype, NO_DTYPE)
-    if type(dtype) is type:
-        return <DType><int>codes_by_type.get(dtype, NO_DTYPE)
+    if type(dtype) is str or type(dtype) is type:
+        return <DType><int>dtype_codes.get(dtype, NO_DTYPE)
     if isinstance(dtype, cnp.dtype) and cnp.PyArray_ISNBO((<cnp.dtype>dtype).byteorder):
         return dtype_code(dtype)
     return NO_DTYPE

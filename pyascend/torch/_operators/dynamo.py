@@ -12,11 +12,8 @@ from pyascend._bindings.call import CheckedCall
 from pyascend._calls.arguments import Arguments
 from pyascend._calls.signature import OpSignature
 from pyascend._errors import Refusal
-from pyascend._interop.torch import unclear_scalar
+from pyascend._interop.torch import refuse_unclear_scalar
 from pyascend._rules.aclnn_forms import CallOption
-from pyascend._rules.dtypes import BF16, F32, F64, FLOATS, holds
-from pyascend._rules.operators import DtypeRule, Role
-from pyascend._rules.platforms import HOST
 
 
 def is_building_graph() -> bool:
@@ -44,21 +41,6 @@ def _came_from_numpy(node: Any) -> bool:
     )
 
 
-def _counts_as_scalar(call: CheckedCall, place: int) -> bool:
-    """Whether a scalar would give the same answer, or refusal, as this 0-d input."""
-    operator, operand, promoted = call.operator, call.inputs[place], call.promoted_dtype
-    if operator.dtype_rule is DtypeRule.TRUTH or place not in operator.typed_inputs:
-        return True
-    if call.platform is not HOST:
-        return all(call.inputs[i].dtype_code == operand.dtype_code for i in operator.typed_inputs)
-    # Host promotes the two alike, but holds only a scalar to the range of the promoted dtype.
-    if operand is call.scalar and operator.roles[place] is not Role.SOURCE:
-        return True
-    if operand.dtype_code not in FLOATS and promoted in (BF16, F32, F64):
-        return True
-    return holds(promoted, operand.dtype_code)
-
-
 def check_numpy_operands(signature: OpSignature, arguments: Arguments, call: CheckedCall) -> None:
     """Dynamo makes tensors of NumPy's arrays and scalars, which must not change the answer."""
     node = utils.get_current_node()
@@ -67,9 +49,8 @@ def check_numpy_operands(signature: OpSignature, arguments: Arguments, call: Che
     names = signature.input_names
     nodes = dict(zip(names, node.args, strict=False)) | node.kwargs
     for place, name in enumerate(names):
-        is_numpy_scalar = _came_from_numpy(nodes[name]) and call.inputs[place].ndim == 0
-        if is_numpy_scalar and not _counts_as_scalar(call, place):
-            raise unclear_scalar(name)
+        if _came_from_numpy(nodes[name]):
+            refuse_unclear_scalar(call, place)
     given = zip((*names, signature.out_name), (*arguments.inputs, arguments.out), strict=True)
     if all(_came_from_numpy(nodes[name]) for name, x in given if isinstance(x, torch.Tensor)):
         out = None if arguments.out is None else call.out
