@@ -145,4 +145,6 @@ def run_batch(signature: OpSignature, arguments: Arguments, places: Sequence[int
         ]
     if operator.dtype_rule is DtypeRule.FIRST:
         return _fill(signature, *inputs).torch_tensor
-    return run(signature, arguments._replace(inputs=tuple(inputs), platform="Host"))
+    # With an axis, a value that the samples share is not held to Host's rules for one value.
+    tensors = tuple(x if x.ndim else from_array(as_array(x)[None]) for x in inputs)
+    return run(signature, arguments._replace(inputs=tensors, platform="Host"))
