@@ -270,10 +270,7 @@ class _Delivery:
         if advice.call.operator is CAST:
             return self.wanted.result
         call = DeviceCall(advice.call._replace(out=None, new_result=None))
-        if not self.in_torch:
-            return answers.chips_answers(call).result
-        promoted = self.wanted.dtype if advice.dtype is None else None
-        return answers.torchs_answers(call, promoted).result
+        return (answers.torchs_answers if self.in_torch else answers.chips_answers)(call).result
 
     def _checked(self, advice: Advice, call: WrittenCall, dtype: DType) -> Advice | None:
         # The chip may compute in a wider dtype than torch gives the result, and then casts it.
@@ -382,7 +379,7 @@ def word_answers(risk: str | None, *, of_torch: bool) -> str:
     return f"The chip's answers can change: {risk}."
 
 
-def find_advice(call: DeviceCall, in_torch: bool, torch_dtype: DType | None) -> Advice | None:
+def find_advice(call: DeviceCall, in_torch: bool) -> Advice | None:
     """None if the call needs no rewrite, or none was found."""
     written = call.written
     if _is_beyond_help(written):
@@ -391,7 +388,7 @@ def find_advice(call: DeviceCall, in_torch: bool, torch_dtype: DType | None) -> 
     tensor, promoted = call.first.dtype, call.dtypes.promoted
     is_widened = call.last.is_scalar and tensor in FLOATS and promoted not in (tensor, NO_DTYPE)
     of_torch = in_torch or is_widened
-    wanted = answers.torchs_answers(call, torch_dtype) if of_torch else answers.chips_answers(call)
+    wanted = answers.torchs_answers(call) if of_torch else answers.chips_answers(call)
     if (advice := _search(written, wanted, in_torch)) is None:
         return None
     *earlier, last = advice.steps

@@ -31,7 +31,7 @@ from pyascend._rules.libraries import Library, result_type
 from pyascend._rules.operators import DtypeRule, ShapeRule
 from pyascend._rules.promotion import Input, Kind
 from pyascend._rules.rewrites import DEPENDS_ON_DTYPE, SCALAR_ROUNDS_TOWARDS
-from pyascend._verdict.arguments import Argument
+from pyascend._verdict.arguments import Argument, torchs_default_float
 from pyascend._verdict.calls import DeviceCall
 
 Number = int | float
@@ -127,8 +127,9 @@ def chips_answers(call: DeviceCall) -> Answers:
 def _as_torch_takes(value: Argument) -> Input:
     if not value.is_scalar:
         return value.input
-    dtype = F32 if value.dtype in FLOATS else BOOL if value.dtype == BOOL else I64
-    return Input(dtype, Kind.PYTHON_SCALAR)
+    if value.dtype in FLOATS:
+        return Input(torchs_default_float(), Kind.PYTHON_SCALAR)
+    return Input(BOOL if value.dtype == BOOL else I64, Kind.PYTHON_SCALAR)
 
 
 def _in_torch(value: Number, dtype: DType) -> Number:
@@ -142,12 +143,11 @@ def _in_torch(value: Number, dtype: DType) -> Number:
     return converted(whole, dtype) if isinstance(whole, int) else whole
 
 
-def torchs_answers(call: DeviceCall, dtype: DType | None = None) -> Answers:
-    """`dtype` is `torch.result_type` of the values, which is by default that of a fresh torch."""
+def torchs_answers(call: DeviceCall) -> Answers:
     values = call.written.values
     if not values or call.operator.dtype_rule is DtypeRule.FIRST:
         dtype = call.first.dtype
-    elif dtype is None:
+    else:
         dtype = result_type(_as_torch_takes(values[0]), _as_torch_takes(values[-1]), Library.TORCH)
     scalars = {scalar.name: _in_torch(scalar.value, dtype) for scalar in _scalars(call)}
     keeps_u8 = call.operator.shape_rule is ShapeRule.REDUCE and dtype == U8  # as torch.any does

@@ -18,7 +18,7 @@ from pyascend._interop import torch
 from pyascend._interop.basics import Use, is_instance
 from pyascend._interop.reading import read
 from pyascend._rules.aclnn_forms import CallOption
-from pyascend._rules.dtypes import F64, INPUTS, DType
+from pyascend._rules.dtypes import F32, F64, INPUTS, DType
 from pyascend._rules.libraries import Library, result_type
 from pyascend._rules.limits import SIZE_LIMIT
 from pyascend._rules.promotion import Input, Kind
@@ -143,6 +143,11 @@ def read_dtype(dtype: Any, name: str) -> Argument:
     return from_operand(name, describe(from_user(dtype), (), (), None, 0))
 
 
+def torchs_default_float() -> DType:
+    module = sys.modules.get("torch")
+    return F32 if module is None else read_dtype(module.get_default_dtype(), "").dtype
+
+
 def with_library_dtype(values: Sequence[Argument], library: CallOption) -> list[Argument]:
     """A chip knows no Python scalars, so two of them take NumPy's or torch's dtype first."""
     if not all(value.operand.is_python_scalar for value in values):
@@ -150,5 +155,5 @@ def with_library_dtype(values: Sequence[Argument], library: CallOption) -> list[
     a, b = (Input(value.dtype, Kind.PYTHON_SCALAR) for value in values)
     dtype = result_type(a, b, Library.NUMPY)
     if dtype == F64 and library is CallOption.AS_TORCH:
-        dtype = read_dtype(sys.modules["torch"].get_default_dtype(), "").dtype
+        dtype = torchs_default_float()
     return [value._replace(dtype=dtype) for value in values]

@@ -17,7 +17,7 @@ from pyascend._errors import Refusal
 from pyascend._interop import torch
 from pyascend._interop.basics import Use
 from pyascend._rules.constants import aclnnStatus
-from pyascend._rules.dtypes import BOOL, COMPLEX, NO_DTYPE, DType
+from pyascend._rules.dtypes import BOOL, COMPLEX, NO_DTYPE
 from pyascend._rules.entry_points import CAST, ON_CHIPS
 from pyascend._rules.faults import UNLISTED
 from pyascend._rules.operators import DtypeRule, Operator, ShapeRule
@@ -132,13 +132,12 @@ class Examination:
                 return call
         return None
 
-    def advice(self, *, in_torch: bool = False, torch_dtype: DType | None = None) -> Advice | None:
+    def advice(self, *, in_torch: bool = False) -> Advice | None:
         """With `in_torch`, a rewrite that torch can express, and that aims at torch's answers.
 
         Then a call gets advice also if its only fault is that it departs from those.
-        `torch_dtype` is the one in which torch computes, if that is not the usual.
         """
-        return find_advice(self.call, in_torch, torch_dtype)
+        return find_advice(self.call, in_torch)
 
     def _why_the_source_takes_it(self) -> str:
         if skips_checks(self.call):

@@ -31,8 +31,6 @@ _NEED_A_TRACE = (
 )
 _PASSED_THROUGH = ("pyascend", "torch._dynamo.eval_frame", "torch.nn.modules.module")
 
-eval_frame.skip_code(Interceptor.__torch_dispatch__.__code__)
-
 
 def _choose_compiler(by_stance: Function, compiler: Any) -> Any:
     """None runs the function as it is. A program may have set a stance of its own since ours."""
@@ -75,6 +73,7 @@ def _wrapped(owner: object, name: str, wrapper: Function) -> Iterator[None]:
 
 @contextmanager
 def _changing_the_process() -> Iterator[None]:
+    eval_frame.skip_code(Interceptor.__torch_dispatch__.__code__)
     # Under the default stance, a function with fullgraph=True raises if nothing is compiled.
     with torch.compiler.set_stance("force_eager"), keeping_whole(), ExitStack() as wrappers:
         for owner, name, wrapper in _WRAPPERS:

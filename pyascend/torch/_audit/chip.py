@@ -26,6 +26,10 @@ from pyascend._verdict.arguments import read_dtype
 from pyascend._verdict.examination import Examination, examine
 from pyascend.torch._audit.npu_call import CAST, EQUAL, NpuCall
 
+_NO_SUCH_SCALAR = Refusal(
+    "torch_npu has no conversion for an int from 2**63, so CANN probably gets a null scalar",
+    aclnnStatus.ACLNN_ERR_PARAM_NULLPTR,
+)
 _EQUAL_ON_AI_CORE = (  # the dtypes of TensorEqual's kernel before the 950
     *(torch.bool, torch.int8, torch.uint8, torch.int32),
     *(torch.float16, torch.bfloat16, torch.float32),
@@ -101,10 +105,7 @@ def _judge(call: NpuCall, chip: Platform) -> Judgement:
     if call.name == EQUAL:  # of whose own entry point only the unit is known
         return Judgement(found, on_aicpu="TensorEqual" if _equal_uses_aicpu(call, chip) else "")
     if any(isinstance(x, int) and x >= 2**63 for x in call.inputs):
-        why = (
-            "torch_npu has no conversion for an int from 2**63, so CANN probably gets a null scalar"
-        )
-        return Judgement(found, Refusal(why, aclnnStatus.ACLNN_ERR_PARAM_NULLPTR))
+        return Judgement(found, _NO_SUCH_SCALAR)
     if (refusal := found.device_refusal) is not None:
         why = f"{found.call.entry.label} refuses it: {refusal}"
         return Judgement(found, Refusal(why, refusal.status))
@@ -138,11 +139,9 @@ def is_clean(call: NpuCall, chip: Platform) -> bool:
 
 
 def advise(call: NpuCall, chip: Platform) -> Advice | None:
-    """A rewrite that aims at torch's answers, which depend on its default dtype too."""
-    promoted = call.promoted_dtype()
-    code = None if promoted is None else _code(promoted)
+    """A rewrite that aims at torch's answers."""
     # A rewrite changes the dtype that torch gives a new result, so that must not be fixed.
-    return _examine(call, chip, with_result_dtype=False).advice(in_torch=True, torch_dtype=code)
+    return _examine(call, chip, with_result_dtype=False).advice(in_torch=True)
 
 
 def chip_answers(call: NpuCall, chip: Platform) -> torch.Tensor | None:

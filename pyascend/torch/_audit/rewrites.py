@@ -48,10 +48,15 @@ def _word(line: str, rewrites: list[_Rewrite], index: MaskIndex, chip: Platform)
     )
 
 
-def _by_where(index: MaskIndex, values: str, template: str = "a.copy_({})") -> _Rewrite:
+def _where(index: MaskIndex) -> tuple[str, NpuCall]:
+    """The code of its mask, and the call."""
     (code, mask), a = _broadcast_mask(index), stand_in(index.a.shape, index.a.dtype)
-    where = f"torch.where({code}, {values})"
-    return _Rewrite(template.format(where), [NpuCall("where", (mask, a, a))])
+    return code, NpuCall("where", (mask, a, a))
+
+
+def _by_where(index: MaskIndex, values: str) -> _Rewrite:
+    mask, where = _where(index)
+    return _Rewrite(f"a.copy_(torch.where({mask}, {values}, a))", [where])
 
 
 def _for_scalar(index: MaskIndex, number: float, chip: Platform) -> str:
@@ -64,21 +69,21 @@ def _for_scalar(index: MaskIndex, number: float, chip: Platform) -> str:
     fill = NpuCall("masked_fill", (index.a, mask, number), index.a, in_place=True)
     rewrites = [
         _Rewrite(f"a.masked_fill_({code}, {scalar})", [fill]),
-        _by_where(index, f"a.new_full((), {scalar}), a"),  # a bare 2.5 would promote integers
+        _by_where(index, f"a.new_full((), {scalar})"),  # a bare 2.5 would promote integers
     ]
     return _word(line, rewrites, index, chip)
 
 
 def _for_copy(index: MaskIndex, chip: Platform) -> str:
     """`a[mask] = b[mask]`."""
-    return _word(f"{index.word('a')} = {index.word('b')}", [_by_where(index, "b, a")], index, chip)
+    return _word(f"{index.word('a')} = {index.word('b')}", [_by_where(index, "b")], index, chip)
 
 
 def for_sum(index: MaskIndex, chip: Platform) -> list[str]:
     """`a[mask].sum()`. Multiplying by the mask would let a NaN outside it through."""
-    rewrite = _by_where(index, "a, False" if index.a.dtype == torch.bool else "a, 0", "{}.sum()")
-    if index.a.is_floating_point():
-        rewrite = rewrite._replace(remark=", but for the order in which it adds")
+    (mask, where), zero = _where(index), "False" if index.a.dtype == torch.bool else "0"
+    remark = ", but for the order in which it adds" if index.a.is_floating_point() else ""
+    rewrite = _Rewrite(f"torch.where({mask}, a, {zero}).sum()", [where], remark)
     return [_word(f"{index.word('a')}.sum()", [rewrite], index, chip)]
 
 
@@ -113,7 +118,7 @@ def _for_tensor(index: MaskIndex, values: torch.Tensor, chip: Platform) -> str:
     value = "value"
     if values.ndim == 0 and not values.is_cpu:  # where a scalar leaves no trace
         value = "torch.as_tensor(value, dtype=a.dtype, device=a.device)"
-    return _word("it", [_by_where(index, f"{value}, a")], index, chip)
+    return _word("it", [_by_where(index, value)], index, chip)
 
 
 def find_remedy(wait: Wait, forward: ForwardCall | None, history: History) -> tuple[str, Remedy]:
