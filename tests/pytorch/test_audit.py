@@ -11,6 +11,7 @@ import weakref
 import pytest
 
 import pyascend
+from pyascend._verdict.examination import examine
 from reference import model
 
 torch = pytest.importorskip("torch")
@@ -148,7 +149,7 @@ def as_advised(op, a, b, message):
 def test_findings_follow_the_verdict_and_their_advice_works(op, chip):
     for a, b, dtype in calls_of_every_dtype(op):
         found = messages(op, a, b, chip)
-        verdict = pyascend.verdict(op, a, b, dtype=dtype, platform=chip)
+        verdict = examine(op, a, b, dtype=dtype, platform=chip)  # which seeks no advice
         if chip == P310 and torch.bfloat16 in (a.dtype, getattr(b, "dtype", None)):
             assert list(found) == ["refused"]
             continue

@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 import pyascend
+from pyascend._verdict.examination import examine
 from reference import model
 
 torch = pytest.importorskip("torch")
@@ -56,7 +57,7 @@ def test_every_dtype_gives_our_answers_or_the_devices_refusal(op, chip):
         except RuntimeError:
             continue
         options = {"dtype": torch.bool if op in model.COMPARISONS else dtype, "platform": chip}
-        verdict = pyascend.verdict(op, a, b, **options)
+        verdict = examine(op, a, b, **options)  # which seeks no advice
         if verdict.device_status:
             with pytest.raises(pyascend.AclnnError, match=f"on {chip}"), emulate(chip):
                 getattr(torch, op)(a, b)
