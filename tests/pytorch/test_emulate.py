@@ -117,6 +117,14 @@ def test_the_innermost_chip_rules():
     assert (pixels() < 300).tolist() == [True, False]
 
 
+def test_a_decorated_function_is_emulated_in_every_call():
+    @emulate(A2)
+    def compare(depth):
+        return [*(compare(depth - 1) if depth else ()), (pixels() < 300).tolist()]
+
+    assert compare(0) + compare(1) == [[True, True]] * 3
+
+
 def test_an_audit_around_it_sees_torchs_answers():
     with audit(A2) as report, emulate(A2):
         assert (pixels() < 300).tolist() == [True, True]

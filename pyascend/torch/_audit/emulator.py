@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import threading
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import torch
@@ -74,6 +75,13 @@ class _Emulator(Interceptor):
         return chip_answers(call, self.chip) if call.gives_result and call.has_data else None
 
 
+@contextmanager
+def _emulating(chip: Platform) -> Iterator[None]:
+    # A mode serves one block, and a decorated function enters a block in each call.
+    with intercepting(_Emulator(chip)):
+        yield
+
+
 def emulate(platform: str) -> AbstractContextManager[None]:
     """In a `with` block, torch's comparisons and mask operators give that chip's answers.
 
@@ -83,4 +91,4 @@ def emulate(platform: str) -> AbstractContextManager[None]:
     `torch.npu.set_compile_mode(jit_compile=False)`.
     """
     (chip,) = find_chips([platform])
-    return intercepting(_Emulator(chip))
+    return _emulating(chip)
