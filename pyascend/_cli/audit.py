@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 from contextlib import suppress
-from itertools import takewhile
+from itertools import pairwise
 from pathlib import Path
 
 from pyascend._cli import UsageError, script
@@ -68,12 +69,23 @@ def _clear_json(path: Path, program: script.Program) -> None:
         _remove(path)
 
 
+def _before_script(argv: list[str]) -> list[str]:
+    """Of a command line that may not parse. The options that follow are the script's."""
+    for place, (previous, word) in enumerate(pairwise(argv), 1):
+        is_path_option = len(previous) > 2 and (  # which may be abbreviated
+            "--json".startswith(previous) or "--ignore".startswith(previous)
+        )
+        is_script = not is_path_option and (word.endswith(".py") or os.path.isfile(word))
+        if is_script or word.startswith("-m"):
+            return argv[:place]
+    return argv
+
+
 def remove_earlier_report(argv: list[str]) -> None:
     """After a usage error. The command line may not mean what it says, so no other file goes."""
     lenient = argparse.ArgumentParser(add_help=False)
     lenient.add_argument("--json", type=Path, nargs="?")
-    before_script = takewhile(lambda word: word != "-m" and not word.endswith(".py"), argv)
-    path = lenient.parse_known_args(list(before_script))[0].json
+    path = lenient.parse_known_args(_before_script(argv))[0].json
     with suppress(OSError):
         if path is not None and path.is_file():
             with path.open("rb") as file:

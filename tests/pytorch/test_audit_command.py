@@ -344,7 +344,11 @@ def test_a_mistake_gets_one_line_before_the_script_runs(capfd, options, cause):
         ("--platform --json report.json -m pytest", True),
         ("--json report.json", True),
         ("--json report.json --platform A100 script.py", True),
+        ("--ignore *_test.py --json report.json --fail-on slow script.py", True),
+        ("--ignore train --json report.json --fail-on slow script.py", True),
         ("--fail-on slow script.py --json report.json", False),  # which is the script's option
+        ("--fail-on slow train --json report.json", False),
+        ("--fail-on slow -mpytest --json report.json", False),
         ("--json train", False),  # which was meant as the script
     ],
 )
