@@ -57,6 +57,7 @@ def test_a_run_that_checks_nothing_says_so_first():
 
 @pytest.mark.parametrize("options", [{}, {"fullgraph": True}, {"backend": "aot_eager"}])
 def test_a_compiled_function_is_checked_at_its_own_line(options):
+    torch.compile(fall)  # in an older torch, the first use of Inductor starts a child process
     with checks.audit(A2) as report:
         torch.compile(fall, **options)(HALF)
     assert (places(report), report.unchecked) == ([FALL], [])

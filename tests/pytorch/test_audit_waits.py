@@ -192,11 +192,17 @@ def test_the_rewrite_suits_the_chip():
     assert "torch.where(" in message("a[mask] = 0", A2, a=ids)  # whose fill is on the AICPU
 
 
-@pytest.mark.skipif(torch.__version__ < "2.13", reason="this torch may refuse such a value")
+stores_an_overflow = pytest.mark.skipif(
+    torch.__version__ < "2.13", reason="this torch may refuse such a value"
+)
+
+
+@stores_an_overflow
 def test_the_rewrite_of_a_value_that_overflows_names_infinity():
     assert '(mask, float("-inf"))' in message("a[mask] = -1e9", a=torch.ones(3).half())
 
 
+@stores_an_overflow
 @pytest.mark.parametrize("values", ["-1e9, 0.5", "0.5, -1e9"])
 def test_an_infinity_is_advised_only_for_the_value_that_overflows(values):
     text = message(f"for v in {values}: a[mask] = v", a=torch.ones(3).half())
