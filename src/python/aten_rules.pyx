@@ -6,7 +6,7 @@ the rule is that nothing is lost and nothing is unusual. Any doubt leaves the ca
 
 from libc.float cimport DBL_MAX, FLT_MAX
 from libc.math cimport NAN, fabs, isinf, isnan
-from libc.stdint cimport INT64_MAX, int64_t, uint64_t
+from libc.stdint cimport INT64_MAX, int64_t, uint32_t, uint64_t
 from libc.string cimport memcmp
 
 from codes cimport (
@@ -54,6 +54,12 @@ cdef double largest(DType dtype) noexcept:
     return FLT_MAX if dtype == F32 else DBL_MAX
 
 
+cdef bint may_round_to_a_tie(double number) noexcept:
+    """Whether rounding it to f32 first may change its f16 or bf16. torch does that before 2.16."""
+    cdef float single = number
+    return single != number and (<uint32_t*>&single)[0] & 0xFFF == 0
+
+
 cdef bint converts_alike(const View* value, DType dtype) noexcept:
     """Whether torch converts one value to this dtype as we do, and with no error."""
     if not is_float(dtype):
@@ -62,6 +68,8 @@ cdef bint converts_alike(const View* value, DType dtype) noexcept:
     if isnan(number):  # torch keeps another's sign and payload in some conversions only
         return memcmp(&number, &usual_nan, sizeof(double)) == 0
     if not is_float(value.dtype) and fabs(number) > 1 << 24:  # torch may round it twice
+        return False
+    if dtype in (F16, BF16) and may_round_to_a_tie(number):
         return False
     return isinf(number) or fabs(number) <= largest(dtype)
 

@@ -199,7 +199,8 @@ def test_transforms(x):
     assert "where.self" in both_ways(lambda: torch.vmap(program)(x))
     assert "where.self" in both_ways(lambda: torch.func.jvp(program, (x,), (x,))[1])
     assert "where.self" in both_ways(lambda: torch.func.functionalize(program)(x))
-    assert "where.self" in both_ways(lambda: torch.jit.trace(program, x)(x + 1))
+    if hasattr(torch.jit, "trace"):
+        assert "where.self" in both_ways(lambda: torch.jit.trace(program, x)(x + 1))
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")

@@ -251,6 +251,15 @@ def test_generated_calls(cases, every_warning):
         assert left, f"{overload.name} was never left to torch"
 
 
+@pytest.mark.parametrize(("dtype", "tie"), [(torch.half, 1 + 2**-11), (torch.bfloat16, 1 + 2**-8)])
+def test_a_number_whose_rounding_depends_on_torchs_version_is_left_to_torch(dtype, tie):
+    x = torch.ones(9, dtype=dtype)
+    for number, counts in ((tie, (1, 0)), (tie + 2**-20, (1, 0)), (tie + 2**-40, (0, 1))):
+        with accelerate() as run:
+            x.eq(number)
+        assert run.calls == {"aten::eq.Scalar": counts}
+
+
 def test_every_number_beside_every_dtype(every_warning):
     """As a scalar, and in a 0-d tensor of each float dtype: too many pairs to leave to chance."""
 

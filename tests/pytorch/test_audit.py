@@ -341,9 +341,9 @@ def test_memory_does_not_grow_with_calls():
         return sys.getallocatedblocks()
 
     with audit() as report:
-        before = blocks_after(range(300, 700))  # bounded caches fill during these
-        assert blocks_after(range(700, 1700)) - before < 500
-    assert [finding.calls for finding in report.findings] == [1400]
+        before = blocks_after(range(300, 1300))  # bounded caches fill during these
+        assert blocks_after(range(1300, 2300)) - before < 500
+    assert [finding.calls for finding in report.findings] == [2000]
 
 
 @pytest.mark.parametrize(("name", "message"), [("Host", "no chip"), ("A100", "unknown platform")])

@@ -13,6 +13,8 @@ A2, A950, P310, B310 = "Ascend910B", "Ascend950", "Ascend310P", "Ascend310B"
 ROWS = torch.tensor([True, False, True])
 CELLS = torch.tensor([[0, 1, 1], [0, 0, 0], [1, 0, 0]]).bool()
 in_each_grad_mode = pytest.mark.parametrize("context", [torch.enable_grad, torch.inference_mode])
+FILLS_A_SCALAR = torch.__version__ >= "2.15"  # torch then makes `a[mask] = 0` a masked_fill_
+indexes_for_a_scalar = pytest.mark.skipif(FILLS_A_SCALAR, reason="this torch makes it a fill")
 
 
 def audited(line, chip=A2, capture=False, **names):
@@ -40,7 +42,7 @@ def waits(report):
         ("a[mask, mask]", "masked_index"),
         ("a[ids[:2], mask]", "masked_index"),
         ("a[[True, False, True]]", "masked_index"),
-        ("a[mask] = 0", "masked_assign"),
+        pytest.param("a[mask] = 0", "masked_assign", marks=indexes_for_a_scalar),
         ("a[mask] = a[:2] + 1", "masked_assign"),
         ("a.index_put((mask,), a[0], accumulate=True)", "masked_assign"),
         ("ids.bincount()", "bincount"),
@@ -127,10 +129,10 @@ def run(code, line, dtype, mask, value, chip):
 
 
 REWRITTEN = [
-    ("a[mask] = value", ROWS, 2.75),
-    ("a[mask] = value", CELLS, -1),
+    pytest.param("a[mask] = value", ROWS, 2.75, marks=indexes_for_a_scalar),
+    pytest.param("a[mask] = value", CELLS, -1, marks=indexes_for_a_scalar),
     ("a[mask] = value", ROWS.to(torch.uint8), (3,)),
-    ("a[:, mask] = value", ROWS, True),
+    pytest.param("a[:, mask] = value", ROWS, True, marks=indexes_for_a_scalar),
     ("a[mask] = value", ROWS, ()),
     ("a[mask] = value", ROWS, (3,)),
     ("a[mask] = value", ROWS, (1, 3)),
@@ -186,6 +188,12 @@ def message(line, chip=A2, **names):
     return " ".join(finding.message for finding in waits(audited(line, chip, **names)))
 
 
+def test_a_scalar_is_judged_by_the_call_that_torch_makes_of_it():
+    found = [(f.kind, f.op) for f in audited("ids[mask] = 0").findings]
+    assert found == [("aicpu", "masked_fill") if FILLS_A_SCALAR else ("waits", "masked_assign")]
+
+
+@indexes_for_a_scalar
 def test_the_rewrite_suits_the_chip():
     ids = torch.ones(3, dtype=torch.int64)
     assert "`a.masked_fill_(mask, value)`" in message("a[mask] = 0", A950, a=ids)
@@ -193,7 +201,7 @@ def test_the_rewrite_suits_the_chip():
 
 
 stores_an_overflow = pytest.mark.skipif(
-    torch.__version__ < "2.13", reason="this torch may refuse such a value"
+    torch.__version__ < "2.13" or FILLS_A_SCALAR, reason="this torch may refuse such a value"
 )
 
 
@@ -215,6 +223,7 @@ def test_a_chip_that_refuses_the_dtype_gets_no_rewrite_of_a_sum():
     assert [finding.kind for finding in report.findings] == ["refused"]
 
 
+@indexes_for_a_scalar
 def test_a_scalar_is_known_beside_a_mask_that_is_no_tensor():
     assert "masked_fill_" in message("a[mask] = 0.5", mask=ROWS.numpy())
 
@@ -234,8 +243,8 @@ def test_a_scalar_is_known_beside_a_mask_that_is_no_tensor():
         ("a[ids[:2], mask] = 0", A2),
         ("a.index_put_((mask,), a[0] + 1, accumulate=True)", A2),
         ("a[ids == 0] = a[ids == 1]", A2),  # one row, which looks like a row for every hit
-        ("a.to(torch.int16)[mask] = 0", A2),
-        ("a[mask] = 0", B310),
+        pytest.param("a.to(torch.int16)[mask] = 0", A2, marks=indexes_for_a_scalar),
+        pytest.param("a[mask] = 0", B310, marks=indexes_for_a_scalar),
     ],
 )
 def test_any_other_line_is_told_why_it_must_wait(line, chip):

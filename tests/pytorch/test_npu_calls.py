@@ -69,7 +69,8 @@ MANY = torch.ones(101, dtype=torch.bool)
 
 
 def assign(x, mask, value):
-    x[mask] = value
+    """A number goes as a 0-d tensor, as torch itself passes it before 2.15."""
+    x[mask] = torch.as_tensor(value, dtype=x.dtype)
 
 
 indexes_u16 = pytest.mark.skipif(torch.__version__ < "2.13", reason="this torch may not index u16")

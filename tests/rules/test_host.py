@@ -98,6 +98,12 @@ def test_a_fill_value_must_fit(library):
     assert 300 < fitting < len(fills)
 
 
+def may_be_a_tie_in_f32(number):
+    with np.errstate(all="ignore"):
+        single = np.float32(number)
+    return np.isfinite(single) and float(single) != number and single.view("u4") % 4096 == 0
+
+
 @pytest.mark.parametrize("op", COMPARISONS)
 def test_floats_compare_as_in_the_library_itself(op, library):
     if library == "numpy" and np.lib.NumpyVersion(np.__version__) < "2.0.0":
@@ -105,6 +111,8 @@ def test_floats_compare_as_in_the_library_itself(op, library):
     floats = ["f16", "f32", "f64"] + ["bf16"] * (library == "torch")
     others = [*(x for x in PYTHON_SCALARS if abs(x) != 2**63), *map(edge_values, floats)]
     others += [np.array(value) for name in floats for value in edge_values(name)[20:36]]
+    if library == "torch" and pytest.importorskip("torch").__version__ >= "2.16":  # rounds once
+        others = [x for x in others if np.ndim(x) or not may_be_a_tie_in_f32(float(x))]
     for name, other in itertools.product(floats, others):
         a, b = given_to(library, edge_values(name)[:, None]), given_to(library, other)
         with warnings.catch_warnings(action="ignore"):
