@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 from contextlib import suppress
-from itertools import pairwise
 from pathlib import Path
 
 from pyascend._cli import UsageError, script
@@ -15,7 +13,6 @@ from pyascend._report.places import Patterns
 from pyascend._report.report import Report, find_chips
 
 _FOUND, _UNCHECKED = 1, 3  # exit statuses
-_START_OF_A_REPORT = b'{\n  "platforms": ['
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,44 +50,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     script.add_arguments(parser, usage)
 
 
-def _remove(path: Path) -> None:
-    """Raises OSError if no file can be written there."""
-    path.write_bytes(b"")
-    if not path.is_symlink():
-        path.unlink()
-
-
 def _clear_json(path: Path, program: script.Program) -> None:
     """So that a bad path fails before a long run, and an earlier report never passes for this."""
     # In `audit --json train.py config.yaml`, train.py was meant as the script.
     if path.suffix == ".py" or path.resolve() == Path(program.argv[0]).resolve():
         raise UsageError(f"--json takes the file to write, and {path.name!r} is a script")
     if path.is_file() or path.is_dir() or not path.exists():  # unlike a pipe or a terminal
-        _remove(path)
-
-
-def _before_script(argv: list[str]) -> list[str]:
-    """Of a command line that may not parse. The options that follow are the script's."""
-    for place, (previous, word) in enumerate(pairwise(argv), 1):
-        is_path_option = len(previous) > 2 and (  # which may be abbreviated
-            "--json".startswith(previous) or "--ignore".startswith(previous)
-        )
-        is_script = not is_path_option and (word.endswith(".py") or os.path.isfile(word))
-        if is_script or word.startswith("-m"):
-            return argv[:place]
-    return argv
-
-
-def remove_earlier_report(argv: list[str]) -> None:
-    """After a usage error. The command line may not mean what it says, so no other file goes."""
-    lenient = argparse.ArgumentParser(add_help=False)
-    lenient.add_argument("--json", type=Path, nargs="?")
-    path = lenient.parse_known_args(_before_script(argv))[0].json
-    with suppress(OSError):
-        if path is not None and path.is_file():
-            with path.open("rb") as file:
-                if file.read(len(_START_OF_A_REPORT)) == _START_OF_A_REPORT:
-                    _remove(path)
+        path.write_bytes(b"")
+        if not path.is_symlink():
+            path.unlink()
 
 
 def _write_json(report: Report, status: int, path: Path) -> None:

@@ -89,8 +89,6 @@ def _run(argv: list[str]) -> int:
         return COMMANDS.get(arguments.command, _overview)(arguments)
     except UsageError as error:
         name = f"pyascend {argv[0]}" if argv[0] in COMMANDS else "pyascend"
-        if argv[0] == "audit":
-            audit.remove_earlier_report(argv)
         parser.exit(2, f"{name}: error: {error}\n")
 
 
