@@ -381,6 +381,7 @@ def test_refusals_in_a_trace(call, message):
 
 if HAS_JIT:
 
+    @pytest.mark.skipif(torch.__version__.startswith("2.9."), reason="its message lacks the name")
     def test_onnx_names_the_operator_that_it_lacks():
         with pytest.raises(RuntimeError, match="pyascend::lt"):
             torch.onnx.export(Module(pyascend.lt), example(0), io.BytesIO(), dynamo=False)
