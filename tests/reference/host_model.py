@@ -27,7 +27,10 @@ def _numpy_type(a, b):
         return "f32"
     if is_python(a) and is_python(b):  # as a float or a bool if either is one, or else as an int
         return max(name_of(a), name_of(b), key=["bool", "i64", "u64", "f64"].index)
-    stand_ins = [x if is_python(x) else DTYPE[name_of(x).replace("bf", "f")] for x in (a, b)]
+    # A Python scalar stands as zero, since NumPy 1 would look at its value.
+    stand_ins = [
+        type(x)() if is_python(x) else DTYPE[name_of(x).replace("bf", "f")] for x in (a, b)
+    ]
     name = model.NAME[np.result_type(*stand_ins)]
     require(name not in FLOATS or {name_of(a), name_of(b)} & set(FLOATS))  # u64 beside a signed one
     return "bf16" if name == "f16" and "bf16" in names else name
