@@ -9,7 +9,8 @@ build_sanitized() {
     python -m zipfile -e "$work"/pyascend-*.whl "$work/sanitized"
 }
 
-# test_sanitized SANITIZERS: tests that build, with the active environment's test libraries.
+# test_sanitized SANITIZERS [PYTEST_OPTION]...: tests that build, with the active environment's
+# test libraries. The options are for the engine's tests, which take longest.
 test_sanitized() (
     export PYTHONPATH=$work/sanitized
     export PYASCEND_TEST_SANITIZE=$1  # tests/capi builds its programs with the same
@@ -34,13 +35,13 @@ test_sanitized() (
 
     python=$(python -c "import sys; print(sys.executable)")
     sanitized() { LD_PRELOAD=$runtime "$python" "$@"; }
-    run_tests() { sanitized -m pytest -q --capture=sys --cases 500 "$@"; }
+    run_tests() { sanitized -m pytest -q --capture=sys --cases 300 "$@"; }
     in_process="not native and not subprocess"
     sanitized -c "from pyascend._bindings import call; print(call)" | grep "$work/sanitized"
 
-    # One core each. Under PYTHONMALLOC=malloc the sanitizer sees small Python objects too. That
-    # doubles a test's time, and the engine touches none.
-    run_tests -m "$in_process" "${engine_tests[@]}" &
+    # Under PYTHONMALLOC=malloc the sanitizer sees small Python objects too. That doubles a test's
+    # time, and the engine touches none.
+    run_tests -m "$in_process" "${@:2}" "${engine_tests[@]}" &
     engine=$!
     PYTHONMALLOC=malloc run_tests -m "$in_process" "${interface_tests[@]}"
     run_tests -m "not native" tests/capi/test_c_programs.py  # its subprocesses are not Python

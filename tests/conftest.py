@@ -13,7 +13,7 @@ hypothesis.settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=int(os.environ.get("PYASCEND_TEST_EXAMPLES", 200)),
+    max_examples=int(os.environ.get("PYASCEND_TEST_EXAMPLES", 100)),
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")

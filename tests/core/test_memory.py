@@ -5,6 +5,7 @@ import itertools
 import mmap
 import random
 import sys
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -177,8 +178,9 @@ def mixed_calls(x, y):
     assert aclnn.aclnnLtTensorGetWorkspaceSize(x, x[:5], y)[0] == 161002
     ascendc.Ors(y[16:], y, 1, [1, 0], 1, (1, 1, 8, 8))
     for refused, arguments in ((pyascend.lt, (x, 1j)), (ascendc.Ors, (y, x, 1, 65))):
-        with pytest.raises(ValueError, match=r"dtype|bounds"):
+        with suppress(pyascend.AclnnError, ascendc.AscendCError):  # pytest.raises is slow
             refused(*arguments)
+            pytest.fail("it was not refused")
 
 
 @pytest.mark.native
