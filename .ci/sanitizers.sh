@@ -40,8 +40,8 @@ test_sanitized() (
     sanitized -c "from pyascend._bindings import call; print(call)" | grep "$work/sanitized"
 
     # Under PYTHONMALLOC=malloc the sanitizer sees small Python objects too. That doubles a test's
-    # time, and the engine touches none.
-    run_tests -m "$in_process" "${@:2}" "${engine_tests[@]}" &
+    # time, and the engine touches none. Its Hypothesis tests only repeat its seeded ones.
+    run_tests -m "$in_process and not hypothesis" "${@:2}" "${engine_tests[@]}" &
     engine=$!
     PYTHONMALLOC=malloc run_tests -m "$in_process" "${interface_tests[@]}"
     run_tests -m "not native" tests/capi/test_c_programs.py  # its subprocesses are not Python
